@@ -1,0 +1,20 @@
+# config → simulate → summarize → draw → report. See docs/architecture.md.
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/simulate.smk"
+include: "workflow/rules/analyse.smk"
+include: "workflow/rules/report.smk"
+
+
+report: "workflow/report/workflow.rst"
+
+
+rule all:
+    input:
+        REPORT,
+    default_target: True
+
+
+onsuccess:
+    print_results()

@@ -1,0 +1,38 @@
+"""Capacity curves and phase diagrams of neural networks, from sweeps over random replicas."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+__version__ = "0.1.0"
+
+if TYPE_CHECKING:
+    from nnsweep import theory
+    from nnsweep.api import capacity, generations, load, plot, plot_all, summarize, sweep
+    from nnsweep.declarations import Curves, Replica, Transition, experiment
+    from nnsweep.engine.tasks import ExperimentError
+    from nnsweep.learning import Neuron, train_neuron
+    from nnsweep.patterns import random_patterns
+
+# Each name is imported on first use, so that `import nnsweep` loads no heavy library.
+_HOMES = {
+    "api": ("capacity", "generations", "load", "plot", "plot_all", "summarize", "sweep"),
+    "declarations": ("Curves", "Replica", "Transition", "experiment"),
+    "engine.tasks": ("ExperimentError",),
+    "learning": ("Neuron", "train_neuron"),
+    "patterns": ("random_patterns",),
+}
+__all__ = ["theory", *(name for names in _HOMES.values() for name in names)]
+
+
+def __getattr__(name: str) -> object:
+    if name == "theory":
+        return import_module("nnsweep.theory")
+    for home, names in _HOMES.items():
+        if name in names:
+            globals()[name] = getattr(import_module(f"nnsweep.{home}"), name)
+            return globals()[name]
+    raise AttributeError(f"module 'nnsweep' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from nnsweep.cli import app
+
+app(prog_name="nnsweep")

@@ -1,0 +1,90 @@
+"""Means, medians and their 95 % intervals at every point. No replica is left out of any."""
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+from scipy import special
+
+from nnsweep.analysis import layout
+from nnsweep.declarations import Experiment
+
+TAIL = 0.025
+
+
+def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
+    """See `nnsweep.summarize`."""
+    names = layout.observables(replicas)
+    computed, gave_up = layout.computed(replicas), layout.gave_up(replicas)
+    count = computed.sum("replica")
+    parameters = layout.realised(replicas, experiment)
+    transition = layout.transition_of(replicas, experiment)
+
+    columns = [("replicas", count), ("gave_up", gave_up.sum("replica"))]
+    for name in names:
+        values = replicas[name]
+        with np.errstate(invalid="ignore", divide="ignore"):
+            statistics = _mean(values, computed, count)
+            if layout.is_boolean(values):
+                hits = (values == 1).sum("replica")
+                decides = transition is not None and name == transition.observable
+                undecided = (gave_up & (values == 0)).sum("replica") if decides else 0
+                statistics |= _binomial_interval(hits, hits + undecided, count)
+            else:
+                statistics["_count"] = values.count("replica")
+        if name in experiment.medians:
+            statistics |= _median(values, computed, count)
+        if name in experiment.theory:
+            statistics["_theory"] = layout.evaluate(experiment.theory[name], parameters)
+        columns += [(name + suffix, column) for suffix, column in statistics.items()]
+    columns += [(f"{name}_realised", parameters[name]) for name in experiment.realised]
+
+    titles = [*replicas.coords, *(title for title, _ in columns)]
+    if clashes := {title for title in titles if titles.count(title) > 1}:
+        raise ValueError(f"the summary needs the names {sorted(map(str, clashes))}; rename yours")
+    grid = xr.Dataset(coords=replicas.coords).drop_vars("replica")
+    axes = layout.axes(replicas)
+    spread = {title: column.broadcast_like(grid).transpose(*axes, ...) for title, column in columns}
+    return xr.Dataset(spread, grid.coords).drop_attrs().drop_encoding().assign_attrs(replicas.attrs)
+
+
+def _mean(values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray) -> dict[str, xr.DataArray]:
+    """With Student's interval. A NaN in any replica makes the mean NaN."""
+    mean = values.where(computed, 0).sum("replica", skipna=False, dtype=float) / n
+    squares = ((values - mean) ** 2).where(computed, 0).sum("replica", skipna=False)
+    sem = np.sqrt(squares / (n - 1) / n)
+    reach = sem * special.stdtrit(n - 1, 1 - TAIL)
+    return {"": mean, "_sem": sem, "_low": mean - reach, "_high": mean + reach}  # type: ignore[dict-item]
+
+
+def _binomial_interval(
+    fewest: xr.DataArray, most: xr.DataArray, n: xr.DataArray
+) -> dict[str, xr.DataArray]:
+    """Clopper and Pearson's, which does not shrink to a point at 0 or 1."""
+    return {
+        "_low": xr.where(fewest > 0, special.betaincinv(fewest, n - fewest + 1, TAIL), 0.0),
+        "_high": xr.where(most < n, special.betaincinv(most + 1, n - most, 1 - TAIL), 1.0),
+    }
+
+
+def _median(
+    values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray
+) -> dict[str, xr.DataArray]:
+    """With NaN ranked lowest, and an interval between two order statistics."""
+    ranked = values.fillna(-np.inf).where(computed)  # what is not computed sorts last
+    found = xr.apply_ufunc(
+        _order_statistics, ranked, n, input_core_dims=[["replica"], []], output_core_dims=[[]] * 3
+    )
+    return dict(zip(("_median", "_median_low", "_median_high"), found, strict=True))
+
+
+def _order_statistics(values: NDArray, n: NDArray) -> tuple[NDArray, ...]:
+    ordered, n = np.sort(values), np.broadcast_to(n, values.shape[:-1])
+
+    def at(rank: NDArray) -> NDArray:
+        inside = np.clip(rank, 0, values.shape[-1] - 1).astype(int)
+        value = np.take_along_axis(ordered, inside[..., None], axis=-1)[..., 0]
+        return np.where((rank >= 0) & (rank < n) & np.isfinite(value), value, np.nan)
+
+    # The true median lies below the value of rank k with the chance P(Binomial(n, ½) ≤ k).
+    k = np.where(0.5**n > TAIL, -1, np.floor(special.bdtrik(TAIL, np.maximum(n, 1), 0.5)))
+    return (at((n - 1) // 2) + at(n // 2)) / 2, at(k), at(n - 1 - k)

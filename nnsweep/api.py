@@ -1,0 +1,142 @@
+"""Sweeps from Python, on the same engine as the workflow."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import nullcontext
+from dataclasses import replace
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
+
+import xarray as xr
+
+from nnsweep import analysis
+from nnsweep.declarations import Experiment, Measurement, Transition
+from nnsweep.engine import store as stores
+from nnsweep.engine.dataset import assemble
+from nnsweep.engine.run import run_sweep
+from nnsweep.engine.sweep import plan_sweep
+from nnsweep.experiments import BUILT_IN, find_experiment
+
+if TYPE_CHECKING:
+    from distributed import Client
+    from matplotlib.figure import Figure
+
+Reference = str | Measurement
+
+# A dataset only names its experiment: opening one must never run code.
+_swept: dict[str, Experiment] = {}
+
+
+def sweep(
+    experiment: Reference,
+    grid: Mapping[str, Any],
+    replicas: int = 100,
+    seed: int = 1,
+    store: str | PathLike[str] | None = None,
+    cores: int | None = None,
+    client: "Client | None" = None,
+) -> xr.Dataset:
+    """Run `replicas` independent draws of an experiment at every point of a grid.
+
+    `experiment` is a built-in's name or a function `f(rng, **point)` that returns a dict of
+    numbers or arrays. In `grid` a list or a range {start, stop, step} is an axis, and a single
+    value is fixed. With `store`, a folder, finished work is kept and never computed again.
+    The work runs on `client`, or on a Dask cluster of `cores` processes (default: all).
+
+    Returns a dataset with a dimension for each axis, and `replica`.
+    """
+    if not isinstance(grid, Mapping):
+        raise ValueError(f'grid: must be a dict such as {{"N": [50, 100]}}, not {grid!r}')
+    if cores is not None and (not isinstance(cores, int) or cores < 1):
+        raise ValueError(f"cores: must be a whole number of at least 1, not {cores!r}")
+    plan = plan_sweep(find_experiment(experiment), grid, replicas, seed)
+    _swept[plan.generation] = plan.experiment
+    with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
+        return run_sweep(plan, Path(folder).expanduser(), plan.experiment.name, cores, client)
+
+
+def generations(store: str | PathLike[str]) -> list[str]:
+    """The generations in a sweep's folder, the one last run at the end."""
+    return [generation.name for generation in stores.generations(Path(store).expanduser())]
+
+
+def load(store: str | PathLike[str], generation: str | None = None) -> xr.Dataset:
+    """What a sweep's folder holds, computing nothing: by default the generation last run."""
+    found = {each.name: each for each in stores.generations(Path(store).expanduser())}
+    if not found:
+        raise ValueError(f"{store} holds no sweep; give a folder such as results/gardner")
+    if generation is not None and generation not in found:
+        raise ValueError(f"{store} has no generation {generation!r}; it has {', '.join(found)}")
+    chosen = found[generation or list(found)[-1]]
+    return assemble(chosen, chosen.description())
+
+
+def summarize(replicas: xr.Dataset, experiment: Reference | None = None) -> xr.Dataset:
+    """For each observable x at each point: the mean `x`, `x_sem`, and `x_low`, `x_high` at 95 %.
+
+    Also counts, medians and theory; see docs/results.md. `experiment` supplies declarations,
+    and is needed only for a function of your own that was swept in another process.
+    """
+    return analysis.summarize(replicas, _experiment_of(replicas, experiment))
+
+
+def capacity(
+    replicas: xr.Dataset,
+    observable: str | None = None,
+    control: str | None = None,
+    experiment: Reference | None = None,
+) -> xr.Dataset:
+    """The load at which half the replicas are stored, at each N and extrapolated to N = inf.
+
+    Returns `alpha_c`, its 95 % interval `alpha_c_low` and `alpha_c_high`, `alpha_c_sem`,
+    `alpha_c_theory` and a `note`, which says why if there is no number. `observable` and
+    `control` choose another fraction than `stored`, or another axis than `alpha`.
+    """
+    declared = _experiment_of(replicas, experiment)
+    transition = analysis.layout.transition_of(replicas, declared) or Transition()
+    asked = {
+        "observable": observable or transition.observable,
+        "control": control or transition.control,
+    }
+    if (other := replace(transition, **asked)) != transition:  # type: ignore[arg-type]
+        transition = replace(other, theory=None)
+    return analysis.capacity(replicas, declared, transition)
+
+
+def plot(
+    replicas: xr.Dataset, name: str | None = None, experiment: Reference | None = None
+) -> "Figure":
+    """The sweep's first figure, or the one called `name`; `plot_all` gives them all."""
+    for _, figure in _figures(replicas, name, experiment):
+        return figure
+    known = [drawing.name for drawing in _experiment_of(replicas, experiment).figures]
+    names = ", ".join(dict.fromkeys(known + analysis.layout.observables(replicas)))
+    raise ValueError(
+        f"no figure{f' {name!r}' if name else ''} can be drawn: a figure is one of {names}, "
+        "and needs an axis to be drawn along"
+    )
+
+
+def plot_all(replicas: xr.Dataset, experiment: Reference | None = None) -> dict[str, "Figure"]:
+    """Every figure that the workflow would draw, by name."""
+    return dict(_figures(replicas, None, experiment))
+
+
+def _figures(
+    replicas: xr.Dataset, only: str | None, experiment: Reference | None
+) -> Iterator[tuple[str, "Figure"]]:
+    from nnsweep.figures import draw  # Matplotlib is slow to import
+
+    findings = analysis.analyse(replicas, _experiment_of(replicas, experiment))
+    return ((drawing.name, figure) for drawing, figure in draw(findings, only))
+
+
+def _experiment_of(replicas: xr.Dataset, given: Reference | None) -> Experiment:
+    if not isinstance(replicas, xr.Dataset):
+        raise ValueError(f"expected the dataset of a sweep, not {type(replicas).__name__}")
+    if given is not None:
+        return find_experiment(given)
+    swept = _swept.get(replicas.attrs.get("generation", ""))
+    built_in = replicas.attrs.get("built_in") and BUILT_IN.get(replicas.attrs["experiment"])
+    return swept or built_in or Experiment(dict)

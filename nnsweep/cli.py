@@ -1,0 +1,125 @@
+"""The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
+
+import inspect
+import os
+import sys
+from pathlib import Path
+from textwrap import indent
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from nnsweep import __version__
+from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
+
+if TYPE_CHECKING:
+    from nnsweep.config import Config
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+File = Annotated[Path, typer.Argument(metavar="[FILE]", help="The configuration.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nnsweep {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def main(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Capacity curves and phase diagrams of neural networks."""
+
+
+@app.command()
+def run(
+    file: File = DEFAULT_CONFIG,
+    cores: Annotated[str, typer.Option("--cores", "-c", help="A number, or all.")] = "all",
+    dry_run: Annotated[bool, typer.Option("--dry-run", "-n", help="Only list the jobs.")] = False,
+) -> None:
+    """Run the sweeps, or what is left of them, through to the report."""
+    if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
+        raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
+    command = [sys.executable, "-P", "-m", "snakemake", "--cores", cores]
+    command += ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
+    command += ["--workflow-profile", str(WORKFLOW_ROOT / "profiles" / "default")]
+    command += ["--dry-run"] if dry_run else ["--quiet", "all"]
+    # Not --configfile: Snakemake would read the file first, and word its faults less well.
+    os.execve(sys.executable, command, os.environ | {"NNSWEEP_CONFIG": str(file)})
+
+
+@app.command()
+def init(file: File = DEFAULT_CONFIG) -> None:
+    """Write the default configuration, to run or to edit."""
+    try:
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with file.open("xb") as target:
+            target.write((WORKFLOW_ROOT / DEFAULT_CONFIG).read_bytes())
+    except FileExistsError as error:
+        sys.exit(f"{error.filename} exists already, and is left as it is")
+    except OSError as error:
+        sys.exit(str(error))
+    print(f"Wrote {file}. Next: nnsweep run{'' if file == DEFAULT_CONFIG else f' {file}'}")
+
+
+@app.command(name="list")
+def list_(
+    file: Annotated[Path | None, typer.Argument(help="Also list this file's sweeps.")] = None,
+) -> None:
+    """List the experiments with their parameters, and the learning rules."""
+    from nnsweep.experiments import BUILT_IN
+    from nnsweep.learning import RULES
+
+    print("Experiments")
+    for name, experiment in BUILT_IN.items():
+        parameters = [p.replace(annotation=p.empty) for p in experiment.parameters.values()]
+        print(f"\n  {name}({', '.join(map(str, parameters))})")
+        print(indent(inspect.getdoc(experiment.measure) or "", "    "))
+    print("\nRules\n")
+    for name, rule in RULES.items():
+        print(f"  {name}: {str(inspect.getdoc(rule)).splitlines()[0]}")
+    if file:
+        print(f"\nSweeps in {file}\n")
+        for name, sweep in _load(file).sweeps.items():
+            axes = [f"{len(values)} {axis}" for axis, values in sweep.grid.axes.items()]
+            print(
+                f"  {name}: {sweep.experiment.name}, {' × '.join([*axes, ''])}{sweep.replicas:,} replicas"
+            )
+
+
+@app.command()
+def status(file: File = DEFAULT_CONFIG) -> None:
+    """Show how much of each sweep is done, without disturbing a run."""
+    from nnsweep.engine.store import Generation, generations
+
+    config = _load(file)
+    for name, sweep in config.sweeps.items():
+        current = Generation.of(sweep, config.output / name)
+        done = current.done(sweep.grid, sweep.replicas)
+        left = f"{(~done).sum():,} left" if not done.all() else "complete"
+        print(
+            f"{name}: {done.sum():,} of {done.size:,} results done, {left} (generation {current.name})"
+        )
+        for other in generations(config.output / name):
+            if other != current:
+                about = other.description()
+                print(
+                    f"  also kept: generation {other.name}, seed {about['seed']}, last run {about['last_run'][:10]}"
+                )
+
+
+def _load(file: Path) -> "Config":
+    from nnsweep.config import ConfigError, load_config
+
+    try:
+        return load_config(file)
+    except ConfigError as error:
+        sys.exit(str(error))

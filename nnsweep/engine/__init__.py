@@ -1,0 +1,1 @@
+"""Runs sweeps and keeps their results. It knows no physics."""

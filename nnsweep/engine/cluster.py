@@ -1,0 +1,60 @@
+"""The Dask cluster that a run starts for itself.
+
+Whoever reaches an open Dask port can run code, and login nodes are shared. So every port is on
+loopback, work needs a certificate that exists only for this run, and HTTP has no routes.
+"""
+
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
+
+import dask
+from distributed import Client, LocalCluster
+
+LOOPBACK = "127.0.0.1"
+SETTINGS = {
+    "distributed.scheduler.http.routes": [],
+    "distributed.worker.http.routes": [],
+    "distributed.worker.profile.enabled": False,
+    # An experiment that holds the GIL for minutes is busy, not dead.
+    "distributed.scheduler.worker-ttl": None,
+    "distributed.admin.tick.limit": "7 days",
+    # Dask's own setting returns each freed matrix to the system, to be faulted in again.
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
+    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+}
+
+
+@contextmanager
+def local_client(cores: int) -> Iterator[Client]:
+    """A process for each core, or a thread in this process if there is just one."""
+    in_processes = {"processes": True, "security": True, "protocol": "tls", "host": LOOPBACK}
+    with (
+        dask.config.set(SETTINGS),
+        patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
+        # Under this name a worker does not run the user's script again, so it needs no guard.
+        patch.object(
+            sys.modules["__main__"], "__spec__", ModuleSpec("__main__", None), create=True
+        ),
+        TemporaryDirectory(prefix="nnsweep-", ignore_cleanup_errors=True) as scratch,
+        dask.config.set(temporary_directory=scratch),
+        LocalCluster(
+            n_workers=cores,
+            threads_per_worker=1,
+            memory_limit=0,
+            scheduler_port=0,
+            dashboard_address=f"{LOOPBACK}:0",
+            worker_dashboard_address=f"{LOOPBACK}:0",
+            scheduler_kwargs={"dashboard": False},
+            dashboard=False,
+            silence_logs=logging.CRITICAL,
+            **(in_processes if cores > 1 else {"processes": False}),
+        ) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
+        yield client

@@ -1,0 +1,69 @@
+"""From the store's flat parts to a dense, labelled dataset, and from there to disk."""
+
+import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from numpy.typing import NDArray
+
+from nnsweep.engine.grid import Grid
+from nnsweep.engine.store import Generation
+
+ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")
+
+
+def assemble(generation: Generation, description: dict[str, Any]) -> xr.Dataset:
+    """The described sweep: a dimension for each axis, then `replica`.
+
+    Fixed parameters are scalar coordinates. If results are missing, the variable `computed`
+    says which, and the observables are floats that are NaN there.
+    """
+    grid, replicas = Grid(**description["grid"]), description["replicas"]
+    computed = np.zeros(grid.size * replicas, bool)
+    columns: dict[str, NDArray] = {}
+    for rows, records, places in generation.results(grid, replicas):
+        computed[places] = True
+        for name, values in records.observables.items():
+            if name not in columns:
+                columns[name] = np.zeros((len(computed), *values.shape[1:]), values.dtype)
+            columns[name] = columns[name].astype(np.result_type(columns[name], values), copy=False)
+            columns[name][places] = values[rows]
+
+    dims, shape = (*grid.axes, "replica"), (*grid.shape, replicas)
+    dataset = xr.Dataset(
+        coords=grid.axes | grid.fixed | {"replica": np.arange(replicas)},
+        attrs={key: description[key] for key in ATTRIBUTES}
+        | {key: json.dumps(description[key]) for key in ("grid", "versions")},
+    )
+    for name, column in columns.items():
+        own_dims = [f"{name}_dim_{k}" for k in range(column.ndim - 1)]
+        dataset[name] = (*dims, *own_dims), column.reshape(*shape, *column.shape[1:])
+    if not computed.all():
+        mask = xr.DataArray(computed.reshape(shape), dims=dims)
+        for name, column in columns.items():
+            dataset[name] = (
+                dataset[name].where(mask).assign_attrs(boolean=int(column.dtype == bool))
+            )
+        dataset["computed"] = mask
+    return dataset
+
+
+def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> None:
+    """Replace `path`, so that it is never seen half written."""
+    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+        draft = Path(scratch) / path.name
+        # Format 2 opens everywhere without a warning about its metadata.
+        dataset.to_zarr(draft, zarr_format=2)
+        for name, group in groups.items():
+            if group is not None:
+                group.to_zarr(draft, group=name, zarr_format=2)
+        shutil.rmtree(path, ignore_errors=True)
+        draft.rename(path)
+
+
+def read_zarr(path: Path, group: str | None = None) -> xr.Dataset:
+    return xr.load_dataset(path, engine="zarr", group=group)

@@ -1,0 +1,102 @@
+"""The parameter points of a sweep, and their canonical form."""
+
+import itertools
+import json
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from nnsweep.declarations import Point, Value
+
+MAX_POINTS = 10**6
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Every combination of the axes, with the other parameters fixed."""
+
+    axes: dict[str, list[Value]]
+    fixed: Point
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(map(len, self.axes.values()))
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def points(self) -> Iterator[Point]:
+        """The points, in the order of a flattened array."""
+        for values in itertools.product(*self.axes.values()):
+            yield self.fixed | dict(zip(self.axes, values, strict=True))
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        """The place of each point in that order, by its key."""
+        return {point_key(point): place for place, point in enumerate(self.points())}
+
+
+def point_key(point: Point) -> str:
+    """The text that stands for a point in random streams and in the store; 1.0 is 1."""
+    return json.dumps(
+        {
+            name: int(value) if isinstance(value, float) and value.is_integer() else value
+            for name, value in sorted(point.items())
+        }
+    )
+
+
+def describe(point: Mapping[Any, Any]) -> str:
+    return ", ".join(f"{name} = {value}" for name, value in point.items())
+
+
+def is_axis(entry: object) -> bool:
+    return isinstance(entry, Iterable) and not isinstance(entry, str)
+
+
+def axis_values(entry: Any) -> list[Value]:
+    """The values of a range {start, stop, step}, or of a list of values and ranges."""
+    values: list[Value] = []
+    for item in [entry] if isinstance(entry, Mapping) else entry:
+        values += _range(item) if isinstance(item, Mapping) else [canonical(item)]
+        if len(values) > MAX_POINTS:
+            raise ValueError(f"an axis may have at most {MAX_POINTS:,} values")
+    if not values:
+        raise ValueError("the axis is empty; give at least one value")
+    return values
+
+
+def canonical(value: object) -> Value:
+    """A plain Python value, with floats cut to 12 digits so that 0.1 + 0.2 is 0.3."""
+    if isinstance(value, np.floating):
+        value = float(str(value))  # a float32 0.1 means 0.1
+    elif isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, float) and math.isfinite(value):
+        return float(f"{value:.12g}") + 0.0
+    if isinstance(value, int | str):
+        return value
+    given = "nothing" if value is None else repr(value)
+    raise ValueError(f"a value must be a finite number, text, true or false, not {given}")
+
+
+def _range(entry: Mapping[str, Any]) -> list[Value]:
+    if set(entry) != {"start", "stop", "step"}:
+        raise ValueError(f"a range has the keys start, stop and step, not {list(entry)}")
+    numbers = [canonical(entry[key]) for key in ("start", "stop", "step")]
+    if any(isinstance(number, str | bool) for number in numbers):
+        raise ValueError(f"start, stop and step must be numbers, not {numbers}")
+    start, stop, step = (Decimal(str(number)) for number in numbers)
+    if step == 0 or (stop - start) / step < 0:
+        raise ValueError(f"steps of {step} do not lead from {start} to {stop}")
+    count = int((stop - start) / step + Decimal("1e-9")) + 1
+    if count > MAX_POINTS:
+        raise ValueError(f"the range has {count:,} values; the limit is {MAX_POINTS:,}")
+    kind = int if all(isinstance(number, int) for number in numbers) else float
+    return [canonical(kind(start + k * step)) for k in range(count)]

@@ -1,0 +1,77 @@
+"""A part is one immutable file of records: a zipped zarr group, named after its checksum."""
+
+import hashlib
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+from uuid import uuid4
+from zipfile import ZIP_DEFLATED
+
+import numpy as np
+import zarr
+from zarr.storage import ZipStore
+
+from nnsweep.engine.records import Records
+
+
+def write_part(folder: Path, records: Records) -> Path:
+    # Observables are numbered, so that no name of a user's becomes a path.
+    columns = {"point": records.point, "replica": records.replica}
+    columns |= {f"observable{k}": each for k, each in enumerate(records.observables.values())}
+    about = {"points": records.keys, "observables": list(records.observables)}
+    with draft_in(folder) as draft:
+        with ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
+            group = zarr.create_group(archive, attributes=about | {"seconds": records.seconds})
+            for name, values in columns.items():
+                chunks = tuple(max(length, 1) for length in values.shape)
+                group.create_array(name, data=values, chunks=chunks, compressors=None)
+        return publish(draft, folder / f"{_checksum(draft)}.zip")
+
+
+def read_part(path: Path) -> Records | None:
+    """The records, or None if the file is damaged. zarr alone would return wrong values."""
+    if _checksum(path) != path.stem:
+        return None
+    with ZipStore(path, mode="r") as archive:
+        group: Any = zarr.open_group(archive, mode="r", zarr_format=3)
+        names = group.attrs["observables"]
+        return Records(
+            group.attrs["points"],
+            group["point"][:],
+            group["replica"][:],
+            {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
+            group.attrs["seconds"],
+        )
+
+
+@contextmanager
+def draft_in(folder: Path) -> Iterator[Path]:
+    """A name to write under, which no reader looks at."""
+    draft = folder / f".{uuid4().hex}.draft"
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def publish(draft: Path, path: Path) -> Path:
+    """Give a finished file its name, so that a crash leaves all of it or nothing."""
+    _sync(draft)
+    draft.replace(path)
+    _sync(path.parent)
+    return path
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _checksum(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

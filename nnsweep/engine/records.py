@@ -1,0 +1,48 @@
+"""Results in the flat form in which they travel and are stored."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Layout = dict[str, tuple[int, ...]]
+"""The shape of each observable; () for a number."""
+
+
+@dataclass(frozen=True)
+class Records:
+    """One row for each point and replica."""
+
+    keys: list[str]
+    """The keys of the points; `point` indexes them."""
+    point: NDArray[np.int32]
+    replica: NDArray[np.int32]
+    observables: dict[str, NDArray]
+    seconds: float
+    """The time spent in the experiment."""
+
+    def __len__(self) -> int:
+        return len(self.point)
+
+    @property
+    def layout(self) -> Layout:
+        return {name: values.shape[1:] for name, values in self.observables.items()}
+
+
+def merge(several: Sequence[Records]) -> Records:
+    places: dict[str, int] = {}
+    points = []
+    for records in several:
+        new_places = [places.setdefault(key, len(places)) for key in records.keys]
+        points.append(np.array(new_places, np.int32)[records.point])
+    return Records(
+        list(places),
+        np.concatenate(points),
+        np.concatenate([records.replica for records in several]),
+        {
+            name: np.concatenate([records.observables[name] for records in several])
+            for name in several[0].observables
+        },
+        sum(records.seconds for records in several),
+    )

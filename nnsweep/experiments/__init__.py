@@ -1,0 +1,61 @@
+"""The built-in experiments, and how any experiment is found from its name."""
+
+import importlib
+import inspect
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import cloudpickle
+
+from nnsweep.declarations import Experiment, Measurement
+from nnsweep.experiments.storage_study import STORAGE
+
+BUILT_IN = {each.name: each for each in (STORAGE,)}
+
+
+def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Experiment:
+    """A built-in by name, `file.py:function`, `package.module:function`, or a function.
+
+    Files and modules are looked for in `folder`, then in the working directory.
+    """
+    found = _look_up(reference, folder) if isinstance(reference, str) else reference
+    if isinstance(found, Experiment):
+        return found
+    if not callable(found) or not inspect.signature(found).parameters:
+        raise ValueError(f"{reference!r} is not a function of a random generator and parameters")
+    return Experiment(found)
+
+
+def _look_up(reference: str, folder: Path) -> object:
+    if reference in BUILT_IN:
+        return BUILT_IN[reference]
+    source, _, name = reference.rpartition(":")
+    if not source:
+        raise ValueError(
+            f"there is no experiment {reference!r}; use {', '.join(BUILT_IN)}, "
+            "my_file.py:my_function or package.module:function"
+        )
+    folders = list(dict.fromkeys([folder.resolve(), Path.cwd()]))
+    files = [each / source for each in folders if (each / source).is_file()]
+    if source.endswith(".py") and not files:
+        raise ValueError(f"there is no file {source} in {' or '.join(map(str, folders))}")
+    homes = [files[0].parent] if files else folders
+    sys.path += [str(home) for home in homes if str(home) not in sys.path]
+    try:
+        module = _run_file(files[0]) if files else importlib.import_module(source)
+    except Exception as error:
+        raise ValueError(f"loading {source} raised {type(error).__name__}: {error}") from error
+    if not hasattr(module, name):
+        raise ValueError(f"{source} defines no {name!r}")
+    return getattr(module, name)
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run the file as it is now; Python's bytecode cache can miss a quick edit."""
+    module = ModuleType(f"nnsweep_user_{path.stem}".replace(".", "_"))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+    return module

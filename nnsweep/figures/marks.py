@@ -1,0 +1,56 @@
+"""What figures are made of: measured points with their intervals, and theory lines."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from numpy.typing import NDArray
+
+from nnsweep.analysis import layout
+from nnsweep.declarations import Formula
+from nnsweep.figures.style import plain
+
+LINE_POINTS = 150
+
+
+def coordinates(dataset: xr.Dataset, *leaving_out: str | None) -> dict[str, list[Any]]:
+    names = [name for name in layout.axes(dataset) if name not in leaving_out]
+    return {name: dataset[name].values.tolist() for name in names}
+
+
+def points(
+    axes: Axes, at: Any, data: xr.Dataset, name: str, sideways: bool = False, **look: Any
+) -> None:
+    """The variable `name` with its interval. An end that is open is drawn as an arrow."""
+    at = np.atleast_1d(at)
+    at = [plain(each) for each in at] if at.dtype.kind not in "iuf" else at
+    value, low, high = (np.atleast_1d(data[name + end]) for end in ("", "_low", "_high"))
+    arms = np.abs([value - low, high - value])
+    open_ends = ~np.isfinite(arms) & np.isfinite(value)
+    arms[~np.isfinite(arms)] = 0
+    look = {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7} | look
+    if sideways:
+        axes.errorbar(value, at, xerr=arms, **look)
+    else:
+        axes.errorbar(at, value, yerr=arms, **look)
+    for is_open, arrow in zip(open_ends, (4, 5) if sideways else (7, 6), strict=True):
+        if is_open.any():
+            place = (np.asarray(at)[is_open], value[is_open])[:: -1 if sideways else 1]
+            # Carets 8 to 11 start at the point and lead away from it.
+            axes.plot(*place, marker=arrow + 4, markersize=5, linestyle="none", color=look["color"])
+
+
+def prediction(
+    formula: Formula, data: xr.Dataset, x: str | None = None, span: Any = None
+) -> tuple[NDArray, NDArray]:
+    """The formula at the data's parameters, along a fine grid of x over `span`."""
+    parameters = {str(name): data[name] for name in data.coords}
+    if x is None:
+        return np.array([]), layout.evaluate(formula, parameters).values
+    fine = xr.DataArray(np.linspace(np.min(span), np.max(span), LINE_POINTS), dims="fine")
+    return fine.values, layout.evaluate(formula, parameters | {x: fine}).broadcast_like(fine).values
+
+
+def name_theory(axes: Axes, linestyle: str = "-", name: str = "theory") -> None:
+    axes.plot([], [], color="black", linestyle=linestyle, label=name)

@@ -1,0 +1,71 @@
+"""How kernels are compiled and where their machine code is kept."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import Any
+
+import numba
+from llvmlite.binding import add_symbol
+from numba.extending import get_cython_function_address, intrinsic
+from platformdirs import user_cache_path
+
+# Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
+REORDER_SUMS = {"reassoc", "contract", "nsz", "arcp"}
+
+
+@cache
+def cache_folder() -> Path | None:
+    """A folder for this version of the kernels, or None where nothing can be written.
+
+    numba's own cache misses an edit to a helper in another file, so the folder is named
+    after every file that holds a kernel.
+    """
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    version = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text))
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
+    folder = Path(root) / f"kernels-{version.hexdigest()[:16]}"
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+def kernel(function: Callable[..., Any]) -> Any:
+    """Compile `function` on first use; written `@kernel`."""
+    compiled = numba.njit(
+        function,
+        nogil=True,
+        fastmath=REORDER_SUMS,
+        error_model="numpy",
+        forceinline=True,
+        no_cfunc_wrapper=True,
+    )
+    if (folder := cache_folder()) and not numba.config.DISABLE_JIT:
+        # numba reads this setting once, when caching is switched on.
+        users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        compiled.enable_caching()
+        numba.config.CACHE_DIR = users_folder
+    return compiled
+
+
+@intrinsic
+def popcount(_typing_context: Any, word: Any) -> Any:
+    """The number of set bits in a 64-bit word, inside a kernel."""
+    return numba.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+def lapack_routine(name: str, arguments: int) -> Any:
+    """SciPy's LAPACK routine, for kernels to call with pointers, in place on part of an array.
+
+    It is linked by name, because a kernel that holds an address cannot be cached.
+    """
+    symbol = f"nnsweep_{name}"
+    add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_lapack", name))
+    pointers = [numba.types.voidptr] * arguments
+    return numba.types.ExternalFunction(symbol, numba.void(*pointers))

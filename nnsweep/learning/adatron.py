@@ -1,0 +1,76 @@
+"""A quick, inexact solution of the problem in `optimal`, to learn which patterns matter."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.jit import kernel
+
+MAX_SWEEPS = 400
+MAX_MOMENTUM = 0.95
+MAX_REST = 8.0
+SETTLED = 3.0  # changes of the support per sweep
+REST_PER_SLOPE = 8.0
+
+
+@kernel
+def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
+    """Lower ‖Aᵀu − e‖ over u ≥ 0 one pattern at a time, in float32; return u and the sweeps.
+
+    This is the AdaTron of Anlauf and Biehl with Nesterov's momentum between sweeps. It stops
+    once a sweep changes so few members of the support that exact exchanges are cheaper.
+    """
+    p, width = A.shape
+    u, last_u = np.zeros(p, np.float32), np.zeros(p, np.float32)
+    r, last_r = np.zeros(width, np.float32), np.zeros(width, np.float32)
+    r[N] = last_r[N] = -1
+    rates = np.zeros(p, np.float32)
+    for i in range(p):
+        rates[i] = 1 / _dot(A[i], A[i])
+    order, wakes = np.zeros(p, np.int32), np.zeros(p, np.int32)
+    random, streak, last_loss, churn = 1, 0, 1.0, 0.0
+
+    for sweep in range(1, MAX_SWEEPS + 1):
+        # A new order every sweep: a fixed one converges many times slower under bias.
+        awake = 0
+        for i in range(p):
+            random = (random * 1664525 + 1013904223) & 0xFFFFFFFF
+            if wakes[i] <= sweep:
+                place = (random * (awake + 1)) >> 32
+                order[awake] = order[place]
+                order[place] = i
+                awake += 1
+
+        patience = REST_PER_SLOPE / np.sqrt(last_loss)
+        for k in range(awake):
+            i = order[k]
+            slope = _dot(A[i], r)
+            step = max(-slope * rates[i], -u[i])
+            if step != 0:
+                u[i] += step
+                for j in range(width):
+                    r[j] += step * A[i, j]
+            elif last_u[i] == 0:  # far from the margin, it can sit out some sweeps
+                wakes[i] = sweep + int(min(slope * patience, MAX_REST))
+
+        loss = _dot(r, r)
+        streak = streak + 1 if loss <= last_loss else 0
+        momentum = np.float32(min(streak / (streak + 3), MAX_MOMENTUM))
+        changes = 0
+        for i in range(p):
+            changes += (u[i] > 0) != (last_u[i] > 0)
+            u[i], last_u[i] = u[i] + momentum * (u[i] - last_u[i]), u[i]
+        for j in range(width):
+            r[j], last_r[j] = r[j] + momentum * (r[j] - last_r[j]), r[j]
+        last_loss = loss
+        churn += (changes - churn) * min(1.0, 6 / (sweep + 3))
+        if churn < SETTLED or loss < 1e-12:
+            break
+    return last_u, sweep
+
+
+@kernel
+def _dot(x: NDArray, y: NDArray) -> np.float32:
+    total = np.float32(0)
+    for j in range(len(x)):
+        total += x[j] * y[j]
+    return total

@@ -1,0 +1,75 @@
+"""Random patterns. With the same seed, a smaller set is the first rows of a larger one."""
+
+from numbers import Integral
+from typing import Literal
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Distribution = Literal["binary", "gaussian"]
+Seed = int | np.random.Generator | None
+
+BIAS_DIGITS = 32
+WORDS_PER_DRAW = 2**20
+MAX_SPINS = 2**34
+
+
+def random_patterns(p: int, N: int, m: float = 0.0, rng: Seed = None) -> NDArray[np.int8]:
+    """Draw p patterns of N independent ±1 spins with mean m, that is P(+1) = (1 + m)/2.
+
+    `rng` is a seed or a `numpy.random.Generator`. The result has shape (p, N).
+    """
+    for name, size, least in (("p", p, 0), ("N", N, 1)):
+        if not isinstance(size, Integral) or size < least:
+            raise ValueError(f"{name} must be a whole number of at least {least}, not {size!r}")
+    if int(p) * int(N) > MAX_SPINS:
+        raise ValueError(f"{p} patterns of {N} spins are past the limit of {MAX_SPINS:,} spins")
+    if not -1 <= m <= 1:
+        raise ValueError(f"the bias m is the mean of a spin and lies in [-1, 1], not {m!r}")
+    words = _random_bits(p, -(-N // 64), (1 + m) / 2, np.random.default_rng(rng))
+    spins = np.unpackbits(words.view(np.uint8), axis=1, count=N, bitorder="little").view(np.int8)
+    spins *= 2
+    spins -= 1
+    return spins
+
+
+def random_associations(
+    p: int, N: int, m: float, distribution: Distribution, rng: np.random.Generator
+) -> tuple[NDArray, NDArray[np.int8]]:
+    """Draw p inputs and their ±1 outputs, all independent, with mean m and mean square 1."""
+    for_inputs, for_outputs = rng.spawn(2)
+    outputs = random_patterns(p, 1, m, for_outputs)[:, 0]
+    if distribution == "gaussian":
+        return for_inputs.normal(m, np.sqrt(1 - m * m), (p, N)), outputs
+    return random_patterns(p, N, m, for_inputs), outputs
+
+
+def as_spins(values: ArrayLike, name: str) -> NDArray[np.int8]:
+    """`values` as int8, if they are all ±1; `name` is for the error message."""
+    spins = np.asarray(values)
+    if spins.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must be the numbers ±1, not {spins.dtype}")
+    if (np.abs(spins) == 1).all():
+        return spins.astype(np.int8, copy=False)
+    if np.isin(spins, (0, 1)).all():
+        raise ValueError(f"{name} are 0/1, but spins are ±1: convert them with 2 * {name} - 1")
+    raise ValueError(f"{name} must be ±1, but one is {spins[np.abs(spins) != 1][0]}")
+
+
+def _random_bits(rows: int, words: int, chance: float, rng: np.random.Generator) -> NDArray:
+    """Rows of 64-bit words, each bit set with the given chance.
+
+    OR with a fair word turns a chance c into (1 + c)/2, and AND turns it into c/2. So one
+    word for each binary digit of the chance, last digit first, biases 64 bits at a time.
+    """
+    if chance >= 1 - 2.0**-BIAS_DIGITS:
+        return np.full((rows, words), 2**64 - 1, dtype="<u8")
+    digits = f"{round(chance * 2**BIAS_DIGITS):0{BIAS_DIGITS}b}".rstrip("0")[::-1]
+    bits = np.zeros((rows, words), dtype="<u8")
+    rows_per_draw = max(1, WORDS_PER_DRAW // (words * BIAS_DIGITS))
+    for start in range(0, rows, rows_per_draw):
+        block = bits[start : start + rows_per_draw]
+        fair = rng.integers(0, 2**64, (len(block), len(digits), words), np.uint64)
+        for digit, word in zip(digits, fair.swapaxes(0, 1).copy(), strict=True):
+            (np.bitwise_or if digit == "1" else np.bitwise_and)(block, word, out=block)
+    return bits

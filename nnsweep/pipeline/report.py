@@ -1,0 +1,108 @@
+"""The self-contained report, and the table of capacities that a run prints."""
+
+import base64
+import json
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import xarray as xr
+from tabulate import tabulate
+
+from nnsweep.engine.dataset import read_zarr
+from nnsweep.engine.grid import describe
+from nnsweep.pipeline.tables import as_frame, read_capacity
+
+HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
+
+
+@dataclass(frozen=True)
+class Section:
+    name: str
+    about: dict[str, Any]
+    capacities: list[tuple[str, ...]]
+    headlines: list[tuple[str, ...]]
+    figures: list[dict[str, str]]
+
+
+def write_report(output: Path, sweeps: Sequence[str]) -> None:
+    sections = [_section(output / name) for name in sweeps]
+    headlines = [row for section in sections for row in section.headlines]
+    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    page = jinja2.Template(template, autoescape=True, trim_blocks=True)
+    html = page.render(headings=HEADINGS, headlines=headlines, sections=sections)
+    (output / "report.html").write_text(html, encoding="utf-8")
+
+    shown = len(HEADINGS) - (not any(row[-1] for row in headlines))
+    table = tabulate([row[:shown] for row in headlines], HEADINGS[:shown], disable_numparse=True)
+    (output / "capacities.txt").write_text(f"{table}\n" if headlines else "", encoding="utf-8")
+
+
+def _section(folder: Path) -> Section:
+    summary, capacity = read_zarr(folder / "summary.zarr"), read_capacity(folder)
+    grid, versions = json.loads(summary.attrs["grid"]), json.loads(summary.attrs["versions"])
+    about = {
+        "experiment": summary.attrs["experiment"],
+        **{name: _axis(values) for name, values in grid["axes"].items()},
+        "fixed parameters": describe(grid["fixed"]) or "none",
+        "replicas": f"{int(summary['replicas'].max()):,} at each point",
+        "gave up": f"{int(summary['gave_up'].sum()):,} of {int(summary['replicas'].sum()):,}",
+        "seed": summary.attrs["seed"],
+        "generation": summary.attrs["generation"],
+        "versions": ", ".join(f"{name} {version}" for name, version in versions[-1].items()),
+    }
+    captions = json.loads((folder / "figures" / "captions.json").read_bytes())
+    figures = [
+        {"name": name, "caption": caption, "png": _encoded(folder / "figures" / f"{name}.png")}
+        for name, caption in captions.items()
+    ]
+    rows, headlines = _capacity_rows(folder.name, capacity) if capacity is not None else ([], [])
+    return Section(folder.name, about, rows, headlines, figures)
+
+
+def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any]]:
+    """Every row; and for each curve the one at the largest size with a number."""
+    name = next(str(each) for each in capacity.data_vars if str(each).endswith("_c"))
+    axes = capacity[name].dims
+    size = [axis for axis in axes if math.inf in capacity[axis].values.tolist()]
+    rows, best = [], {}
+    for row in as_frame(capacity).to_dict("records"):
+        ends = ("", "_low", "_high", "_sem", "_theory")
+        value, low, high, sem, theory = (row[name + end] for end in ends)
+        off = (value - theory) / sem if 0 < sem < math.inf else math.nan
+        cells = (
+            sweep,
+            describe({axis: _short(row[axis]) for axis in axes}),
+            _number(f"{name} = {{:.4f}}", value),
+            _number("{:.4f} to {:.4f}", low, high),
+            _number("{:.4f}", theory),
+            _number("{:+.1f} s.e.", off),
+            row["note"],
+        )
+        rows.append(cells)
+        curve = tuple(row[axis] for axis in axes if axis not in size)
+        if curve not in best or not math.isnan(value):
+            best[curve] = cells
+    return rows, list(best.values())
+
+
+def _number(form: str, *values: float) -> str:
+    return "–" if any(map(math.isnan, values)) else form.format(*values)
+
+
+def _short(value: object) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)
+
+
+def _axis(values: list[object]) -> str:
+    texts = [_short(value) for value in values]
+    if len(texts) <= 8:
+        return ", ".join(texts)
+    return f"{texts[0]}, {texts[1]}, …, {texts[-1]} ({len(texts)} values)"
+
+
+def _encoded(path: Path) -> str:
+    return base64.b64encode(path.read_bytes()).decode()

@@ -1,0 +1,61 @@
+"""What the Snakefile needs while it is read. Nothing here imports Dask, xarray or Matplotlib."""
+
+import fcntl
+import os
+import re
+import sys
+from pathlib import Path
+from typing import Any
+
+from nnsweep.config import Config, ConfigError, load_config
+from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
+from nnsweep.pipeline.specs import write_specs
+
+BUSY = "{} is in use by another run; wait for it to end, or choose another `output`"
+
+
+def prepare(workflow: Any) -> Config:
+    """Check the configuration that Snakemake was given, and bring the specs up to date."""
+    given = [Path(path) for path in workflow.overwrite_configfiles]
+    if len(given) > 1:
+        sys.exit("nnsweep reads one --configfile at a time")
+    default = DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else WORKFLOW_ROOT / DEFAULT_CONFIG
+    default = Path(os.environ.pop("NNSWEEP_CONFIG", default))  # from `nnsweep run`
+    try:
+        config = load_config(given[0] if given else default, workflow.config_settings.config)
+        _claim(config.output)
+        write_specs(config)
+    except BlockingIOError:
+        sys.exit(BUSY.format(config.output))
+    except (ConfigError, OSError) as error:
+        sys.exit(str(error))
+    return config
+
+
+def with_capacity(config: Config) -> list[str]:
+    """The sweeps that are known beforehand to have a capacity."""
+    return [
+        name
+        for name, sweep in config.sweeps.items()
+        if sweep.experiment.transition and sweep.experiment.transition.control in sweep.grid.axes
+    ]
+
+
+def any_of(names: list[str]) -> str:
+    """A wildcard constraint that matches these names and no other."""
+    return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def _claim(output: Path) -> None:
+    """Hold the folder until this process ends, however it ends.
+
+    Snakemake's own lock outlives `kill -9`. Where a file system has no locks the run goes on,
+    for the store is safe without one.
+    """
+    output.mkdir(parents=True, exist_ok=True)
+    descriptor = os.open(output / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        if isinstance(error, BlockingIOError):
+            raise

@@ -1,0 +1,62 @@
+"""Specs: one small file for each stage, rewritten only when what the stage depends on changes.
+
+Snakemake sees neither edits to the package nor, once `.snakemake/` is lost, edits to the
+configuration. It does see a newer input file.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from nnsweep.config import Config
+from nnsweep.engine.identity import digest
+from nnsweep.engine.sweep import Sweep, plan_sweep
+from nnsweep.experiments import find_experiment
+from nnsweep.pipeline import PACKAGE
+
+# The code behind each later stage, besides that of the stages before it.
+SOURCES = {
+    "summary": (
+        "analysis/*.py",
+        "declarations.py",
+        "experiments/*.py",
+        "theory/*.py",
+        "pipeline/tables.py",
+    ),
+    "figures": ("figures/*.py",),
+    "report": ("pipeline/report.*",),
+}
+
+
+def write_specs(config: Config) -> None:
+    code = {
+        stage: digest(sorted(path for pattern in patterns for path in PACKAGE.glob(pattern)))
+        for stage, patterns in SOURCES.items()
+    }
+    for name, sweep in config.sweeps.items():
+        spec = {
+            "experiment": config.references[name],
+            "folder": "" if sweep.experiment.built_in else str(config.folder),
+            "generation": sweep.generation,
+            "seed": sweep.seed,
+            "replicas": sweep.replicas,
+            "grid": sweep.grid.axes | sweep.grid.fixed,
+        }
+        _update(config.output / name / "spec.json", spec)
+    for stage in ("summary", "figures"):
+        _update(config.output / ".specs" / f"{stage}.json", {"code": code[stage]})
+    report = {"code": code["report"], "sweeps": list(config.sweeps)}
+    _update(config.output / ".specs" / "report.json", report)
+
+
+def read_spec(folder: Path) -> Sweep:
+    spec = json.loads((folder / "spec.json").read_bytes())
+    experiment = find_experiment(spec["experiment"], Path(spec["folder"]))
+    return plan_sweep(experiment, spec["grid"], spec["replicas"], spec["seed"])
+
+
+def _update(path: Path, spec: dict[str, Any]) -> None:
+    text = json.dumps(spec)
+    if not path.exists() or path.read_text() != text:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)

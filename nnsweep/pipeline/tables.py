@@ -1,0 +1,35 @@
+"""Datasets as flat tables."""
+
+from pathlib import Path
+
+import pandas as pd
+import xarray as xr
+
+from nnsweep.engine.dataset import read_zarr
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def as_frame(dataset: xr.Dataset) -> pd.DataFrame:
+    """A row for each point: its axes, the fixed parameters, then every single-number variable."""
+    arrays = [name for name in dataset.sizes if name not in dataset.coords]
+    dataset = dataset.drop_dims(arrays)
+    axes = list(next(iter(dataset.data_vars.values())).dims)
+    fixed = [name for name in dataset.coords if name not in axes]
+    frame = dataset.expand_dims("_row").to_dataframe(["_row", *axes]).reset_index()
+    return frame[[*axes, *fixed, *dataset.data_vars]]
+
+
+def write_csv(path: Path, dataset: xr.Dataset) -> None:
+    frame = as_frame(dataset)
+    for name in frame.select_dtypes(exclude=["number", "bool"]):
+        # A spreadsheet would run such text as a formula.
+        frame[name] = frame[name].mask(
+            frame[name].str.startswith(FORMULA_STARTS), "'" + frame[name]
+        )
+    frame.to_csv(path, index=False, float_format="%.12g")
+
+
+def read_capacity(folder: Path) -> xr.Dataset | None:
+    summary = folder / "summary.zarr"
+    return read_zarr(summary, "capacity") if (summary / "capacity").exists() else None

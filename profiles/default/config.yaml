@@ -1,0 +1,4 @@
+cores: all
+# After `kill -9` the same command must simply resume. The workflow holds a lock of its own.
+nolock: true
+rerun-incomplete: true
