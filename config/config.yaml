@@ -14,13 +14,13 @@ sweeps:
   # Gardner: the capacity for stability κ and bias m.
   gardner:
     experiment: storage
-    replicas: 500
+    replicas: 400
     grid:
       N: [100, 200]
-      alpha:
-        - {start: 0.2, stop: 1.2, step: 0.05}
-        - {start: 1.3, stop: 2.6, step: 0.1}
-        - {start: 2.8, stop: 5.0, step: 0.2}
+      alpha: # finer where the transitions are narrow
+        - {start: 0.2, stop: 0.7, step: 0.05}
+        - {start: 0.8, stop: 2.4, step: 0.1}
+        - {start: 2.7, stop: 4.8, step: 0.3}
       m: [0.0, 0.4, 0.8]
       kappa: [0.0, 0.5, 1.0]
       rule: optimal

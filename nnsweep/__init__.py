@@ -8,16 +8,14 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from nnsweep import theory
     from nnsweep.api import capacity, generations, load, plot, plot_all, summarize, sweep
-    from nnsweep.declarations import Curves, Replica, Transition, experiment
-    from nnsweep.engine.tasks import ExperimentError
+    from nnsweep.declarations import Curves, ExperimentError, Replica, Transition, experiment
     from nnsweep.learning import Neuron, train_neuron
     from nnsweep.patterns import random_patterns
 
 # Each name is imported on first use, so that `import nnsweep` loads no heavy library.
 _HOMES = {
     "api": ("capacity", "generations", "load", "plot", "plot_all", "summarize", "sweep"),
-    "declarations": ("Curves", "Replica", "Transition", "experiment"),
-    "engine.tasks": ("ExperimentError",),
+    "declarations": ("Curves", "ExperimentError", "Replica", "Transition", "experiment"),
     "learning": ("Neuron", "train_neuron"),
     "patterns": ("random_patterns",),
 }

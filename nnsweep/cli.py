@@ -50,7 +50,7 @@ def run(
         raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
     command = [sys.executable, "-P", "-m", "snakemake", "--cores", cores]
     command += ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
-    command += ["--workflow-profile", str(WORKFLOW_ROOT / "profiles" / "default")]
+    command += ["--workflow-profile", "none", "--nolock", "--rerun-incomplete"]  # as the profile
     command += ["--dry-run"] if dry_run else ["--quiet", "all"]
     # Not --configfile: Snakemake would read the file first, and word its faults less well.
     os.execve(sys.executable, command, os.environ | {"NNSWEEP_CONFIG": str(file)})
@@ -90,9 +90,8 @@ def list_(
         print(f"\nSweeps in {file}\n")
         for name, sweep in _load(file).sweeps.items():
             axes = [f"{len(values)} {axis}" for axis, values in sweep.grid.axes.items()]
-            print(
-                f"  {name}: {sweep.experiment.name}, {' × '.join([*axes, ''])}{sweep.replicas:,} replicas"
-            )
+            shape = " × ".join([*axes, f"{sweep.replicas:,} replicas"])
+            print(f"  {name}: {sweep.experiment.name}, {shape}")
 
 
 @app.command()
@@ -104,16 +103,12 @@ def status(file: File = DEFAULT_CONFIG) -> None:
     for name, sweep in config.sweeps.items():
         current = Generation.of(sweep, config.output / name)
         done = current.done(sweep.grid, sweep.replicas)
-        left = f"{(~done).sum():,} left" if not done.all() else "complete"
-        print(
-            f"{name}: {done.sum():,} of {done.size:,} results done, {left} (generation {current.name})"
-        )
-        for other in generations(config.output / name):
-            if other != current:
-                about = other.description()
-                print(
-                    f"  also kept: generation {other.name}, seed {about['seed']}, last run {about['last_run'][:10]}"
-                )
+        left = "complete" if done.all() else f"{(~done).sum():,} left"
+        print(f"{name}: {done.sum():,} of {done.size:,} results done, {left}")
+        for each in generations(config.output / name):
+            about, role = each.description(), "current" if each == current else "kept"
+            day = about["last_run"][:10]
+            print(f"  generation {each.name} ({role}): seed {about['seed']}, last run {day}")
 
 
 def _load(file: Path) -> "Config":

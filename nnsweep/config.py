@@ -1,5 +1,6 @@
 """The configuration file: its model, its schema, and the sweeps that it describes."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -142,3 +143,8 @@ def _explain(fault: Any) -> str:
 
 def _refusal(path: Path, faults: list[str]) -> ConfigError:
     return ConfigError("\n".join(f"{path}: {fault}" for fault in faults))
+
+
+def schema() -> str:
+    """The JSON Schema that is published in workflow/schemas/."""
+    return json.dumps(ConfigFile.model_json_schema(), indent=2, ensure_ascii=False)

@@ -18,6 +18,10 @@ Formula = Callable[..., float]
 """A function of the parameters that it names; NaN where it does not apply."""
 
 
+class ExperimentError(RuntimeError):
+    """An experiment raised, or returned something that cannot be stored."""
+
+
 class Replica(Protocol):
     """What an experiment is given if it has a parameter named `replica`."""
 

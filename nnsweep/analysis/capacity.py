@@ -33,8 +33,8 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     values, computed = replicas[transition.observable], layout.computed(replicas)
     surely = values.fillna(0).astype(np.float32)
     possibly = surely.where(~layout.gave_up(replicas) & values.notnull(), computed)
-    counts = xr.concat(xr.broadcast(surely, possibly, computed), "count", coords="minimal")
-    counts = counts.transpose(*others, "replica", "count", size, control).values.astype(np.float32)
+    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "count", coords="minimal")
+    counts = stacked.transpose(*others, "replica", "count", size, control).values.astype(np.float32)
     x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
     x_values, sizes = x.transpose(*others, size, control).values, replicas[size].values
 

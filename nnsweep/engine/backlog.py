@@ -79,7 +79,7 @@ def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
         sweep.grid.places,
         dict(zip(sweep.grid.places, sweep.grid.points(), strict=True)),
     )
-    complete = done.all(axis=1)
+    complete = np.asarray(done.all(axis=1))
     families: dict[str, list[str]] = defaultdict(list)
     # Rising parameters let an experiment carry over what it learnt at a smaller load.
     for key in sorted(points, key=lambda key: _rank(points[key])):

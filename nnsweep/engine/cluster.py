@@ -33,7 +33,6 @@ SETTINGS = {
 @contextmanager
 def local_client(cores: int) -> Iterator[Client]:
     """A process for each core, or a thread in this process if there is just one."""
-    in_processes = {"processes": True, "security": True, "protocol": "tls", "host": LOOPBACK}
     with (
         dask.config.set(SETTINGS),
         patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
@@ -51,9 +50,10 @@ def local_client(cores: int) -> Iterator[Client]:
             dashboard_address=f"{LOOPBACK}:0",
             worker_dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
-            dashboard=False,
             silence_logs=logging.CRITICAL,
-            **(in_processes if cores > 1 else {"processes": False}),
+            processes=cores > 1,
+            host=LOOPBACK,
+            security=True,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):

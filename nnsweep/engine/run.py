@@ -12,13 +12,14 @@ import xarray as xr
 from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
 
+from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog, Task
 from nnsweep.engine.dataset import assemble
 from nnsweep.engine.progress import Report, progress
 from nnsweep.engine.records import Layout, Records, merge
 from nnsweep.engine.store import Generation, generations
 from nnsweep.engine.sweep import Sweep
-from nnsweep.engine.tasks import ExperimentError, Outcome, layout_mismatch, run_task
+from nnsweep.engine.tasks import Outcome, layout_mismatch, run_task
 
 if TYPE_CHECKING:
     from distributed import Client, Future

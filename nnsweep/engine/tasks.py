@@ -14,16 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
-from nnsweep.declarations import Measurement, Point
+from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.engine.grid import describe
 from nnsweep.engine.records import Layout, Records
 from nnsweep.engine.streams import ReplicaAtPoint, stream
 
 PLAIN_NUMBERS = {bool, int, float, np.bool_, np.int64, np.float64}
-
-
-class ExperimentError(RuntimeError):
-    """An experiment raised, or returned something that cannot be stored."""
 
 
 @dataclass(frozen=True)

@@ -28,8 +28,8 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
         panel = data.sel(point)
         for curve, look in _series(panel, drawing.series):
             at = layout.realised(curve, experiment)[x]
-            joined = {} if _theory_line(axes, theory, curve, x, at, look) else {"linestyle": ":"}
-            marks.points(axes, at, curve, y, **look, **joined)
+            has_line = _theory_line(axes, theory, curve, x, at, look)
+            marks.points(axes, at, curve, y, linestyle="none" if has_line else ":", **look)
         if transition and crosses:
             _focus(axes, panel, transition)
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
@@ -62,17 +62,13 @@ def best_size(table: xr.Dataset, transition: Transition) -> xr.Dataset:
 
 
 def _series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dict[str, Any]]]:
-    if name is None or name not in data.sizes:
-        known = name is not None and name in data.coords
-        yield (
-            data,
-            style.look(0, 1)
-            | {"label": style.setting({name: data[name].item()}) if known else None},
-        )  # type: ignore[dict-item]
+    if name is None or name not in data.coords:
+        yield data, style.look(0, 1)
         return
-    for k, value in enumerate(data[name].values.tolist()):
-        look = style.look(k, data.sizes[name]) | {"label": style.setting({name: value})}
-        yield data.isel({name: k}), look
+    values = np.atleast_1d(data[name]).tolist()
+    for k, value in enumerate(values):
+        look = style.look(k, len(values)) | {"label": style.setting({name: value})}
+        yield data.isel({name: k}, missing_dims="ignore"), look
 
 
 def _theory_line(
@@ -109,7 +105,7 @@ def _focus(axes: Axes, panel: xr.Dataset, transition: Transition) -> None:
         step = np.unique(marks.prediction(transition.theory, panel)[1])
         for place in step[np.isfinite(step)]:
             axes.axvline(place, color="black", linestyle="--", linewidth=0.8)
-            marks.name_theory(axes, "--", f"theory, {style.symbol(transition.size)} → ∞")
+            marks.name_theory(axes, "--", f"{style.symbol(transition.size)} → ∞")
             shown = np.append(shown, place)
     if margin := 0.03 * np.ptp(shown):
         axes.set_xlim(shown.min() - margin, shown.max() + margin)

@@ -29,7 +29,7 @@ def points(
     arms = np.abs([value - low, high - value])
     open_ends = ~np.isfinite(arms) & np.isfinite(value)
     arms[~np.isfinite(arms)] = 0
-    look = {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7} | look
+    look = {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7, **look}
     if sideways:
         axes.errorbar(value, at, xerr=arms, **look)
     else:

@@ -10,6 +10,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
 
 from nnsweep.declarations import Experiment
 
@@ -78,8 +79,8 @@ def panels(
     count = min(math.prod(shape), MAX_PANELS)
     columns = shape[-1] if shape and 1 < shape[-1] <= 4 else min(count, 3)
     rows = math.ceil(count / columns)
-    width = PAGE_INCHES if columns > 1 else 4.2
-    height = 0.8 + rows * min(0.72 * width / columns, 2.5)
+    width = PAGE_INCHES if columns > 1 else 4.8
+    height = 0.8 + rows * min(0.72 * width / columns, 2.8)
     figure = plt.figure(figsize=(width, height), layout="constrained")
     if count < math.prod(shape):
         figure.suptitle(f"the first {count} of {math.prod(shape)} panels")
@@ -109,8 +110,10 @@ def finish(figure: Figure, x_label: str, y_label: str) -> Figure:
         axes.set_ylabel(y_label if k % columns == 0 else "")
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
+    # Measurements first, then theory.
+    entries = dict(sorted(entries.items(), key=lambda entry: isinstance(entry[1], Line2D)))
     if entries:
-        per_row = min(len(entries), 5 if columns > 1 else 4)
+        per_row = min(len(entries), 7 if columns > 1 else 5)
         spacing = {"handletextpad": 0.4, "columnspacing": 1.0, "handlelength": 1.4}
         figure.legend(
             entries.values(), entries, loc="outside upper center", ncols=per_row, **spacing

@@ -1,69 +1,21 @@
 """The stages of the workflow, as its rules call them: `python -m nnsweep.pipeline STAGE FOLDER`.
 
-Each stage imports its own libraries, because imports are much of a short job's time.
+Each stage is a module of its own, because imports are much of a short job's time.
 """
 
-import json
+import gc
 import logging
 import os
 import signal
 import sys
 import threading
 import time
+from importlib import import_module
 from pathlib import Path
 
-from nnsweep.engine.dataset import read_zarr, write_zarr
-from nnsweep.engine.tasks import ExperimentError
-from nnsweep.pipeline.specs import read_spec
+from nnsweep.declarations import ExperimentError
 
-
-def simulate(folder: Path, cores: str) -> None:
-    from nnsweep.engine.run import run_sweep
-
-    replicas = run_sweep(read_spec(folder), folder, folder.name, int(cores))
-    write_zarr(folder / "replicas.zarr", replicas)
-
-
-def summarize(folder: Path) -> None:
-    from nnsweep.analysis import analyse
-    from nnsweep.pipeline.tables import write_csv
-
-    findings = analyse(read_zarr(folder / "replicas.zarr"), read_spec(folder).experiment)
-    write_csv(folder / "summary.csv", findings.summary)
-    if findings.capacity is None:
-        (folder / "capacity.csv").unlink(missing_ok=True)
-    else:
-        write_csv(folder / "capacity.csv", findings.capacity)
-    write_zarr(folder / "summary.zarr", findings.summary, capacity=findings.capacity)
-
-
-def draw(folder: Path) -> None:
-    import matplotlib as mpl
-
-    mpl.use("agg")
-    mpl.rcParams["pdf.fonttype"] = 42  # journals ask for embedded TrueType
-    from nnsweep import figures
-    from nnsweep.analysis import Findings
-    from nnsweep.pipeline.tables import read_capacity
-
-    replicas, summary = (read_zarr(folder / name) for name in ("replicas.zarr", "summary.zarr"))
-    findings = Findings(read_spec(folder).experiment, replicas, summary, read_capacity(folder))
-    target, captions = folder / "figures", {}
-    target.mkdir(exist_ok=True)
-    for drawing, figure in figures.draw(findings):
-        with mpl.rc_context(figures.STYLE):
-            figure.savefig(target / f"{drawing.name}.png", dpi=200)
-            figure.set_layout_engine("none")  # laid out once is enough
-            figure.savefig(target / f"{drawing.name}.pdf", dpi=300, metadata={"CreationDate": None})
-        mpl.pyplot.close(figure)
-        captions[drawing.name] = drawing.caption
-    (target / "captions.json").write_text(json.dumps(captions))
-
-
-def report(output: Path, *sweeps: str) -> None:
-    from nnsweep.pipeline.report import write_report
-
-    write_report(output, sweeps)
+KEPT = "Finished replicas are kept; the same command resumes."
 
 
 def _stop_with_parent(parent: int) -> None:
@@ -74,19 +26,22 @@ def _stop_with_parent(parent: int) -> None:
 
 
 def main(stage: str, folder: str, *arguments: str) -> None:
-    handler = logging.StreamHandler()
-    logging.getLogger("nnsweep").addHandler(handler)
-    logging.getLogger("nnsweep").setLevel(logging.INFO)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     threading.Thread(target=_stop_with_parent, args=[os.getppid()], daemon=True).start()
-    stages = {"simulate": simulate, "summarize": summarize, "draw": draw, "report": report}
-    kept = "Finished replicas are kept; the same command resumes."
+    logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
+    logging.getLogger("nnsweep").setLevel(logging.INFO)
+
+    gc.disable()  # searching the libraries' objects for garbage is a third of the start-up
+    run = getattr(import_module(f"nnsweep.pipeline.{stage}"), stage)
+    gc.freeze()
+    gc.enable()
     try:
-        stages[stage](Path(folder), *arguments)  # type: ignore[operator]
-    except ExperimentError as error:
-        sys.exit(f"{Path(folder).name}: {error}\n{kept}")
+        run(Path(folder), *arguments)
+    except (ExperimentError, OSError) as error:
+        sys.exit(f"{Path(folder).name}: {error}\n{KEPT}")
     except KeyboardInterrupt:
-        sys.exit(f"{Path(folder).name}: stopped. {kept}")
+        sys.exit(f"{Path(folder).name}: stopped. {KEPT}")
+    gc.freeze()
 
 
 if __name__ == "__main__":

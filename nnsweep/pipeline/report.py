@@ -3,7 +3,6 @@
 import base64
 import json
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,7 +27,7 @@ class Section:
     figures: list[dict[str, str]]
 
 
-def write_report(output: Path, sweeps: Sequence[str]) -> None:
+def report(output: Path, *sweeps: str) -> None:
     sections = [_section(output / name) for name in sweeps]
     headlines = [row for section in sections for row in section.headlines]
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")

@@ -21,9 +21,10 @@ SOURCES = {
         "declarations.py",
         "experiments/*.py",
         "theory/*.py",
+        "pipeline/summarize.py",
         "pipeline/tables.py",
     ),
-    "figures": ("figures/*.py",),
+    "figures": ("figures/*.py", "pipeline/draw.py"),
     "report": ("pipeline/report.*",),
 }
 

@@ -1,0 +1,38 @@
+PYTHON ?= python3
+CORES ?= all
+BIN := .venv/bin
+
+.PHONY: run paper test lint bench schema pins
+
+run: .venv/ready ## the default run
+	@$(BIN)/nnsweep run config/config.yaml --cores $(CORES)
+
+paper: .venv/ready ## the long run
+	@$(BIN)/nnsweep run config/paper.yaml --cores $(CORES)
+
+test: .venv/ready
+	$(BIN)/pytest -n 2
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bench: .venv/ready ## ours beside the peers
+	$(BIN)/pip install --quiet --constraint requirements.txt --no-build-isolation -e ".[bench]"
+	$(BIN)/python -m benchmarks $(ONLY)
+
+schema: .venv/ready ## after a change to nnsweep/config.py
+	$(BIN)/python -c "from nnsweep.config import schema; print(schema())" > workflow/schemas/config.schema.json
+
+pins: ## after a change to the dependencies; needs uv
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+		--no-header --no-annotate --quiet --output-file requirements.txt
+
+.venv/ready: requirements.txt pyproject.toml
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('nnsweep needs Python 3.11 or newer, as in: make run PYTHON=python3.12')"
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+	@touch $@

@@ -1,0 +1,27 @@
+# The long run, for figures in a paper. docs/physics.md has its results and its cost.
+seed: 1
+output: results-paper
+
+sweeps:
+  cover:
+    experiment: storage
+    replicas: 4000
+    grid:
+      N: [20, 50, 100, 200]
+      alpha: {start: 1.0, stop: 3.0, step: 0.1}
+      distribution: gaussian # for which Cover's formula is exact
+
+  gardner:
+    experiment: storage
+    replicas: 3000
+    grid:
+      N: [200, 400]
+      alpha:
+        - {start: 0.2, stop: 1.4, step: 0.05}
+        - {start: 1.6, stop: 1.8, step: 0.2}
+        - {start: 1.9, stop: 2.4, step: 0.1}
+        - {start: 2.8, stop: 3.2, step: 0.4}
+        - {start: 3.6, stop: 4.4, step: 0.2}
+      m: [0.0, 0.4, 0.8]
+      kappa: [0.0, 0.5, 1.0]
+      rule: optimal
