@@ -17,4 +17,4 @@ rule all:
 
 
 onsuccess:
-    print_results()
+    print_results(OUTPUT)

@@ -1,7 +1,6 @@
 """The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
 
 import inspect
-import os
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -48,12 +47,13 @@ def run(
     """Run the sweeps, or what is left of them, through to the report."""
     if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
         raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
-    command = [sys.executable, "-P", "-m", "snakemake", "--cores", cores]
-    command += ["--snakefile", str(WORKFLOW_ROOT / "Snakefile")]
-    command += ["--workflow-profile", "none", "--nolock", "--rerun-incomplete"]  # as the profile
-    command += ["--dry-run"] if dry_run else ["--quiet", "all"]
-    # Not --configfile: Snakemake would read the file first, and word its faults less well.
-    os.execve(sys.executable, command, os.environ | {"NNSWEEP_CONFIG": str(file)})
+    output = _load(file).output
+
+    from snakemake.utils import available_cpu_count
+
+    from nnsweep.pipeline.launch import launch
+
+    launch(file, output, available_cpu_count() if cores == "all" else int(cores), dry_run)
 
 
 @app.command()

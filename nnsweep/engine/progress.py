@@ -20,7 +20,7 @@ Report = Callable[[int, float], None]
 def progress(name: str, total: int) -> Iterator[Report]:
     def status(left: int, seconds: float) -> str:
         time_left = timedelta(seconds=math.ceil(seconds)) if math.isfinite(seconds) else "?"
-        return f"{total - left:,} of {total:,} results, {time_left} left"
+        return f"{total - left:,} of {total:,} results done, {time_left} left"
 
     if sys.stderr.isatty():
         columns = TextColumn(name, markup=False), BarColumn(), TextColumn("{task.description}")

@@ -20,9 +20,10 @@ def prepare(workflow: Any) -> Config:
     if len(given) > 1:
         sys.exit("nnsweep reads one --configfile at a time")
     default = DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else WORKFLOW_ROOT / DEFAULT_CONFIG
-    default = Path(os.environ.pop("NNSWEEP_CONFIG", default))  # from `nnsweep run`
+    overrides = dict(workflow.config_settings.config)
+    path = Path(overrides.pop("configfile", given[0] if given else default))
     try:
-        config = load_config(given[0] if given else default, workflow.config_settings.config)
+        config = load_config(path, overrides)
         _claim(config.output)
         write_specs(config)
     except BlockingIOError:
@@ -44,6 +45,12 @@ def with_capacity(config: Config) -> list[str]:
 def any_of(names: list[str]) -> str:
     """A wildcard constraint that matches these names and no other."""
     return "|".join(map(re.escape, names)) or "(?!)"
+
+
+def print_results(output: Path) -> None:
+    capacities, report = output / "capacities.txt", output / "report.html"
+    if capacities.exists() and report.exists():
+        print(f"\n{capacities.read_text(encoding='utf-8')}\nReport: {report}")
 
 
 def _claim(output: Path) -> None:

@@ -1,7 +1,7 @@
 import shlex
 import sys
 
-from nnsweep.pipeline.snakefile import any_of, prepare, with_capacity
+from nnsweep.pipeline.snakefile import any_of, prepare, print_results, with_capacity
 
 RUN = prepare(workflow)
 SWEEPS = list(RUN.sweeps)
@@ -10,7 +10,6 @@ OUTPUT = RUN.output
 SWEEP = OUTPUT / "{sweep}"
 SPECS = OUTPUT / ".specs"
 REPORT = OUTPUT / "report.html"
-CAPACITIES = OUTPUT / "capacities.txt"
 
 # exec: the stage is then Snakemake's own child, and notices if Snakemake is killed.
 STAGE = f"exec {shlex.quote(sys.executable)} -P -m nnsweep.pipeline"
@@ -22,8 +21,3 @@ wildcard_constraints:
 
 def sweep_folder(wildcards):
     return str(OUTPUT / wildcards.sweep)
-
-
-def print_results():
-    if REPORT.exists() and CAPACITIES.exists():
-        print(f"\n{CAPACITIES.read_text(encoding='utf-8')}\nReport: {REPORT}")

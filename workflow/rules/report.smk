@@ -5,6 +5,6 @@ rule report:
         SPECS / "report.json",
     output:
         REPORT,
-        CAPACITIES,
+        OUTPUT / "capacities.txt",
     shell:
         "{STAGE} report {OUTPUT:q} {SWEEPS:q}"

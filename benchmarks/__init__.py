@@ -1,0 +1,1 @@
+"""nnsweep beside its peers. See docs/benchmarks.md."""

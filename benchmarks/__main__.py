@@ -1,0 +1,29 @@
+"""python -m benchmarks [NAME ...]: print one table of ours beside the peers."""
+
+import os
+import sys
+from importlib import import_module
+
+from tabulate import tabulate
+
+GROUPS = ("optimal", "sweeps")
+HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "other peers")
+
+
+def main(names: list[str]) -> None:
+    if unknown := set(names) - set(GROUPS):
+        sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(GROUPS)}")
+    # Before NumPy loads: one thread, and the best BLAS kernels for everyone.
+    os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
+    for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(handicap, None)
+    rows = []
+    for name in names or GROUPS:
+        for row in import_module(f"benchmarks.{name}").rows():
+            print(*row, sep=" | ", file=sys.stderr)
+            rows.append(row)
+    print(tabulate(rows, HEADINGS, tablefmt="github", disable_numparse=True))
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,39 @@
+"""Timing, and the rows of the table."""
+
+import time
+from collections.abc import Callable, Mapping, Sequence
+from statistics import geometric_mean
+from typing import Any
+
+Row = tuple[str, str, str, str, str]
+Times = Mapping[str, float]
+"""Seconds, by the name of the solver; ours is called nnsweep."""
+
+
+def race(solvers: Mapping[str, Callable[[], Any]], rounds: int = 3) -> tuple[Times, dict[str, Any]]:
+    """Each solver's best time and its answer. They take turns, so that drift hits all alike."""
+    best, answers = dict.fromkeys(solvers, float("inf")), {}
+    for _ in range(rounds):
+        for name, solve in solvers.items():
+            started = time.perf_counter()
+            answers[name] = solve()
+            best[name] = min(best[name], time.perf_counter() - started)
+    return best, answers
+
+
+def row(work: str, cases: Sequence[Times], per: float = 1) -> Row:
+    """Geometric means over the cases, against whichever peer is fastest in each."""
+    peers = [name for name in cases[0] if name != "nnsweep"]
+    winners = [min(peers, key=case.__getitem__) for case in cases]
+    mean = {name: geometric_mean(case[name] for case in cases) / per for name in cases[0]}
+    best = geometric_mean(case[name] for case, name in zip(cases, winners, strict=True)) / per
+    others = ", ".join(f"{name} {show(mean[name])}" for name in peers if {name} != set(winners))
+    fastest = f"{' or '.join(dict.fromkeys(winners))} {show(best)}"
+    return work, show(mean["nnsweep"]), fastest, f"{best / mean['nnsweep']:.1f}×", others
+
+
+def show(seconds: float) -> str:
+    for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
+        if seconds >= 0.9995 * size:
+            return f"{seconds / size:.3g} {unit}"
+    return f"{seconds * 1e9:.3g} ns"

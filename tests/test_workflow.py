@@ -1,0 +1,211 @@
+"""The workflow and the commands, run as users run them."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pandas as pd
+import psutil
+import pytest
+import xarray as xr
+
+import nnsweep as nn
+from tests.helpers import NNSWEEP, ROOT, SNAKEMAKE, call, wait_until, write
+
+SMALL = """
+    output: my results; 100%
+    sweeps:
+      small:
+        experiment: storage
+        replicas: 30
+        grid: {N: [10, 20], alpha: [1, 1.5, 2, 2.5, 3]}
+"""
+OUTPUT = "my results; 100%"
+SNAKEMAKE_MINE = [*SNAKEMAKE, "--cores", "1", "--configfile", "mine.yaml"]
+
+
+def modified(folder, pattern="**/*"):
+    return {path: path.stat().st_mtime_ns for path in folder.glob(pattern) if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def first_run(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("first run")
+    write(folder / "mine.yaml", SMALL)
+    return folder, call([*SNAKEMAKE, "--cores", "2", "--configfile", "mine.yaml"], folder)
+
+
+@pytest.fixture
+def finished(first_run, tmp_path):
+    """A copy of the finished run, without Snakemake's own records."""
+    ignore = shutil.ignore_patterns(".snakemake")
+    return shutil.copytree(first_run[0], tmp_path / "copy", ignore=ignore)
+
+
+def test_a_run_leaves_what_the_manual_says(first_run, client):
+    folder, printed = first_run
+    small = folder / OUTPUT / "small"
+    assert list(folder.glob("*/*/replicas.zarr")) == [small / "replicas.zarr"]
+    assert re.search(r"small +N = inf +alpha_c = \d", printed)
+    assert f"Report: {OUTPUT}/report.html" in printed
+    assert "Warning" not in printed
+
+    swept = nn.sweep("storage", {"N": [10, 20], "alpha": [1, 1.5, 2, 2.5, 3]}, 30, client=client)
+    xr.testing.assert_identical(xr.open_zarr(small / "replicas.zarr"), swept)
+    xr.testing.assert_identical(xr.open_zarr(small / "summary.zarr"), nn.summarize(swept))
+    assert pd.read_csv(small / "summary.csv").stored_theory.notna().sum() == 10
+    table = pd.read_csv(small / "capacity.csv")
+    assert table.N.tolist() == [10, 20, float("inf")]
+    assert table.alpha_c.tolist() == pytest.approx(nn.capacity(swept).alpha_c.values)
+    assert {"stored.png", "stored.pdf"} < {path.name for path in (small / "figures").iterdir()}
+    page = (folder / OUTPUT / "report.html").read_text()
+    assert page.index("<table") < page.index("<img")
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+
+
+def test_a_second_run_does_nothing(first_run):
+    folder, _ = first_run
+    before = modified(folder / OUTPUT)
+    assert "Nothing to be done" in call(SNAKEMAKE_MINE, folder)
+    assert "alpha_c = " in call([*NNSWEEP, "run", "mine.yaml"], folder)
+    assert "300 of 300 results done, complete" in call([*NNSWEEP, "status", "mine.yaml"], folder)
+    call([*SNAKEMAKE_MINE, "--report", "snakemake.html"], folder)
+    assert "stored.png" in (folder / "snakemake.html").read_text()
+    assert modified(folder / OUTPUT) == before
+
+
+def test_snakemake_cannot_lose_replicas(finished):
+    parts = modified(finished / OUTPUT, "**/*.zip")
+    call([*SNAKEMAKE_MINE, "--delete-all-output"], finished)
+    assert not (finished / OUTPUT / "small/replicas.zarr").exists()
+    assert "0 of 300 results to compute" in call([*SNAKEMAKE_MINE, "--forceall"], finished)
+    assert modified(finished / OUTPUT, "**/*.zip") == parts != {}
+
+
+def test_an_edited_config_extends_a_copied_run(finished):
+    write(finished / "mine.yaml", SMALL.replace("1.5,", "1.5, 1.8,"))
+    assert "60 left" in call([*NNSWEEP, "status", "mine.yaml"], finished)
+    assert "simulate" in call([*SNAKEMAKE_MINE, "-n"], finished)
+    assert "60 of 360 results to compute" in call(
+        [*NNSWEEP, "run", "mine.yaml", "-c", "1"], finished
+    )
+    assert 1.8 in pd.read_csv(finished / OUTPUT / "small/summary.csv").alpha.values
+
+
+@pytest.mark.parametrize("command", [SNAKEMAKE_MINE, [*NNSWEEP, "run", "mine.yaml"]])
+def test_a_fault_stops_everything_before_it_starts(tmp_path, command):
+    write(tmp_path / "mine.yaml", SMALL.replace("alpha", "aplha"))
+    printed = call(command, tmp_path, succeeds=False)
+    assert "mine.yaml: sweeps.small.grid.aplha" in printed
+    assert "Traceback" not in printed
+    assert not (tmp_path / OUTPUT).exists()
+
+
+OWN = """
+    import os, time
+
+    def mine(rng, text, alpha, replica):
+        while replica.number >= 30 and os.path.exists("stall"):
+            time.sleep(0.01)
+        if replica.number >= 30 and os.path.exists("fail"):
+            raise RuntimeError("on purpose")
+        return {"stored": rng.normal(2, 0.3) > alpha, "x": rng.random()}
+"""
+OWN_CONFIG = """
+    sweeps:
+      own:
+        experiment: own.py:mine
+        replicas: 40
+        grid: {text: ["=1+1", "<script>"], alpha: [1, 2, 3]}
+"""
+
+
+def test_an_own_experiment_fails_resumes_and_is_edited(tmp_path):
+    write(tmp_path / "lab/own.py", OWN)
+    write(tmp_path / "lab/own.yaml", OWN_CONFIG)
+    command, own = [*NNSWEEP, "run", "lab/own.yaml", "--cores", "1"], tmp_path / "results/own"
+    (tmp_path / "fail").touch()
+    assert re.search("(?s)replica 3.*on purpose", call(command, tmp_path, succeeds=False))
+    left = int((~nn.load(own).computed).sum())
+    (tmp_path / "fail").unlink()
+    assert left < 240
+    assert f"{left} of 240 results to compute" in call(command, tmp_path)
+
+    assert "<script>" not in (tmp_path / "results/report.html").read_text()
+    assert pd.read_csv(own / "capacity.csv").text.tolist() == ["'=1+1", "<script>"]
+    before = xr.load_dataset(own / "replicas.zarr", engine="zarr")
+    write(tmp_path / "lab/own.py", OWN.replace('"x": rng', '"x": -rng'))
+    assert "starts afresh" in call(command, tmp_path)
+    xr.testing.assert_equal(xr.open_zarr(own / "replicas.zarr").x, -before.x)
+    xr.testing.assert_equal(nn.load(own, before.generation), before)
+
+
+def alive(processes):
+    def runs(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return any(map(runs, processes))
+
+
+@pytest.mark.parametrize(
+    ("command", "kill"),
+    [([*SNAKEMAKE, "--cores", "2"], os.killpg), ([*NNSWEEP, "run", "--cores", "2"], os.kill)],
+    ids=["snakemake and all below it", "nnsweep alone"],
+)
+def test_kill_9_and_the_same_command_again(tmp_path, client, command, kill):
+    own = write(tmp_path / "own.py", OWN)
+    write(tmp_path / "config/config.yaml", OWN_CONFIG)
+    (tmp_path / "stall").touch()
+    run = subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL)
+    try:
+        wait_until(lambda: list(tmp_path.glob("results/own/store/*/*.zip")))
+        assert "in use by another run" in call(command, tmp_path, succeeds=False)
+        descendants = psutil.Process(run.pid).children(recursive=True)
+    finally:
+        kill(run.pid, signal.SIGKILL)
+        run.wait()
+    wait_until(lambda: not alive(descendants))
+    (tmp_path / "stall").unlink()
+
+    left = int(re.search(r"(\d+) of 240 results to compute", call(command, tmp_path))[1])
+    assert 0 < left < 240
+    clean = nn.sweep(
+        f"{own}:mine", {"text": ["=1+1", "<script>"], "alpha": [1, 2, 3]}, 40, client=client
+    )
+    xr.testing.assert_equal(xr.open_zarr(tmp_path / "results/own/replicas.zarr"), clean)
+
+
+def test_the_wheel_works_outside_the_checkout(first_run, tmp_path):
+    call([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], ROOT)
+    zipfile.ZipFile(next(tmp_path.glob("*.whl"))).extractall(tmp_path / "site")
+    options = {"env": os.environ | {"PYTHONPATH": str(tmp_path / "site")}}
+    where = "import nnsweep.pipeline as p; print(p.WORKFLOW_ROOT)"
+    assert str(tmp_path) in call([sys.executable, "-c", where], tmp_path, **options)
+
+    call([*NNSWEEP, "init"], tmp_path, **options)
+    config = tmp_path / "config/config.yaml"
+    assert config.read_text() == (ROOT / "config/config.yaml").read_text()
+    write(config, SMALL)
+    assert "exists already" in call([*NNSWEEP, "init"], tmp_path, succeeds=False, **options)
+    call([*NNSWEEP, "run", "--cores", "1"], tmp_path, **options)
+    ours, theirs = (folder / OUTPUT / "small/summary.csv" for folder in (tmp_path, first_run[0]))
+    assert ours.read_text() == theirs.read_text()
+
+
+def test_list_shows_parameters_rules_and_sweeps():
+    printed = call([*NNSWEEP, "list", "config/config.yaml"], ROOT)
+    assert "storage(N, alpha, m=0.0" in printed
+    assert "optimal: " in printed
+    assert "gardner: storage" in printed
+
+
+def test_importing_loads_no_heavy_library():
+    code = "import sys, nnsweep, nnsweep.cli; print({'numpy', 'snakemake'} & set(sys.modules))"
+    assert call([sys.executable, "-c", code], ROOT) == "set()\n"
