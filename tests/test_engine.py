@@ -100,6 +100,7 @@ def test_disorder_pairs_points_and_noise_does_not(client):
 
 
 def test_another_seed_starts_a_generation_and_keeps_the_last(counting, tmp_path, caplog):
+    caplog.set_level(logging.WARNING)
     first, _ = counting({"N": [5, 6]}, 4)
     second, calls = counting({"N": 5}, 4, seed=2)
     assert len(calls) == 4
