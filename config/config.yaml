@@ -24,3 +24,69 @@ sweeps:
       m: [0.0, 0.4, 0.8]
       kappa: [0.0, 0.5, 1.0]
       rule: optimal
+
+  # One neuron under other rules: learning time, the box |J| ≤ 1, errors beyond capacity.
+  learning:
+    experiment: storage
+    replicas: 20
+    grid:
+      N: 50
+      alpha: {start: 0.2, stop: 2.6, step: 0.2}
+      rule: [perceptron, minover, max_norm, optimal]
+
+  # Hopfield's network: where retrieval breaks down.
+  hebb:
+    experiment: retrieval
+    replicas: 24
+    grid:
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.1, {start: 0.12, stop: 0.2, step: 0.01}]
+      update: sequential
+      cues: 8
+      stabilities: false
+
+  # Amit, Gutfreund and Sompolinsky's phase diagram.
+  phases:
+    experiment: retrieval
+    replicas: 10
+    grid:
+      N: 1000
+      alpha: {start: 0.01, stop: 0.19, step: 0.02}
+      temperature: {start: 0.05, stop: 1.55, step: 0.1}
+      update: sequential
+      cues: 2
+      steps: 60
+      stabilities: false
+
+  # Basins of attraction, with every rule on the same patterns.
+  basins:
+    experiment: retrieval
+    replicas: 10
+    grid:
+      N: 200
+      alpha: [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]
+      rule: [hebb, storkey, pseudo_inverse, optimal]
+      cue: {start: 0.1, stop: 1.0, step: 0.1}
+
+  # More stability gives wider basins.
+  margins:
+    experiment: retrieval
+    replicas: 10
+    grid:
+      N: 100
+      alpha: 0.2
+      rule: perceptron
+      kappa: [0.0, 0.4, 0.8, 1.2, 1.5]
+      cue: {start: 0.1, stop: 1.0, step: 0.1}
+      steps: 100
+      threshold: 1
+
+  # The load up to which every pattern is a fixed point. With no cues there is no recall.
+  networks:
+    experiment: retrieval
+    replicas: 12
+    grid:
+      N: [25, 50, 100]
+      alpha: [0.04, 0.08, 0.12, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0, 1.2, 1.4, 1.6, 1.8, 2.2, 2.6]
+      rule: [hebb, storkey, pseudo_inverse, optimal]
+      cues: 0

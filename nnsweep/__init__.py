@@ -8,15 +8,17 @@ __version__ = "0.1.0"
 if TYPE_CHECKING:
     from nnsweep import theory
     from nnsweep.api import capacity, generations, load, plot, plot_all, summarize, sweep
-    from nnsweep.declarations import Curves, ExperimentError, Replica, Transition, experiment
-    from nnsweep.learning import Neuron, train_neuron
+    from nnsweep.declarations import ExperimentError, Replica, Transition, experiment
+    from nnsweep.drawings import Curves
+    from nnsweep.learning import Network, Neuron, train_network, train_neuron
     from nnsweep.patterns import random_patterns
 
 # Each name is imported on first use, so that `import nnsweep` loads no heavy library.
 _HOMES = {
     "api": ("capacity", "generations", "load", "plot", "plot_all", "summarize", "sweep"),
-    "declarations": ("Curves", "ExperimentError", "Replica", "Transition", "experiment"),
-    "learning": ("Neuron", "train_neuron"),
+    "drawings": ("Curves",),
+    "declarations": ("ExperimentError", "Replica", "Transition", "experiment"),
+    "learning": ("Network", "Neuron", "train_network", "train_neuron"),
     "patterns": ("random_patterns",),
 }
 __all__ = ["theory", *(name for names in _HOMES.values() for name in names)]

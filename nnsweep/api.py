@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
-from dataclasses import replace
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -50,8 +49,9 @@ def sweep(
         raise ValueError(f'grid: must be a dict such as {{"N": [50, 100]}}, not {grid!r}')
     if cores is not None and (not isinstance(cores, int) or cores < 1):
         raise ValueError(f"cores: must be a whole number of at least 1, not {cores!r}")
-    plan = plan_sweep(find_experiment(experiment), grid, replicas, seed)
-    _swept[plan.generation] = plan.experiment
+    found = find_experiment(experiment)
+    plan = plan_sweep(found, grid, replicas, seed)
+    _swept[plan.generation] = found
     with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
         return run_sweep(plan, Path(folder).expanduser(), plan.experiment.name, cores, client)
 
@@ -95,12 +95,9 @@ def capacity(
     """
     declared = _experiment_of(replicas, experiment)
     transition = analysis.layout.transition_of(replicas, declared) or Transition()
-    asked = {
-        "observable": observable or transition.observable,
-        "control": control or transition.control,
-    }
-    if (other := replace(transition, **asked)) != transition:  # type: ignore[arg-type]
-        transition = replace(other, theory=None)
+    asked = (observable or transition.observable, control or transition.control)
+    if asked != (transition.observable, transition.control):
+        transition = Transition(*asked, size=transition.size, exponent=transition.exponent)
     return analysis.capacity(replicas, declared, transition)
 
 
@@ -135,8 +132,7 @@ def _figures(
 def _experiment_of(replicas: xr.Dataset, given: Reference | None) -> Experiment:
     if not isinstance(replicas, xr.Dataset):
         raise ValueError(f"expected the dataset of a sweep, not {type(replicas).__name__}")
-    if given is not None:
-        return find_experiment(given)
-    swept = _swept.get(replicas.attrs.get("generation", ""))
+    swept = find_experiment(given) if given else _swept.get(replicas.attrs.get("generation", ""))
     built_in = replicas.attrs.get("built_in") and BUILT_IN.get(replicas.attrs["experiment"])
-    return swept or built_in or Experiment(dict)
+    values = {str(name): each.values.ravel().tolist() for name, each in replicas.coords.items()}
+    return (swept or built_in or Experiment(dict)).focused(values)

@@ -85,7 +85,7 @@ def list_(
         print(indent(inspect.getdoc(experiment.measure) or "", "    "))
     print("\nRules\n")
     for name, rule in RULES.items():
-        print(f"  {name}: {str(inspect.getdoc(rule)).splitlines()[0]}")
+        print(f"  {name}: {rule.description}{'' if rule.neuron else ' (Networks only.)'}")
     if file:
         print(f"\nSweeps in {file}\n")
         for name, sweep in _load(file).sweeps.items():

@@ -5,8 +5,10 @@ The engine, the analysis and the figures read these declarations and hold no spe
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
+
+from nnsweep.drawings import Drawing, Formula
 
 if TYPE_CHECKING:
     from numpy.random import Generator
@@ -14,8 +16,6 @@ if TYPE_CHECKING:
 Value = bool | int | float | str
 Point = dict[str, Value]
 Measurement = Callable[..., Mapping[str, Any]]
-Formula = Callable[..., float]
-"""A function of the parameters that it names; NaN where it does not apply."""
 
 
 class ExperimentError(RuntimeError):
@@ -46,49 +46,15 @@ class Transition:
     exponent: float = 1.0
     """The extrapolation is linear in size^(−exponent)."""
     theory: Formula | None = None
+    rival_exponent: float | None = None
+    """Another plausible exponent. How far it moves the limit is the systematic error."""
+    extrapolate: bool = True
+    timed: bool = False
+    """Whether the observable is defined at a step limit, so that meeting it leaves no doubt."""
 
     @property
     def name(self) -> str:
         return f"{self.control}_c"
-
-
-@dataclass(frozen=True)
-class Curves:
-    """A figure: the observable y against the parameter x, a curve for each value of `series`."""
-
-    name: str
-    y: str
-    x: str
-    series: str | None = None
-    caption: str = ""
-
-
-@dataclass(frozen=True)
-class CapacityCurves:
-    """A figure: the transition against the parameter x, a curve for each value of `series`."""
-
-    name: str
-    x: str
-    series: str | None = None
-    caption: str = ""
-
-
-@dataclass(frozen=True)
-class PhaseDiagram:
-    """A figure: the plane of the transition's control and y, a threshold on `observable`.
-
-    It maps the fraction of replicas above the threshold, so y needs no fine grid.
-    """
-
-    name: str
-    y: str
-    observable: str
-    phases: tuple[str, str]
-    """The names of the phases below and above the line."""
-    caption: str = ""
-
-
-Drawing = Curves | CapacityCurves | PhaseDiagram
 
 
 @dataclass(frozen=True)
@@ -109,9 +75,14 @@ class Experiment:
     figures: Sequence[Drawing] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     """Axis labels for parameters and observables, in Matplotlib's notation."""
+    focus: Callable[[Mapping[str, list[Value]]], Mapping[str, Any]] | None = None
+    """From the values of a sweep's parameters, the `transition` and `figures` that suit it."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Mapping[str, Any]:
         return self.measure(*args, **kwargs)
+
+    def focused(self, values: Mapping[str, list[Value]]) -> "Experiment":
+        return replace(self, focus=None, **self.focus(values)) if self.focus else self
 
     @property
     def name(self) -> str:

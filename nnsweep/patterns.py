@@ -6,9 +6,13 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnsweep.bits import PackedSpins
+
 Distribution = Literal["binary", "gaussian"]
 Seed = int | np.random.Generator | None
 
+# With ±1 patterns a stability can equal κ exactly. Rounding it to this keeps that a tie.
+DECIMALS = 11
 BIAS_DIGITS = 32
 WORDS_PER_DRAW = 2**20
 MAX_SPINS = 2**34
@@ -19,6 +23,11 @@ def random_patterns(p: int, N: int, m: float = 0.0, rng: Seed = None) -> NDArray
 
     `rng` is a seed or a `numpy.random.Generator`. The result has shape (p, N).
     """
+    return random_packed_patterns(p, N, m, rng).unpack()
+
+
+def random_packed_patterns(p: int, N: int, m: float = 0.0, rng: Seed = None) -> PackedSpins:
+    """The same patterns as `random_patterns`, in an eighth of the memory."""
     for name, size, least in (("p", p, 0), ("N", N, 1)):
         if not isinstance(size, Integral) or size < least:
             raise ValueError(f"{name} must be a whole number of at least {least}, not {size!r}")
@@ -27,10 +36,8 @@ def random_patterns(p: int, N: int, m: float = 0.0, rng: Seed = None) -> NDArray
     if not -1 <= m <= 1:
         raise ValueError(f"the bias m is the mean of a spin and lies in [-1, 1], not {m!r}")
     words = _random_bits(p, -(-N // 64), (1 + m) / 2, np.random.default_rng(rng))
-    spins = np.unpackbits(words.view(np.uint8), axis=1, count=N, bitorder="little").view(np.int8)
-    spins *= 2
-    spins -= 1
-    return spins
+    words[:, -1] &= np.uint64(2**64 - 1 >> -int(N) % 64)
+    return PackedSpins(words.view(np.int64), int(N))
 
 
 def random_associations(
@@ -42,6 +49,13 @@ def random_associations(
     if distribution == "gaussian":
         return for_inputs.normal(m, np.sqrt(1 - m * m), (p, N)), outputs
     return random_patterns(p, N, m, for_inputs), outputs
+
+
+def noisy_copies(patterns: NDArray[np.int8], wrong: int, rng: np.random.Generator) -> NDArray:
+    """Each pattern with exactly `wrong` of its spins, chosen at random, flipped."""
+    signs = np.ones_like(patterns)
+    signs[:, :wrong] = -1
+    return patterns * (rng.permuted(signs, axis=1) if wrong else signs)
 
 
 def as_spins(values: ArrayLike, name: str) -> NDArray[np.int8]:

@@ -32,28 +32,31 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     # Three counts for each replica: it succeeded, it may have, and it was run at all.
     values, computed = replicas[transition.observable], layout.computed(replicas)
     surely = values.fillna(0).astype(np.float32)
-    possibly = surely.where(~layout.gave_up(replicas) & values.notnull(), computed)
+    decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
+    possibly = surely.where(decided, computed)
     stacked = xr.concat(xr.broadcast(surely, possibly, computed), "count", coords="minimal")
     counts = stacked.transpose(*others, "replica", "count", size, control).values.astype(np.float32)
     x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
     x_values, sizes = x.transpose(*others, size, control).values, replicas[size].values
 
-    rows = []
+    with_limit, rows = sized and transition.extrapolate, []
     for place in np.ndindex(counts.shape[:-4]):
         crossings = _crossings(counts[place], x_values[place], transition)
-        if sized:
+        if with_limit:
             crossings.append(_limit(crossings, sizes, transition))
         rows += [_row(crossing, replicas.sizes["replica"]) for crossing in crossings]
 
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords, attrs=replicas.attrs)
-    table = table.drop_encoding().assign_coords({size: [*sizes, np.inf] if sized else sizes})
-    titles = [transition.name + suffix for suffix in ("", "_low", "_high", "_sem")]
+    table = table.drop_encoding().assign_coords({size: [*sizes, np.inf] if with_limit else sizes})
+    titles = [transition.name + suffix for suffix in ("", "_low", "_high", "_sem", "_systematic")]
     for title, column in zip([*titles, "note"], zip(*rows, strict=True), strict=True):
         table[title] = (*others, size), np.reshape(column, (*counts.shape[:-4], -1))
     theory = transition.theory or (lambda: np.nan)
     predicted = layout.evaluate(theory, {str(name): table[name] for name in table.coords})
     table[f"{transition.name}_theory"] = predicted.broadcast_like(table["note"])
     table = table[[*titles, f"{transition.name}_theory", "note"]].transpose(*others, size)
+    if transition.rival_exponent is None:
+        table = table.drop_vars(titles[-1])
     return table if sized else table.squeeze(size, drop=True)
 
 
@@ -65,11 +68,8 @@ def why_no_capacity(replicas: xr.Dataset, transition: Transition) -> str | None:
     if control not in layout.axes(replicas) or replicas[control].dtype.kind not in "iuf":
         return f"a capacity needs an axis of numbers named {control}"
     values = replicas[name]
-    if (
-        set(values.dims) - {"replica", *layout.axes(replicas)}
-        or ((values < 0) | (values > 1)).any()
-    ):
-        return f"{name} must be true or false, or one number between 0 and 1"
+    if set(values.dims) - {"replica", *layout.axes(replicas)} or (abs(values) > 1 + 1e-9).any():
+        return f"{name} must be true or false, or one number of size at most 1"
     return None
 
 
@@ -131,20 +131,23 @@ def _limit(crossings: list[Crossing], sizes: NDArray, transition: Transition) ->
         return _missing(f"it needs a value at two sizes {transition.size}", "no extrapolation")
     usable = [crossing for crossing in crossings if np.isfinite(crossing.estimate)]
     limit = extrapolate(usable, sizes[found].astype(float), transition.exponent)
+    if transition.rival_exponent:
+        rival = extrapolate(usable, sizes[found].astype(float), transition.rival_exponent)
+        limit = replace(limit, systematic=abs(rival.estimate - limit.estimate))
     notes = {crossing.note for crossing in usable} - {""}
     if not found.all():
         notes.add(f"without {transition.size} = {', '.join(map(str, sizes[~found]))}")
     return replace(limit, note="; ".join(sorted(notes)))
 
 
-def _row(crossing: Crossing, replicas: int) -> tuple[float, float, float, float, str]:
-    """The estimate, its interval, the standard error that the interval implies, and a note."""
-    if np.isnan(crossing.estimate):
-        return np.nan, np.nan, np.nan, np.nan, crossing.note
-    if replicas < FEWEST_REPLICAS:
+def _row(crossing: Crossing, replicas: int) -> tuple[float, float, float, float, float, str]:
+    """The estimate, its interval, the standard error that this implies, the systematic, a note."""
+    low, high, note = np.nan, np.nan, crossing.note
+    if np.isfinite(crossing.estimate) and replicas < FEWEST_REPLICAS:
         note = f"an interval needs at least {FEWEST_REPLICAS} replicas"
-        return crossing.estimate, np.nan, np.nan, np.nan, note
-    low = np.quantile(crossing.least, TAIL, method="lower")
-    high = np.quantile(crossing.most, 1 - TAIL, method="higher")
-    note = crossing.note or ("" if high - low < np.inf else "the interval runs off the grid")
-    return crossing.estimate, low, high, (high - low) / (2 * ndtri(1 - TAIL)), note
+    elif np.isfinite(crossing.estimate):
+        low = np.quantile(crossing.least, TAIL, method="lower")
+        high = np.quantile(crossing.most, 1 - TAIL, method="higher")
+        note = note or ("" if high - low < np.inf else "the interval runs off the grid")
+    sem = (high - low) / (2 * ndtri(1 - TAIL))
+    return crossing.estimate, low, high, sem, crossing.systematic, note

@@ -15,6 +15,7 @@ class Crossing:
     least: NDArray
     most: NDArray
     note: str = ""
+    systematic: float = np.nan
 
 
 def half_point(x: NDArray, fractions: NDArray, n: int, side: int = 0) -> NDArray:
@@ -33,7 +34,7 @@ def half_point(x: NDArray, fractions: NDArray, n: int, side: int = 0) -> NDArray
         above, below = probit[rows, right - 1], probit[rows, right]
         share = np.divide(above, above - below, out=np.full(len(rows), 0.5), where=above > below)
         if side < 0:
-            share[falling[rows, right] == 0] = 0
+            share[falling[rows, right] <= 0] = 0
         if side > 0:
             share[falling[rows, right - 1] == 1] = 1
         return x[right - 1] + share * (x[right] - x[right - 1])
@@ -43,14 +44,19 @@ def half_point(x: NDArray, fractions: NDArray, n: int, side: int = 0) -> NDArray
     return np.select([falling[:, 0] <= 0.5, falling[:, -1] >= 0.5], [-np.inf, np.inf], middle)
 
 
-def extrapolate(crossings: list[Crossing], sizes: NDArray, exponent: float) -> Crossing:
-    """The value at infinite size of a straight line in size^(−exponent).
+def line_through(sizes: NDArray, exponent: float) -> NDArray:
+    """The matrix that turns values into the intercept and slope of their line in size^(−exponent).
 
     Each size weighs in proportion to itself, since a transition's width² falls as 1/size.
     """
     root_weights = np.sqrt(sizes / sizes.max())
-    design = np.stack([np.ones(len(sizes)), (sizes / sizes.min()) ** -exponent], axis=1)
-    shares = np.linalg.pinv(design * root_weights[:, None])[0] * root_weights
+    design = np.stack([np.ones(len(sizes)), sizes**-exponent], axis=1)
+    return np.linalg.pinv(design * root_weights[:, None]) * root_weights
+
+
+def extrapolate(crossings: list[Crossing], sizes: NDArray, exponent: float) -> Crossing:
+    """The value at infinite size."""
+    shares = line_through(sizes, exponent)[0]
     pairs = list(zip(shares, crossings, strict=True))
     with np.errstate(invalid="ignore"):  # inf − inf, where resamples left the grid
         least = sum(share * (each.least if share > 0 else each.most) for share, each in pairs)

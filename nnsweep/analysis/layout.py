@@ -3,7 +3,8 @@
 import numpy as np
 import xarray as xr
 
-from nnsweep.declarations import Experiment, Formula, Transition, arguments_for
+from nnsweep.declarations import Experiment, Transition, arguments_for
+from nnsweep.drawings import Formula
 
 
 def axes(dataset: xr.Dataset) -> list[str]:

@@ -26,7 +26,11 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
             statistics = _mean(values, computed, count)
             if layout.is_boolean(values):
                 hits = (values == 1).sum("replica")
-                decides = transition is not None and name == transition.observable
+                decides = (
+                    transition is not None
+                    and name == transition.observable
+                    and not transition.timed
+                )
                 undecided = (gave_up & (values == 0)).sum("replica") if decides else 0
                 statistics |= _binomial_interval(hits, hits + undecided, count)
             else:

@@ -16,7 +16,10 @@ from types import CodeType, FunctionType, MethodType, ModuleType
 from nnsweep.declarations import Experiment
 
 # The parts of this package that can decide a result. The rest only keeps the books.
-PHYSICS = ("nnsweep.jit", "nnsweep.learning", "nnsweep.patterns", "nnsweep.theory")
+PHYSICS = tuple(
+    f"nnsweep.{part}"
+    for part in ("bits", "dynamics", "jit", "learning", "patterns", "theory", "vectors")
+)
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 

@@ -45,7 +45,8 @@ def plan_sweep(experiment: Experiment, grid: Mapping[str, Any], replicas: int, s
         )
     if experiment.check:
         _check_points(experiment.check, checked)
-    return Sweep(experiment, checked, int(replicas), int(seed))
+    values = {name: [value] for name, value in checked.fixed.items()} | checked.axes
+    return Sweep(experiment.focused(values), checked, int(replicas), int(seed))
 
 
 def unknown_name(name: object, allowed: Iterable[str]) -> str:

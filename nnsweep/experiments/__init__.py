@@ -9,9 +9,10 @@ from types import ModuleType
 import cloudpickle
 
 from nnsweep.declarations import Experiment, Measurement
+from nnsweep.experiments.retrieval_study import RETRIEVAL
 from nnsweep.experiments.storage_study import STORAGE
 
-BUILT_IN = {each.name: each for each in (STORAGE,)}
+BUILT_IN = {each.name: each for each in (STORAGE, RETRIEVAL)}
 
 
 def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Experiment:

@@ -1,63 +1,70 @@
 """One neuron that must store p = αN random associations."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
-from annotated_types import Ge, Gt, Lt
 from numpy.typing import NDArray
 
 from nnsweep.declarations import Replica
-from nnsweep.learning import RULES
-from nnsweep.patterns import Distribution, random_associations
+from nnsweep.experiments.parameters import Bias, NeuronRule, Positive, Size
+from nnsweep.learning.rules import NEURON_RULES, RULES
+from nnsweep.patterns import DECIMALS, Distribution, random_associations
 
-Rule = Literal[tuple(RULES)]  # type: ignore[valid-type]
-
-# With ±1 patterns a stability can equal κ exactly. Rounding keeps that a tie.
-DECIMALS = 11
+INSEPARABLE = dict(
+    stability=math.nan, stored=False, converged=True, error_fraction=math.nan, steps=math.nan
+)
 
 
 def storage(
     rng: np.random.Generator,
-    N: Annotated[int, Ge(1)],
-    alpha: Annotated[float, Gt(0)],
-    m: Annotated[float, Gt(-1), Lt(1)] = 0.0,
-    kappa: Annotated[float, Ge(0)] = 0.0,
-    rule: Rule = "optimal",  # type: ignore[valid-type]
+    N: Size,
+    alpha: Positive,
+    m: Bias = 0.0,
+    kappa: float = 0.0,
+    rule: NeuronRule = "optimal",
     distribution: Distribution = "binary",
+    c: Positive = 10.0,
+    max_steps: Size | None = None,
     *,
     replica: Replica,
 ) -> dict[str, Any]:
     """One neuron with N inputs learns p = αN random associations of bias m.
 
-    stability       the least output·(J·input)/‖J‖; NaN if the set is not separable
+    stability       the least output·(J·input)/‖J‖; NaN if the set is proved not separable
     stored          stability > kappa
-    converged       the rule proved its answer
-    error_fraction  the share of patterns at or below kappa; NaN if the set is not separable
+    converged       the rule did not give up
+    error_fraction  the share of patterns at or below kappa; NaN if proved not separable
+    steps           the learning time; NaN if proved not separable
     """
     p, cache = round(alpha * N), replica.cache
-    if (rule, p) not in cache and p < cache.get("inseparable from", math.inf):
-        neuron = RULES[rule](_patterns(rng, p, N, m, distribution, cache))
-        if neuron.converged and math.isnan(neuron.stability):
-            cache["inseparable from"] = p  # every larger set contains this one
-        else:
-            cache[rule, p] = np.sort(neuron.stabilities.round(DECIMALS)), neuron.converged
-    if (rule, p) not in cache:
-        return dict(stability=math.nan, stored=False, converged=True, error_fraction=math.nan)
+    if p >= cache.get(("inseparable from", rule), math.inf):  # it contains the smaller set
+        return INSEPARABLE
+    options = RULES[rule].select(kappa=kappa, m=m, c=c, max_steps=max_steps)
+    if (key := (rule, p, *options.values())) not in cache:
+        neuron = NEURON_RULES[rule](*_associations(rng, p, N, m, distribution, cache), **options)
+        if neuron.inseparable:
+            cache["inseparable from", rule] = p
+            return INSEPARABLE
+        cache[key] = np.sort(neuron.stabilities.round(DECIMALS)), neuron.converged, neuron.steps
 
-    stabilities, converged = cache[rule, p]
+    stabilities, converged, steps = cache[key]
     errors = int(stabilities.searchsorted(kappa, side="right"))
     return dict(
-        stability=stabilities[0], stored=errors == 0, converged=converged, error_fraction=errors / p
+        stability=stabilities[0],
+        stored=errors == 0,
+        converged=converged,
+        error_fraction=errors / p,
+        steps=float(steps),
     )
 
 
-def _patterns(
+def _associations(
     rng: np.random.Generator, p: int, N: int, m: float, distribution: Distribution, cache: dict
-) -> NDArray:
-    """The first p of this replica's η = output·input, drawn well ahead for the larger loads."""
-    if p > len(cache.get("patterns", ())):
-        ahead = 2 if "patterns" in cache else 1
-        inputs, outputs = random_associations(ahead * p, N, m, distribution, rng)
-        cache["patterns"] = inputs * outputs[:, None]
-    return cache["patterns"][:p]
+) -> tuple[NDArray, NDArray]:
+    """The first p of this replica's associations, drawn ahead for the larger loads."""
+    if "drawn" not in cache or p > len(cache["drawn"][1]):
+        ahead = 2 if "drawn" in cache else 1
+        cache["drawn"] = random_associations(ahead * p, N, m, distribution, rng)
+    inputs, outputs = cache["drawn"]
+    return inputs[:p], outputs[:p]

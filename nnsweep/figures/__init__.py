@@ -6,25 +6,29 @@ from typing import Any
 import matplotlib as mpl
 from matplotlib.figure import Figure
 
+from nnsweep import drawings
 from nnsweep.analysis import Findings, layout
-from nnsweep.declarations import CapacityCurves, Curves, Drawing, PhaseDiagram
-from nnsweep.figures.curves import draw_capacity_curves, draw_curves
-from nnsweep.figures.phases import draw_phase_diagram
+from nnsweep.drawings import Curves, Drawing
+from nnsweep.figures import capacities, curves, phases
 from nnsweep.figures.style import STYLE
 
 # Each returns None if the sweep lacks what the figure needs.
 PAINTERS: dict[type, Callable[[Any, Findings], Figure | None]] = {
-    Curves: draw_curves,
-    CapacityCurves: draw_capacity_curves,
-    PhaseDiagram: draw_phase_diagram,
+    drawings.CapacityCurves: capacities.draw_capacity_curves,
+    drawings.Curves: curves.draw_curves,
+    drawings.Extrapolation: capacities.draw_extrapolation,
+    drawings.Histogram: curves.draw_histogram,
+    drawings.Map: phases.draw_map,
+    drawings.PhaseDiagram: phases.draw_phase_diagram,
+    drawings.TheoryCurves: curves.draw_theory_curves,
 }
 
 
 def draw(findings: Findings, only: str | None = None) -> Iterator[tuple[Drawing, Figure]]:
     """The declared figures that suit the sweep or, if none does, one for each observable."""
-    for drawings in (findings.experiment.figures, _one_per_observable(findings)):
+    for choice in (findings.experiment.figures, _one_per_observable(findings)):
         drawn = False
-        for drawing in drawings:
+        for drawing in choice:
             if only in (None, drawing.name):
                 with mpl.rc_context(STYLE):
                     figure = PAINTERS[type(drawing)](drawing, findings)
@@ -54,5 +58,4 @@ def _one_per_observable(findings: Findings) -> Sequence[Curves]:
     names.sort(
         key=lambda name: (not transition or name != transition.observable, name == "converged")
     )
-    series = others[-1] if others else None
-    return [Curves(name, name, x, series, f"{name} against {x}.") for name in names]
+    return [Curves(name, name, x, others[::-1], f"{name} against {x}.") for name in names]

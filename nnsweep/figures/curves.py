@@ -1,7 +1,4 @@
-"""An observable, or the transition, against one parameter."""
-
-from collections.abc import Iterator
-from typing import Any
+"""An observable, or a formula, against one parameter."""
 
 import numpy as np
 import xarray as xr
@@ -9,90 +6,80 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
-from nnsweep.declarations import CapacityCurves, Curves, Formula, Transition
-from nnsweep.figures import marks, style
+from nnsweep.declarations import Transition
+from nnsweep.drawings import Curves, Histogram, TheoryCurves
+from nnsweep.figures import marks, slices, style
 
 
 def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     experiment, transition, x = findings.experiment, findings.transition, drawing.x
     y = f"{drawing.y}_median" if drawing.y in experiment.medians else drawing.y
-    if x not in findings.summary.sizes or y not in findings.summary:
+    data = slices.restricted(findings.summary, drawing.only)
+    if data is None or x not in data.sizes or y not in data:
         return None
-    theory = experiment.theory.get(drawing.y)
-    crosses = transition and (transition.observable, transition.control) == (drawing.y, x)
-    data = _without_repeats(findings.summary, y, x) if not crosses else findings.summary
+    crosses = transition is not None and (transition.observable, transition.control) == (
+        drawing.y,
+        x,
+    )
+    data = data if crosses else slices.without_repeats(data, y, x)
     data = data.sortby(x) if data[x].dtype.kind in "iuf" else data
+    series = slices.chosen(drawing.series, data)
 
-    figure, panels = style.panels(marks.coordinates(data, x, drawing.series), share_x=not crosses)
+    figure, panels = style.panels(slices.coordinates(data, x, series), share_x=not crosses)
     for point, axes in panels:
+        if drawing.logarithmic:
+            axes.set_yscale("log")
         panel = data.sel(point)
-        for curve, look in _series(panel, drawing.series):
-            at = layout.realised(curve, experiment)[x]
-            has_line = _theory_line(axes, theory, curve, x, at, look)
-            marks.points(axes, at, curve, y, linestyle="none" if has_line else ":", **look)
+        for curve, look in slices.series(panel, series):
+            at = layout.realised(curve, experiment)[x].values
+            line = marks.theory_line(axes, experiment.theory.get(drawing.y), curve, x, at, look)
+            marks.guide_line(axes, drawing.guide, curve, x, at)
+            marks.points(axes, at, curve, y, linestyle="none" if line else ":", **look)
         if transition and crosses:
             _focus(axes, panel, transition)
+    if drawing.logarithmic and data[y].max() > 0:  # theory may diverge
+        figure.axes[0].set_ylim(top=3 * float(data[y].max()))
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
 
 
-def draw_capacity_curves(drawing: CapacityCurves, findings: Findings) -> Figure | None:
-    table, transition, x = findings.capacity, findings.transition, drawing.x
-    if table is None or transition is None or table.sizes.get(x, 0) < 2:
+def draw_theory_curves(drawing: TheoryCurves, findings: Findings) -> Figure | None:
+    data, x = findings.summary, drawing.x
+    if data.sizes.get(x, 0) < 2:
         return None
-    table = best_size(table, transition)
-    if table[transition.name].isnull().all():
+    figure, [(_, axes)] = style.panels({})
+    span = data[x].values
+    for curve, look in slices.series(data, drawing.series):  # zoom in on where it is finite
+        fine, values = marks.prediction(drawing.formula, curve, x, [span.max() / 1000, span.max()])
+        end = fine[min(np.isfinite(values).sum(), len(fine) - 1)]
+        line = marks.prediction(drawing.formula, curve, x, [fine[0], end])
+        axes.plot(*line, color=look["color"], label=look.get("label"))
+    axes.set(xlim=(0, None), ylim=drawing.limits)
+    return style.finish(
+        figure, *(style.label(name, findings.experiment) for name in (x, drawing.y))
+    )
+
+
+def draw_histogram(drawing: Histogram, findings: Findings) -> Figure | None:
+    name, edges = drawing.observable, np.array(drawing.edges)
+    if name not in findings.summary or findings.summary[name].isnull().all():
         return None
-    figure, panels = style.panels(marks.coordinates(table, x, drawing.series))
+    data = slices.without_repeats(findings.summary, name)
+    series = slices.chosen(drawing.series, data)
+    figure, panels = style.panels(slices.coordinates(data, series))
     for point, axes in panels:
-        if transition.size in table.coords:
-            axes.set_title(style.setting(point | {transition.size: table[transition.size].item()}))
-        for curve, look in _series(table.sel(point), drawing.series):
-            _theory_line(axes, transition.theory, curve, x, curve[x], look)
-            marks.points(axes, curve[x], curve, transition.name, **look)
-    labels = (style.label(name, findings.experiment) for name in (x, transition.name))
-    return style.finish(figure, *labels)
-
-
-def best_size(table: xr.Dataset, transition: Transition) -> xr.Dataset:
-    """The capacities at the largest size that has any; that is infinity, if it can be had."""
-    if transition.size not in table.sizes:
-        return table
-    found = table[transition.name].count(set(table.sizes) - {transition.size}).values
-    return table.isel({transition.size: max(np.flatnonzero(found), default=0)})
-
-
-def _series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dict[str, Any]]]:
-    if name is None or name not in data.coords:
-        yield data, style.look(0, 1)
-        return
-    values = np.atleast_1d(data[name]).tolist()
-    for k, value in enumerate(values):
-        look = style.look(k, len(values)) | {"label": style.setting({name: value})}
-        yield data.isel({name: k}, missing_dims="ignore"), look
-
-
-def _theory_line(
-    axes: Axes, theory: Formula | None, curve: xr.Dataset, x: str, span: xr.DataArray, look: dict
-) -> bool:
-    """Draw the theory for this curve, and say whether there is any."""
-    if theory is None or span.dtype.kind not in "iuf":
-        return False
-    fine, predicted = marks.prediction(theory, curve, x, span.values)
-    if np.isnan(predicted).all():
-        return False
-    axes.plot(fine, predicted, color=look["color"], zorder=3)
-    marks.name_theory(axes)
-    return True
-
-
-def _without_repeats(summary: xr.Dataset, y: str, x: str) -> xr.Dataset:
-    """Drop the axes on which y does not depend, such as a threshold that it is compared with."""
-    for name in layout.axes(summary):
-        values = summary[y].transpose(name, ...).values
-        repeats = all(np.array_equal(values[0], each, equal_nan=True) for each in values)
-        if name != x and len(values) > 1 and repeats:
-            summary = summary.isel({name: 0})
-    return summary
+        for curve, look in slices.series(data.sel(point), series):
+            curve = curve.assign_coords(layout.realised(curve, findings.experiment))
+            bins = curve[[name, f"{name}_low", f"{name}_high"]].where(curve[name] > 0)
+            marks.points(axes, (edges[1:] + edges[:-1]) / 2, bins, name, markersize=2.2, **look)
+            marks.theory_line(axes, drawing.density, curve, drawing.x, edges, look)
+            if np.isfinite(peak := marks.prediction(drawing.peak, curve)[1]):
+                axes.axvline(float(peak), color=look["color"], linestyle="--", linewidth=0.8)
+                marks.name_theory(axes, "--", "δ-peak")
+        axes.set_yscale("log", nonpositive="mask")
+        axes.set_ylim(1e-3, 20)
+    return style.finish(
+        figure, *(style.label(each, findings.experiment) for each in (drawing.x, name))
+    )
 
 
 def _focus(axes: Axes, panel: xr.Dataset, transition: Transition) -> None:

@@ -8,21 +8,19 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.declarations import Formula
+from nnsweep.drawings import Formula, Guide
 from nnsweep.figures.style import plain
 
-LINE_POINTS = 150
-
-
-def coordinates(dataset: xr.Dataset, *leaving_out: str | None) -> dict[str, list[Any]]:
-    names = [name for name in layout.axes(dataset) if name not in leaving_out]
-    return {name: dataset[name].values.tolist() for name in names}
+LINE_POINTS = 120
 
 
 def points(
     axes: Axes, at: Any, data: xr.Dataset, name: str, sideways: bool = False, **look: Any
 ) -> None:
-    """The variable `name` with its interval. An end that is open is drawn as an arrow."""
+    """The variable `name` with its interval.
+
+    An end that is open is drawn as an arrow, and a point at which replicas gave up is hollow.
+    """
     at = np.atleast_1d(at)
     at = [plain(each) for each in at] if at.dtype.kind not in "iuf" else at
     value, low, high = (np.atleast_1d(data[name + end]) for end in ("", "_low", "_high"))
@@ -34,6 +32,14 @@ def points(
         axes.errorbar(value, at, xerr=arms, **look)
     else:
         axes.errorbar(at, value, yerr=arms, **look)
+    if "gave_up" in data and (hollow := np.atleast_1d(data["gave_up"]) > 0).any():
+        ring = {"marker": look["marker"], "markerfacecolor": "white", "markeredgewidth": 0.7}
+        axes.plot(
+            np.asarray(at)[hollow], value[hollow], ls="", color=look["color"], zorder=2.5, **ring
+        )
+        axes.plot(
+            [], [], "ko", markerfacecolor="white", markeredgewidth=0.7, label="step limit met"
+        )
     for is_open, arrow in zip(open_ends, (4, 5) if sideways else (7, 6), strict=True):
         if is_open.any():
             place = (np.asarray(at)[is_open], value[is_open])[:: -1 if sideways else 1]
@@ -54,3 +60,30 @@ def prediction(
 
 def name_theory(axes: Axes, linestyle: str = "-", name: str = "theory") -> None:
     axes.plot([], [], color="black", linestyle=linestyle, label=name)
+
+
+def theory_line(
+    axes: Axes, theory: Formula | None, curve: xr.Dataset, x: str, span: NDArray, look: dict
+) -> bool:
+    """Draw the theory for this curve in its colour, and say whether there is any."""
+    drawn = _line(axes, theory, curve, x, span, color=look["color"], zorder=3)
+    if drawn:
+        name_theory(axes)
+    return drawn
+
+
+def guide_line(axes: Axes, guide: Guide | None, curve: xr.Dataset, x: str, span: NDArray) -> None:
+    if guide:
+        _line(axes, guide.formula, curve, x, span, color="black", linestyle="--", label=guide.label)
+
+
+def _line(
+    axes: Axes, formula: Formula | None, curve: xr.Dataset, x: str, span: NDArray, **look: Any
+) -> bool:
+    if formula is None or span.dtype.kind not in "iuf":
+        return False
+    fine, predicted = prediction(formula, curve, x, span)
+    if np.isnan(predicted).all():
+        return False
+    axes.plot(fine, predicted, **look)
+    return True

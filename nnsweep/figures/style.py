@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import math
+import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -63,8 +64,11 @@ def label(name: str, experiment: Experiment) -> str:
 
 
 def setting(point: Mapping[str, Any]) -> str:
-    """m = 0.4, κ = 1."""
-    return ", ".join(f"{symbol(name)} = {_value(value)}" for name, value in point.items())
+    """m = 0.4, κ = 1; text stands for itself."""
+    return ", ".join(
+        plain(value) if isinstance(value, str) else f"{symbol(name)} = {_value(value)}"
+        for name, value in point.items()
+    )
 
 
 def _value(value: object) -> str:
@@ -113,7 +117,10 @@ def finish(figure: Figure, x_label: str, y_label: str) -> Figure:
     # Measurements first, then theory.
     entries = dict(sorted(entries.items(), key=lambda entry: isinstance(entry[1], Line2D)))
     if entries:
-        per_row = min(len(entries), 7 if columns > 1 else 5)
+        # In thirds of an inch: one for the handle, and one for every 4.5 letters.
+        widths = [1 + len(re.sub(r"[$\\{}_]", "", name)) / 4.5 for name in entries]
+        rows = math.ceil(sum(widths) / (3 * figure.get_figwidth()))
+        per_row = math.ceil(len(entries) / rows)
         spacing = {"handletextpad": 0.4, "columnspacing": 1.0, "handlelength": 1.4}
         figure.legend(
             entries.values(), entries, loc="outside upper center", ncols=per_row, **spacing

@@ -1,35 +1,93 @@
-"""Learning rules: from the associations that a neuron must store to its couplings."""
+"""Learning: from the patterns that must be stored to couplings."""
 
-from collections.abc import Callable
+import math
+from numbers import Real
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from nnsweep.bits import PackedSpins
+from nnsweep.dynamics.network import Network
 from nnsweep.learning.neuron import Neuron
-from nnsweep.learning.optimal import optimal
+from nnsweep.learning.rules import NEURON_RULES, RULES
 from nnsweep.patterns import as_spins
 
-# A rule takes η = output·input, shape (p, N): int8 if the inputs are ±1, float64 otherwise.
-RULES: dict[str, Callable[[NDArray], Neuron]] = {"optimal": optimal}
-
-MAX_RANK = 20_000  # min(p, N); a float64 matrix of this size takes 3.2 GB
+MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
 
 
-def train_neuron(inputs: ArrayLike, outputs: ArrayLike, rule: str = "optimal") -> Neuron:
+def train_neuron(
+    inputs: ArrayLike, outputs: ArrayLike, rule: str = "optimal", **options: Any
+) -> Neuron:
     """Find couplings J with sign(J·input) = output for each of p associations.
 
     `inputs` has shape (p, N) and holds ±1 spins or real numbers; `outputs` holds p spins.
     There is no threshold: to learn one, add an input that is always 1.
+
+    The options are `kappa`, the target stability; `max_steps` for iterative rules; `c` for
+    minover; and `m` for centered_hebb.
     """
-    if rule not in RULES:
-        raise ValueError(f"there is no rule {rule!r}; the rules are {', '.join(RULES)}")
+    options = checked_options(rule, options)
+    if rule not in NEURON_RULES:
+        raise ValueError(
+            f"{rule} trains whole networks; for a neuron use {', '.join(NEURON_RULES)}"
+        )
     inputs, outputs = _as_inputs(inputs), as_spins(outputs, "outputs")
     if outputs.shape != inputs.shape[:1]:
         raise ValueError(
             f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
             f"not {outputs.shape}"
         )
-    return RULES[rule](inputs * outputs[:, None])
+    check_size(rule, *inputs.shape, network=False)
+    return NEURON_RULES[rule](inputs, outputs, **RULES[rule].select(**options))
+
+
+def train_network(patterns: ArrayLike | PackedSpins, rule: str = "hebb", **options: Any) -> Network:
+    """Find couplings, with J_ii = 0, that make ±1 patterns of shape (p, N) fixed points.
+
+    The options are those of `train_neuron`.
+    """
+    options = checked_options(rule, options)
+    if not isinstance(patterns, PackedSpins):
+        spins = as_spins(patterns, "patterns")
+        if spins.ndim != 2:
+            raise ValueError(f"patterns must have shape (p, N), not {spins.shape}")
+        patterns = PackedSpins.of(spins)
+    check_size(rule, len(patterns), patterns.N, network=True)
+    return RULES[rule].train_network(patterns, **options)
+
+
+def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are set, as the types that kernels are compiled for."""
+    if rule not in RULES:
+        raise ValueError(f"there is no rule {rule!r}; the rules are {', '.join(RULES)}")
+    checked: dict[str, Any] = {}
+    for name, value in options.items():
+        if name not in (allowed := dict.fromkeys(["kappa", *RULES[rule].options])):
+            raise ValueError(f"{rule} has no option {name!r}; it takes {', '.join(allowed)}")
+        if value is None:
+            continue
+        if not isinstance(value, Real) or not math.isfinite(value):
+            raise ValueError(f"{name} must be a finite number, not {value!r}")
+        checked[name] = int(value) if name == "max_steps" else float(value)
+    if RULES[rule].exact and checked.get("kappa", 0) < 0:
+        raise ValueError(f"kappa must be at least 0: {rule} finds no negative stability")
+    if not 1 <= checked.get("max_steps", 1) <= 10**15:
+        raise ValueError(f"max_steps must lie between 1 and 1e15, not {options['max_steps']}")
+    if checked.get("c", 1) <= 0:
+        raise ValueError(f"c must be positive, not {options['c']}")
+    return checked
+
+
+def check_size(rule: str, p: int, N: int, network: bool) -> None:
+    if p < 1 or 1 + network > N:
+        raise ValueError(f"there must be at least one pattern, and N ≥ {1 + network}")
+    if network and rule != "hebb" and N > MAX_SIDE:
+        raise ValueError(f"N may not exceed {MAX_SIDE:,} for {rule}, which keeps an N × N matrix")
+    if not network and min(p, N) > MAX_SIDE:
+        raise ValueError(f"p and N may not both exceed {MAX_SIDE:,}")
+    if rule == "minover" and p > MAX_SIDE:
+        raise ValueError(f"p may not exceed {MAX_SIDE:,} for minover, which keeps a p × p matrix")
 
 
 def _as_inputs(values: ArrayLike) -> NDArray:
@@ -38,8 +96,6 @@ def _as_inputs(values: ArrayLike) -> NDArray:
         raise ValueError(f"inputs must have shape (p, N) with p, N ≥ 1, not {inputs.shape}")
     if inputs.dtype.kind not in "biuf":
         raise ValueError(f"inputs must be real numbers, not {inputs.dtype}")
-    if min(inputs.shape) > MAX_RANK:
-        raise ValueError(f"p and N cannot both exceed {MAX_RANK:,}; inputs are {inputs.shape}")
     if (np.abs(inputs) == 1).all():
         return inputs.astype(np.int8, copy=False)
     if not np.isfinite(inputs).all():

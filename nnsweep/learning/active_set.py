@@ -6,13 +6,12 @@ from numpy.typing import NDArray
 from nnsweep.jit import kernel
 from nnsweep.learning.cholesky import (
     INDEPENDENT,
-    add_multiple,
-    dot,
     factorise,
     remove_row,
     solve_backward,
     solve_forward,
 )
+from nnsweep.vectors import add_multiple, dot
 
 # The rows of A have entries of order 1, so these are absolute.
 VIOLATION = 1e-11  # a stability this far below the support's counts as lower

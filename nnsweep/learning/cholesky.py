@@ -7,28 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.jit import kernel, lapack_routine
+from nnsweep.vectors import add_multiple, dot
 
 # A pattern is independent of others if sin² of its angle to their span is above this.
 INDEPENDENT = 1e-7
 
 _dpotrf = lapack_routine("dpotrf", arguments=5)
 _UPPER = ord("U")  # LAPACK stores by columns, so its upper triangle is our lower one
-
-
-@kernel
-def dot(x: NDArray, y: NDArray, n: int) -> float:
-    """The product of the first n entries of x and y."""
-    total = 0.0
-    for j in range(n):
-        total += x[j] * y[j]
-    return total
-
-
-@kernel
-def add_multiple(y: NDArray, factor: float, x: NDArray, n: int) -> None:
-    """y += factor·x on the first n entries."""
-    for j in range(n):
-        y[j] += factor * x[j]
 
 
 @kernel

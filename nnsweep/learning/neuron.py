@@ -1,31 +1,62 @@
-"""What a learning rule returns."""
+"""What a learning rule returns for one neuron."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.dynamics.network import one_step_radius
+
+STEPS_PER_PATTERN = 2000  # the default limit of iterative rules
+
 
 @dataclass(frozen=True)
 class Neuron:
-    """A trained neuron. Pattern μ has the stability Δ = output·(J·input)/‖J‖."""
+    """A trained neuron. Pattern μ has the stability Δ = output·(J·input)/√N."""
 
     couplings: NDArray[np.float64]
-    """J, shape (N,), with ‖J‖² = N; all zero if the set is not separable."""
+    """J, shape (N,), with ‖J‖² = N, or |J| ≤ 1 under `max_norm`; zero if proved not separable."""
     stabilities: NDArray[np.float64]
-    """Δ for each pattern, shape (p,); NaN if the set is not separable."""
-    converged: bool
-    """Whether the answer is proved: the optimum, or that the set is not separable."""
-    steps: int
+    """Δ for each pattern, shape (p,); NaN if the set is proved not separable."""
+    converged: bool = True
+    """False if the rule stopped at its step limit, or could not prove its answer."""
+    steps: int = 0
     """The work done, in the rule's own unit."""
-    embedding: NDArray[np.float64]
-    """The proof: weights u ≥ 0 that sum to 1, shape (p,).
+    embedding: NDArray[np.float64] | None = None
+    """Weights u ≥ 0 that sum to 1, shape (p,), from the rules for which J ∝ Σ u·output·input."""
+    ceiling: float = math.inf
+    """‖Σ u·output·input‖. No couplings at all have a greater stability."""
 
-    No couplings can have a stability above ‖Σ u·output·input‖. That length equals
-    `stability` at the optimum, and is zero if the set is not separable.
-    """
+    @classmethod
+    def along(cls, J: NDArray, eta: NDArray) -> "Neuron":
+        """The neuron whose couplings point along J. Fields come first, so a tie stays exact."""
+        length = float(np.linalg.norm(J)) or 1.0
+        return cls(J * (math.sqrt(len(J)) / length), eta @ J / length)
+
+    @classmethod
+    def of_counts(cls, counts: NDArray, eta: NDArray, converged: bool) -> "Neuron":
+        """The neuron that has added each pattern to J = 0 so many times."""
+        J, steps = counts.astype(np.float64) @ eta, int(counts.sum())
+        neuron, ceiling = cls.along(J, eta), float(np.linalg.norm(J)) / steps
+        return cls(neuron.couplings, neuron.stabilities, converged, steps, counts / steps, ceiling)
 
     @property
     def stability(self) -> float:
-        """κ, the least Δ; NaN if the set is not separable."""
+        """κ, the least Δ; NaN if the set is proved not separable."""
         return float(self.stabilities.min())
+
+    @property
+    def inseparable(self) -> bool:
+        """Whether the rule proved that no couplings store the set."""
+        return math.isnan(self.stabilities[0])
+
+    @property
+    def radius(self) -> float:
+        """The output stays right if fewer than this many ±1 inputs are wrong."""
+        return one_step_radius(self.couplings, self.stabilities * math.sqrt(len(self.couplings)))
+
+
+def signed(inputs: NDArray, outputs: NDArray[np.int8]) -> NDArray:
+    """η = output·input: the neuron is right on a pattern if J·η > 0."""
+    return np.multiply(inputs, outputs[:, None], order="C")

@@ -20,7 +20,7 @@ from scipy.linalg import blas
 from nnsweep.learning.active_set import exchange
 from nnsweep.learning.adatron import adatron
 from nnsweep.learning.gram import spin_gram
-from nnsweep.learning.neuron import Neuron
+from nnsweep.learning.neuron import Neuron, signed
 
 ROW_PADDING = 32  # whole vector registers, so that no inner loop has a remainder
 STEPS_PER_INPUT = 50
@@ -29,8 +29,9 @@ DUALITY_GAP = 1e-9
 LEAST_STABILITY = 1e-10
 
 
-def optimal(eta: NDArray) -> Neuron:
+def optimal(inputs: NDArray, outputs: NDArray) -> Neuron:
     """Maximise the least stability exactly, over couplings of any real value."""
+    eta = signed(inputs, outputs)
     p, N = eta.shape
     spins = eta.dtype == np.int8
     scale = 1.0 if spins else blas.dnrm2(eta.ravel()) / math.sqrt(eta.size) or 1.0
@@ -53,7 +54,8 @@ def optimal(eta: NDArray) -> Neuron:
     length, total, steps = blas.dnrm2(r[:N]), blas.dasum(u), sweeps + exchanges
     ceiling = length / total
     if ceiling <= LEAST_STABILITY:
-        return Neuron(np.zeros(N), np.full(p, np.nan), True, steps, u / total)
+        return Neuron(np.zeros(N), np.full(p, np.nan), True, steps, u / total, ceiling * scale)
     stabilities = (slopes - r[N]) * (scale / length)
     converged = bool(ceiling - stabilities.min() / scale <= min(DUALITY_GAP, ceiling / 2))
-    return Neuron(r[:N] * (math.sqrt(N) / length), stabilities, converged, steps, u / total)
+    couplings = r[:N] * (math.sqrt(N) / length)
+    return Neuron(couplings, stabilities, converged, steps, u / total, ceiling * scale)

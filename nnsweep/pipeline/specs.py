@@ -19,6 +19,7 @@ SOURCES = {
     "summary": (
         "analysis/*.py",
         "declarations.py",
+        "drawings.py",
         "experiments/*.py",
         "theory/*.py",
         "pipeline/summarize.py",

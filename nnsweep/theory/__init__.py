@@ -1,5 +1,28 @@
 """What theory predicts. Every function takes numbers or arrays, which broadcast."""
 
-from nnsweep.theory.spherical import cover, gardner_capacity, gardner_stability
-
-__all__ = ["cover", "gardner_capacity", "gardner_stability"]
+from nnsweep.theory.box import box_capacity, box_stability
+from nnsweep.theory.hopfield import (
+    centered_hebb_capacity,
+    hopfield_capacity,
+    hopfield_first_order_load,
+    hopfield_first_order_temperature,
+    hopfield_glass_temperature,
+    hopfield_overlap,
+    hopfield_q,
+    hopfield_retrieval_temperature,
+)
+from nnsweep.theory.recall import (
+    diluted_symmetry,
+    first_step_overlap,
+    hebb_second_step_overlap,
+    kepler_abbott_overlap,
+    stability_density,
+    stability_peak,
+)
+from nnsweep.theory.spherical import (
+    cover,
+    gardner_capacity,
+    gardner_derrida,
+    gardner_stability,
+    gardner_volume,
+)

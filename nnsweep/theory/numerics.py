@@ -44,3 +44,39 @@ def shortfall(k: float) -> float:
 def squared_shortfall(k: float) -> float:
     """I₂(k) = ⟨max(k − z, 0)²⟩."""
     return (1 + k * k) * normal_cdf(k) + k * normal_density(k)
+
+
+def maximum(function: Callable[[float], float], low: float, high: float) -> tuple[float, float]:
+    """The place and the height of a function's one peak in an interval."""
+    options = {"bounds": (low, high), "method": "bounded", "options": {"xatol": 1e-10}}
+    peak = scipy.optimize.minimize_scalar(lambda x: -function(x), **options)
+    return float(peak.x), float(-peak.fun)
+
+
+def integral(function: Callable[[float], float], low: float, high: float) -> float:
+    return scipy.integrate.quad(function, low, high, epsabs=1e-12, epsrel=1e-10, limit=200)[0]
+
+
+def require(holds: bool, what: str, value: float) -> None:
+    if not holds:
+        raise ValueError(f"{what}, not {value}")
+
+
+def require_load(alpha: float) -> None:
+    require(0 < alpha < math.inf, "the load alpha must be positive", alpha)
+
+
+def require_margin(kappa: float) -> None:
+    require(0 <= kappa < math.inf, "this solution holds for kappa ≥ 0", kappa)
+
+
+def require_bias(m: float) -> None:
+    require(-1 < m < 1, "the bias m must lie strictly between -1 and 1", m)
+
+
+def stability_at(alpha: float, capacity: Callable[[float], float]) -> float:
+    """The κ ≥ 0 at which a capacity α_c(κ) ≤ 1/κ² equals the load; NaN beyond α_c(0)."""
+    require_load(alpha)
+    if alpha >= (most := capacity(0.0)):
+        return 0.0 if math.isclose(alpha, most) else math.nan
+    return root(lambda kappa: alpha / capacity(kappa) - 1, 0, 2 / math.sqrt(alpha))

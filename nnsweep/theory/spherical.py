@@ -2,9 +2,20 @@
 
 import math
 
+import numpy as np
 import scipy
 
-from nnsweep.theory.numerics import elementwise, root, shortfall, squared_shortfall
+from nnsweep.theory.numerics import (
+    elementwise,
+    normal_cdf,
+    require_bias,
+    require_load,
+    require_margin,
+    root,
+    shortfall,
+    squared_shortfall,
+    stability_at,
+)
 
 
 @elementwise
@@ -28,26 +39,60 @@ def gardner_capacity(kappa: float, m: float = 0.0) -> float:
     With w± = (1 ± m)/2 and k± = (κ ∓ v)/√(1 − m²), the offset v that the uniform part of the
     couplings supplies solves w₊I₁(k₊) = w₋I₁(k₋), and 1/α_c = w₊I₂(k₊) + w₋I₂(k₋).
     """
-    if not 0 <= kappa < math.inf:
-        raise ValueError(f"Gardner's solution holds for kappa ≥ 0, not {kappa}")
+    require_margin(kappa)
     return 1 / _inverse_capacity(kappa, m)
 
 
 @elementwise
 def gardner_stability(alpha: float, m: float = 0.0) -> float:
     """The greatest stability κ at load α: the inverse of `gardner_capacity`; NaN beyond α_c."""
-    if not 0 < alpha < math.inf:
-        raise ValueError(f"the load alpha must be positive, not {alpha}")
-    saturation = alpha * _inverse_capacity(0.0, m)
-    if saturation >= 1:
-        return 0.0 if math.isclose(saturation, 1) else math.nan
-    # 1/α_c ≥ κ², so the root lies below 1/√α.
-    return root(lambda kappa: alpha * _inverse_capacity(kappa, m) - 1, 0, 2 / math.sqrt(alpha))
+    return stability_at(alpha, lambda kappa: 1 / _inverse_capacity(kappa, m))
+
+
+@elementwise
+def gardner_derrida(alpha: float, kappa: float = 0.0) -> float:
+    """A lower bound on the share of unbiased patterns that must have a stability below κ.
+
+    It is Φ(κ − x), where α ∫₀ˣ y² φ(κ − y) dy = 1 (Gardner and Derrida 1988). Replica symmetry
+    is broken everywhere above capacity, and the true share is higher.
+    """
+    require_load(alpha)
+
+    def excess(x: float) -> float:
+        k = kappa - x  # the patterns below k are given up
+        given_up = squared_shortfall(k) + 2 * x * shortfall(k) + x * x * normal_cdf(k)
+        return alpha * (squared_shortfall(kappa) - given_up) - 1
+
+    farthest = abs(kappa) + 12
+    return normal_cdf(kappa - root(excess, 0, farthest)) if excess(farthest) > 0 else 0.0
+
+
+@elementwise
+def gardner_volume(alpha: float, kappa: float = 0.0) -> float:
+    """(1/N) ln of the share of the sphere that stores unbiased patterns; −∞ from capacity on.
+
+    With u = (κ + √q z)/√(1 − q) and H = 1 − Φ, it is α⟨ln H(u)⟩ + ½ ln(1 − q) + q/(2(1 − q)),
+    where the overlap q of two solutions solves q/(1 − q) = α⟨(φ(u)/H(u))²⟩.
+    """
+    require_load(alpha)
+    z = np.linspace(-9, 9, 3601)
+    weights = np.exp(-z * z / 2) / math.sqrt(2 * math.pi) * (z[1] - z[0])
+
+    def u(q: float) -> np.ndarray:
+        return (kappa + math.sqrt(q) * z) / math.sqrt(1 - q)
+
+    def excess(q: float) -> float:
+        hazard = math.sqrt(2 / math.pi) / scipy.special.erfcx(u(q) / math.sqrt(2))
+        return q - (1 - q) * alpha * (weights @ hazard**2)
+
+    if alpha * squared_shortfall(kappa) >= 1 or excess(1 - 1e-12) <= 0:
+        return -math.inf
+    q = root(excess, 0, 1 - 1e-12)
+    return alpha * (weights @ scipy.special.log_ndtr(-u(q))) + math.log(1 - q) / 2 + q / (2 - 2 * q)
 
 
 def _inverse_capacity(kappa: float, m: float) -> float:
-    if not -1 < m < 1:
-        raise ValueError(f"the bias m must lie strictly between -1 and 1, not {m}")
+    require_bias(m)
     common, rare, spread = (1 + abs(m)) / 2, (1 - abs(m)) / 2, math.sqrt(1 - m * m)
     k = kappa / spread
     v = root(lambda v: common * shortfall(k - v) - rare * shortfall(k + v), -1, k + 10)

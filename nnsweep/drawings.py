@@ -1,0 +1,117 @@
+"""The kinds of figure that an experiment can declare. `nnsweep.figures` draws them.
+
+`series` names the parameter that gets a curve for each of its values. Given several, it is the
+first that the sweep varies. Every other axis gets a panel for each value.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+Formula = Callable[..., float]
+"""A function of the parameters that it names; NaN where it does not apply."""
+Series = str | Sequence[str]
+
+
+@dataclass(frozen=True)
+class Guide:
+    """A line to compare with, which is no prediction of the points."""
+
+    label: str
+    formula: Formula
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The observable y against the parameter x."""
+
+    name: str
+    y: str
+    x: str
+    series: Series = ()
+    caption: str = ""
+    guide: Guide | None = None
+    logarithmic: bool = False
+    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """The values of a parameter for which the figure makes sense."""
+
+
+@dataclass(frozen=True)
+class CapacityCurves:
+    """The transition against the parameter x."""
+
+    name: str
+    x: str
+    series: Series = ()
+    caption: str = ""
+    guide: Guide | None = None
+
+
+@dataclass(frozen=True)
+class Extrapolation:
+    """The transition against the power of the size in which it is extrapolated."""
+
+    name: str
+    series: Series = ()
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class TheoryCurves:
+    """A formula, which nothing measures, over the sweep's range of x."""
+
+    name: str
+    y: str
+    x: str
+    series: str
+    formula: Formula
+    limits: tuple[float, float]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    """An array observable that holds the density of x between `edges`."""
+
+    name: str
+    observable: str
+    x: str
+    edges: Sequence[float]
+    series: Series
+    density: Formula
+    peak: Formula
+    """The place of a δ-peak."""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class PhaseDiagram:
+    """The plane of the transition's control and y, a threshold on `observable`.
+
+    It maps the fraction of replicas above the threshold, so y needs no fine grid.
+    """
+
+    name: str
+    y: str
+    observable: str
+    phases: tuple[str, str]
+    """The names of the phases below and above the line."""
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Map:
+    """An observable between 0 and 1, over the plane of two parameters."""
+
+    name: str
+    observable: str
+    x: str
+    y: str
+    lines: Sequence[Guide] = ()
+    """Each gives x as a function of y."""
+    phases: Sequence[tuple[str, float, float]] = ()
+    """Each a name, and the x and y at which it is written."""
+    caption: str = ""
+
+
+Drawing = Curves | CapacityCurves | Extrapolation | TheoryCurves | Histogram | PhaseDiagram | Map

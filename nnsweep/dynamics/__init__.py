@@ -1,0 +1,1 @@
+"""Networks of ±1 neurons, and how their states evolve."""

@@ -1,0 +1,63 @@
+"""A memory that is a matrix of couplings. It keeps each state's fields up to date."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.dynamics.memory import aligned, flips
+from nnsweep.jit import kernel
+from nnsweep.vectors import add_multiple
+
+# A field this small beside the length of its row is a zero with rounding errors. A rule that
+# adds whole numbers has no other field near it.
+TIE = 1e-10
+
+
+class MatrixMemory:
+    def __init__(self, J: NDArray, norms: NDArray | None = None) -> None:
+        """`norms` turn fields into stabilities; by default they are the lengths of the rows."""
+        self._outgoing = np.array(J.T, np.float64, order="C")  # what a flip of one spin changes
+        np.fill_diagonal(self._outgoing, 0)
+        self._norms = np.linalg.norm(self._outgoing, axis=0) if norms is None else norms
+
+    def tally(self, states: NDArray[np.int8]) -> NDArray:
+        return states.astype(np.float64) @ self._outgoing
+
+    def sweep(
+        self, states: NDArray, seen: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray
+    ) -> None:
+        _sweep(self._outgoing, self._norms, states, seen, tally, order, thresholds)
+
+    def energies(self, states: NDArray[np.int8], tally: NDArray) -> NDArray[np.float64]:
+        return -np.vecdot(states, tally) / 2
+
+    def couplings(self) -> NDArray[np.float64]:
+        J = self._outgoing.T
+        J.flags.writeable = False
+        return J
+
+    def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
+        stabilities = aligned(patterns, self.tally(patterns), self._norms)
+        stabilities[np.abs(stabilities) <= TIE] = 0
+        return stabilities
+
+    def symmetry(self) -> float:
+        J = self._outgoing
+        return float(np.sum(J * J.T) / np.sum(J * J)) if J.any() else 1.0
+
+
+@kernel
+def _sweep(
+    outgoing: NDArray,
+    norms: NDArray,
+    states: NDArray,
+    seen: NDArray,
+    fields: NDArray,
+    order: NDArray,
+    thresholds: NDArray,
+) -> None:
+    for cue in range(len(states)):
+        for i in order:
+            threshold = thresholds[i, cue] if len(thresholds) else 0.0
+            if flips(states[cue, i], seen[cue, i] - threshold, TIE * norms[i]):
+                states[cue, i] = -states[cue, i]
+                add_multiple(fields[cue], 2.0 * states[cue, i], outgoing[i], len(order))

@@ -1,0 +1,56 @@
+"""What the studies of one neuron and of a network share."""
+
+import math
+
+from nnsweep import theory
+from nnsweep.drawings import Curves, Guide
+from nnsweep.learning import check_size, checked_options
+from nnsweep.learning.rules import RULES
+
+LABELS = {
+    "alpha": r"load $\alpha = p/N$",
+    "alpha_c": r"capacity $\alpha_c$",
+    "error_fraction": "fraction of patterns in error",
+    "kappa": r"stability $\kappa$",
+    "m": "bias $m$",
+    "stability": r"median stability $\kappa$",
+    "stored": "fraction stored",
+}
+
+ERRORS = Curves(
+    "errors",
+    y="error_fraction",
+    x="alpha",
+    series=("rule", "N"),
+    guide=Guide(
+        "Gardner–Derrida",
+        lambda alpha, kappa, m: math.nan if m else theory.gardner_derrida(alpha, kappa),
+    ),
+    caption="The fraction of patterns whose stability at a neuron is κ or less. Dashed: Gardner "
+    "and Derrida's lower bound. No rule here seeks the fewest errors.",
+)
+
+
+def real_load(N: int, alpha: float) -> float:
+    return round(alpha * N) / N
+
+
+def check_learning(
+    N: int, alpha: float, rule: str, kappa: float, max_steps: int | None, network: bool, limit: int
+) -> None:
+    if alpha * N * N > limit:
+        raise ValueError(f"p·N may not exceed {limit:,}")
+    check_size(rule, round(alpha * N), N, network)
+    checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
+
+
+def capacity(kappa: float, m: float, rule: str) -> float:
+    """The load up to which a rule stores every pattern, for N → ∞."""
+    if kappa < 0:
+        return math.nan
+    if rule in ("optimal", "perceptron"):
+        return theory.gardner_capacity(kappa, m)
+    if m == 0 and rule == "max_norm":
+        return theory.box_capacity(kappa)
+    limits = {"hebb": 0.0, "pseudo_inverse": 1 / (1 + kappa**2)}
+    return limits.get(rule, math.nan) if m == 0 else math.nan

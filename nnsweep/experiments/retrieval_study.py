@@ -1,0 +1,240 @@
+"""The theory and figures of `retrieval`. Editing this file recomputes no replica."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from nnsweep import theory
+from nnsweep.declarations import Experiment, Transition
+from nnsweep.drawings import CapacityCurves, Curves, Drawing, Extrapolation, Guide, Histogram, Map
+from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
+from nnsweep.experiments.retrieval import STABILITY_EDGES, retrieval
+from nnsweep.patterns import MAX_SPINS
+from nnsweep.theory.recall import RULES_WITH_THEORY
+
+MAX_ENTRIES = 5 * 10**8  # of an array of floats: the stabilities, or the cues
+
+
+def check(
+    N: int,
+    alpha: float,
+    rule: str,
+    kappa: float,
+    cues: int,
+    temperature: float,
+    stabilities: bool | str,
+    steps: int = 4,
+    max_steps: int | None = None,
+) -> None:
+    packed_only = rule == "hebb" and stabilities is not True
+    limit = MAX_SPINS if packed_only else MAX_ENTRIES
+    check_learning(N, alpha, rule, kappa, max_steps, network=True, limit=limit)
+    if cues * N > MAX_ENTRIES:
+        raise ValueError(f"cues·N may not exceed {MAX_ENTRIES:,}")
+    if temperature and steps < 4:
+        raise ValueError("time averages need at least 4 steps")
+
+
+def _is_hopfield(rule: str, m: float) -> bool:
+    return rule in ("hebb", "centered_hebb") and m == 0
+
+
+def overlap(alpha: float, temperature: float, rule: str, m: float, cue: float) -> float:
+    known = _is_hopfield(rule, m) and cue == 1
+    return theory.hopfield_overlap(alpha, temperature) if known else math.nan
+
+
+def q(alpha: float, temperature: float, rule: str, m: float, cue: float) -> float:
+    return theory.hopfield_q(alpha, temperature) if _is_hopfield(rule, m) and cue == 1 else math.nan
+
+
+def retrieval_capacity(temperature: float, rule: str, m: float, cue: float) -> float:
+    if cue == 1 and _is_hopfield(rule, m):
+        return theory.hopfield_capacity(temperature)
+    centred = (rule, temperature, cue) == ("centered_hebb", 0, 1)
+    return theory.centered_hebb_capacity(m) if centred else math.nan
+
+
+def first_step(
+    alpha: float, cue: float, rule: str, m: float, temperature: float, update: str
+) -> float:
+    known = rule in RULES_WITH_THEORY and (m, temperature, update) == (0, 0, "parallel")
+    return theory.first_step_overlap(alpha, cue, rule) if known else math.nan
+
+
+def _only_optimal(formula: Any) -> Any:
+    return lambda alpha, rule, m: formula(alpha) if (rule, m) == ("optimal", 0) else math.nan
+
+
+def peak(alpha: float, rule: str, m: float) -> float:
+    return theory.stability_peak(alpha, rule) if rule in RULES_WITH_THEORY and m == 0 else math.nan
+
+
+def density(Delta: float, alpha: float, rule: str, m: float) -> float:
+    known = rule in RULES_WITH_THEORY and m == 0
+    return theory.stability_density(Delta, alpha, rule) if known else math.nan
+
+
+AGAINST_LOAD = (
+    Curves(
+        "retrieved",
+        y="retrieved",
+        x="alpha",
+        series=("N", "rule"),
+        caption="The fraction of cues that are retrieved. Dashed: the capacity for N → ∞.",
+    ),
+    Curves(
+        "overlap",
+        y="overlap",
+        x="alpha",
+        series=("N", "temperature", "rule"),
+        caption="The final overlap. Line: the retrieval state of Amit, Gutfreund and Sompolinsky. "
+        "Beyond capacity the dynamics stops in states that keep a trace of the cue.",
+    ),
+    Extrapolation(
+        "extrapolation",
+        series=("rule", "temperature"),
+        caption="The load at which half the cues are retrieved, and its extrapolation.",
+    ),
+)
+
+HOPFIELD_LINES = (
+    Guide("$T_M$", lambda temperature: theory.hopfield_capacity(temperature)),
+    Guide("$T_c$", lambda temperature: theory.hopfield_first_order_load(temperature)),
+    Guide("$T_g$", lambda temperature: (temperature - 1) ** 2 if temperature >= 1 else math.nan),
+)
+HOPFIELD_PHASES = (
+    ("stable\nretrieval", 0.025, 0.16),
+    ("metastable\nretrieval", 0.085, 0.16),
+    ("spin glass", 0.11, 0.75),
+    ("paramagnet", 0.04, 1.4),
+)
+
+BASINS = (
+    Curves(
+        "recall",
+        y="retrieved",
+        x="cue",
+        series=("rule", "kappa", "alpha"),
+        caption="The fraction of cues that are retrieved, against their overlap with the pattern. "
+        "All rules learn the same patterns.",
+    ),
+    CapacityCurves(
+        "basins",
+        x="alpha",
+        series=("rule", "kappa"),
+        guide=Guide("Kepler–Abbott", _only_optimal(theory.kepler_abbott_overlap)),
+        caption="The overlap from which half the cues are retrieved; lower is a wider basin. "
+        "Dashed: a rule of thumb for the optimal network, known to be too high.",
+    ),
+    CapacityCurves(
+        "basins_by_stability",
+        x="kappa",
+        series=("alpha", "rule"),
+        caption="The critical overlap against the stability that was asked of the rule.",
+    ),
+    Curves(
+        "first_step",
+        y="first_step_overlap",
+        x="cue",
+        series=("rule", "kappa", "alpha"),
+        caption="The overlap after one sweep. Lines: the formula from each rule's stabilities.",
+    ),
+)
+
+STABILITIES = Histogram(
+    "stabilities",
+    observable="stability_density",
+    x="Delta",
+    edges=STABILITY_EDGES.tolist(),
+    series=("rule", "kappa"),
+    density=density,
+    peak=peak,
+    caption="The stabilities of all patterns at all neurons. Lines: theory, with a dashed line for "
+    "a δ-peak. At finite N each neuron has a peak of its own, which smears it.",
+)
+
+AGAINST_RULE = (
+    Curves(
+        "stored",
+        y="stored",
+        x="alpha",
+        series=("N", "rule"),
+        caption="The fraction of networks in which every pattern is a fixed point. Dashed: the "
+        "capacity for N → ∞.",
+    ),
+    Extrapolation(
+        "capacity",
+        series=("rule",),
+        caption="The load up to which half the networks keep every pattern as a fixed point; stars "
+        "are theory for N → ∞. The worst of N neurons decides, so the approach is as slow as "
+        "√(ln N / N) or slower, and no line is fitted.",
+    ),
+    ERRORS,
+    Curves(
+        "symmetry",
+        y="symmetry",
+        x="alpha",
+        series=("rule", "N"),
+        guide=Guide("diluted", _only_optimal(theory.diluted_symmetry)),
+        caption="The symmetry of J. Dashed: a diluted optimal network, for comparison.",
+    ),
+)
+
+
+def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
+    """What a sweep is about, by what it varies."""
+    if values.get("cues") == [0]:
+        transition = Transition("stored", exponent=0.5, extrapolate=False, theory=capacity)
+        figures = AGAINST_RULE if len(values.get("alpha", ())) > 1 else (STABILITIES,)
+        return {"transition": transition, "figures": figures}
+    if len(values.get("cue", ())) > 1:
+        transition = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True)
+        return {"transition": transition, "figures": (*BASINS, STABILITIES)}
+
+    temperatures = values.get("temperature", [0])
+    # From T = 0.73 on, even a retrieval state has an overlap below the threshold of 0.8.
+    observable = "overlap" if any(temperatures) else "retrieved"
+    transition = Transition(
+        observable, exponent=0.5, rival_exponent=1, timed=True, theory=retrieval_capacity
+    )
+    if len(temperatures) == 1:
+        return {"transition": transition, "figures": AGAINST_LOAD}
+    hopfield = all(_is_hopfield(rule, m) for rule in values["rule"] for m in values["m"])
+    lines, phases = (HOPFIELD_LINES, HOPFIELD_PHASES) if hopfield else ((), ())
+    caption = (
+        " Lines, from Amit, Gutfreund and Sompolinsky: retrieval states exist below T_M and are "
+        "the global minima below T_c; the spin glass appears below T_g."
+    ) * hopfield
+    maps: list[Drawing] = [
+        Map(f"{name}_map", name, "alpha", "temperature", lines, phases, title + caption)
+        for name, title in (("overlap", "The overlap."), ("q", "The Edwards-Anderson q."))
+    ]
+    heating = [
+        Curves(name, name, "temperature", ("alpha", "N"), caption=f"{name} against temperature.")
+        for name in ("overlap", "q")
+    ]
+    many_loads = len(values["alpha"]) > 1
+    return {"transition": transition, "figures": maps if many_loads else heating}
+
+
+RETRIEVAL = Experiment(
+    retrieval,
+    disorder=("N", "m"),
+    check=check,
+    realised={"alpha": real_load, "cue": lambda N, cue: 1 - 2 * round(N * (1 - cue) / 2) / N},
+    medians=("stability",),
+    theory={"overlap": overlap, "q": q, "first_step_overlap": first_step},
+    labels=LABELS
+    | {
+        "cue": "cue overlap $m_0$",
+        "cue_c": "critical overlap $m_c$",
+        "Delta": r"stability $\Delta$",
+        "first_step_overlap": "overlap $m_1$",
+        "q": "Edwards-Anderson $q$",
+        "retrieved": "fraction retrieved",
+        "stability_density": "density",
+        "temperature": "temperature $T$",
+    },
+    focus=focus,
+)

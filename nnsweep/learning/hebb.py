@@ -1,0 +1,61 @@
+"""Rules that sum products of input and output."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.bits import PackedSpins
+from nnsweep.dynamics.hebbian import HebbMemory
+from nnsweep.dynamics.matrix import MatrixMemory
+from nnsweep.dynamics.network import Network
+from nnsweep.jit import kernel
+from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.vectors import dot
+
+
+def hebb(inputs: NDArray, outputs: NDArray) -> Neuron:
+    """J = Σ output·input / N."""
+    return centered_hebb(inputs, outputs, m=0.0)
+
+
+def hebb_network(patterns: PackedSpins) -> Network:
+    return Network(patterns, HebbMemory(patterns))
+
+
+def centered_hebb(inputs: NDArray, outputs: NDArray, *, m: float | None = None) -> Neuron:
+    """J = Σ (output − m)(input − m) / N, for biased patterns; m defaults to the inputs' mean."""
+    return Neuron.along(_covariance(inputs, outputs, m), signed(inputs, outputs))
+
+
+def centered_hebb_network(patterns: PackedSpins, *, m: float | None = None) -> Network:
+    xi = patterns.unpack()
+    return Network(patterns, MatrixMemory(_covariance(xi, xi, m) / patterns.N))
+
+
+def _covariance(inputs: NDArray, outputs: NDArray, m: float | None) -> NDArray[np.float64]:
+    bias = inputs.mean() if m is None else float(m)
+    return (outputs - bias).T @ (inputs - bias)
+
+
+def storkey(patterns: PackedSpins) -> Network:
+    """Hebb's rule, less what the field already gives; it learns one pattern at a time.
+
+    J_ij gains (ξ_i ξ_j − ξ_i h_ji − h_ij ξ_j)/N, where h_ij = Σ_{k ≠ i, j} J_ik ξ_k (Storkey 1997).
+    """
+    J = np.zeros((patterns.N, patterns.N))
+    _learn_in_turn(patterns.unpack().astype(np.float64), J)
+    return Network(patterns, MatrixMemory(J))
+
+
+@kernel
+def _learn_in_turn(patterns: NDArray, J: NDArray) -> None:
+    N = len(J)
+    h = np.zeros(N)
+    for xi in patterns:
+        for i in range(N):
+            h[i] = dot(J[i], xi, N) - xi[i] / 2
+        for i in range(N):
+            spin, field = xi[i], h[i]
+            for j in range(N):
+                # h_ij is the whole field less J_ij ξ_j, which gives the term in J itself.
+                J[i, j] += (2 * J[i, j] - spin * h[j] - field * xi[j]) / N
+            J[i, i] = 0

@@ -1,0 +1,40 @@
+"""The best stability in a box: Krauth and Mézard's (1987) linear programme."""
+
+import math
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.learning.optimal import optimal
+
+DUALITY_GAP = 1e-7  # of the inputs' root mean square; HiGHS works to about that
+
+
+def max_norm(inputs: NDArray, outputs: NDArray) -> Neuron:
+    """The greatest κ with J·η ≥ κ√N and every |J| ≤ 1, exactly, by HiGHS.
+
+    One step then corrects any cue with fewer than `radius` = κ√N/2 wrong inputs.
+    """
+    # J = 0 is always feasible, so the programme itself cannot tell that a set is not separable.
+    if (spherical := optimal(inputs, outputs)).inseparable:
+        return spherical
+    eta = signed(inputs, outputs).astype(np.float64)
+    (p, N), scale = eta.shape, math.sqrt(np.mean(eta**2))
+    solved = scipy.optimize.linprog(
+        c=np.r_[np.zeros(N), -1],
+        A_ub=np.c_[-eta / scale, np.ones(p)],
+        b_ub=np.zeros(p),
+        bounds=[(-1, 1)] * N + [(None, None)],
+        method="highs-ipm",
+        options={"presolve": False},
+    )
+    if not solved.success:
+        J = spherical.couplings / np.abs(spherical.couplings).max()
+        return Neuron(J, eta @ J / math.sqrt(N), False, solved.nit)
+    J, weights = solved.x[:N].clip(-1, 1), (-solved.ineqlin.marginals).clip(0)
+    stabilities = eta @ J / math.sqrt(N)
+    best_possible = np.abs(weights @ eta).sum() / weights.sum() / math.sqrt(N)
+    converged = bool(0 < stabilities.min() >= best_possible - DUALITY_GAP * scale)
+    return Neuron(J, stabilities, converged, solved.nit)

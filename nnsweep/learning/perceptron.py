@@ -1,0 +1,91 @@
+"""Rules that add a pattern whenever its stability is too low."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.bits import PackedSpins
+from nnsweep.dynamics.matrix import TIE, MatrixMemory
+from nnsweep.dynamics.network import Network
+from nnsweep.jit import kernel
+from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.vectors import add_multiple, dot
+
+
+def perceptron(
+    inputs: NDArray, outputs: NDArray, *, kappa: float = 0.0, max_steps: int | None = None
+) -> Neuron:
+    """From J = 0, go through the patterns in turn and add each whose stability is ≤ κ.
+
+    A step is one addition. It ends if and only if some J has a stability above κ ≥ 0.
+    """
+    eta = signed(inputs, outputs).astype(np.result_type(inputs, np.float32))
+    counts = np.zeros(len(eta), np.int64)
+    target = kappa + TIE if kappa else 0.0  # only κ‖J‖ has rounding errors
+    converged = _cycle(eta, target, max_steps or STEPS_PER_PATTERN * len(eta), counts)
+    return Neuron.of_counts(counts, eta, converged)
+
+
+@kernel
+def _cycle(eta: NDArray, kappa: float, max_steps: int, counts: NDArray) -> bool:
+    p, N = eta.shape
+    J, square, margin = np.zeros(N), 0.0, 0.0
+    mu = steps = right_in_a_row = 0
+    squares = np.zeros(p)
+    for nu in range(p):
+        squares[nu] = dot(eta[nu], eta[nu], N)
+    while right_in_a_row < p:
+        field = dot(eta[mu], J, N)
+        if field > margin:
+            right_in_a_row += 1
+        elif steps == max_steps:
+            return False
+        else:
+            add_multiple(J, 1.0, eta[mu], N)
+            square += 2 * field + squares[mu]
+            margin = kappa * np.sqrt(max(square, 0.0))
+            counts[mu] += 1
+            steps, right_in_a_row = steps + 1, 0
+        mu = mu + 1 if mu + 1 < p else 0
+    return True
+
+
+def symmetric_perceptron(
+    patterns: PackedSpins, *, kappa: float = 0.0, max_steps: int | None = None
+) -> Network:
+    """The perceptron rule on all neurons at once, with J kept symmetric.
+
+    With ε_i = 1 where a pattern's stability is ≤ κ, J_ij gains (ε_i + ε_j) ξ_i ξ_j. A step is one
+    such update. J is scaled so that its rows have a mean square length of 1.
+    """
+    J = np.zeros((patterns.N, patterns.N))
+    limit = max_steps or STEPS_PER_PATTERN * len(patterns)
+    converged, steps = _cycle_together(patterns.unpack().astype(np.float64), kappa + TIE, limit, J)
+    scale = np.sqrt(np.sum(J * J) / patterns.N) or 1.0
+    return Network(patterns, MatrixMemory(J / scale), converged, steps)
+
+
+@kernel
+def _cycle_together(patterns: NDArray, kappa: float, max_steps: int, J: NDArray) -> tuple:
+    p, N = patterns.shape
+    norms, pull = np.zeros(N), np.zeros(N)  # pull is ε·ξ
+    mu = steps = right_in_a_row = 0
+    while right_in_a_row < p:
+        xi, wrong = patterns[mu], 0
+        for i in range(N):
+            unstable = xi[i] * dot(J[i], xi, N) <= kappa * norms[i]
+            pull[i] = xi[i] * unstable
+            wrong += unstable
+        if wrong == 0:
+            right_in_a_row += 1
+        elif steps == max_steps:
+            return False, steps
+        else:
+            for i in range(N):
+                spin, own_pull = xi[i], pull[i]
+                for j in range(N):
+                    J[i, j] += own_pull * xi[j] + spin * pull[j]
+                J[i, i] = 0
+                norms[i] = np.sqrt(dot(J[i], J[i], N))
+            steps, right_in_a_row = steps + 1, 0
+        mu = (mu + 1) % p
+    return True, steps

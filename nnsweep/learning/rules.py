@@ -1,0 +1,62 @@
+"""The table of rules. One entry makes a rule available everywhere."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from nnsweep.bits import PackedSpins
+from nnsweep.dynamics.network import Network
+from nnsweep.learning import hebb
+from nnsweep.learning.max_norm import max_norm
+from nnsweep.learning.minover import minover
+from nnsweep.learning.neuron import Neuron
+from nnsweep.learning.optimal import optimal
+from nnsweep.learning.optimal_network import optimal_network
+from nnsweep.learning.perceptron import perceptron, symmetric_perceptron
+from nnsweep.learning.pseudo_inverse import pseudo_inverse, pseudo_inverse_network
+from nnsweep.learning.rows import row_by_row
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A rule's options are the keyword-only parameters of its functions."""
+
+    neuron: Callable[..., Neuron] | None = None
+    """Takes inputs, int8 if they are ±1 and float64 otherwise, and ±1 outputs."""
+    network: Callable[..., Network] | None = None
+    """Takes packed patterns. Without it, each row is trained by `neuron`."""
+    exact: bool = False
+    """Whether it finds the best positive stability, or proves that there is none."""
+
+    @property
+    def description(self) -> str:
+        return str(inspect.getdoc(self.neuron or self.network)).splitlines()[0]
+
+    @cached_property
+    def options(self) -> tuple[str, ...]:
+        parameters = inspect.signature(self.neuron or self.network).parameters  # type: ignore[arg-type]
+        return tuple(name for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY)
+
+    def select(self, **options: Any) -> dict[str, Any]:
+        """Those of the options that this rule takes."""
+        return {name: options[name] for name in self.options if name in options}
+
+    def train_network(self, patterns: PackedSpins, kappa: float = 0.0, **options: Any) -> Network:
+        train = self.network or partial(row_by_row, self.neuron)  # type: ignore[arg-type]
+        return replace(train(patterns, **self.select(kappa=kappa, **options)), kappa=kappa)
+
+
+RULES = {
+    "hebb": Rule(hebb.hebb, hebb.hebb_network),
+    "centered_hebb": Rule(hebb.centered_hebb, hebb.centered_hebb_network),
+    "pseudo_inverse": Rule(pseudo_inverse, pseudo_inverse_network),
+    "storkey": Rule(network=hebb.storkey),
+    "perceptron": Rule(perceptron),
+    "symmetric_perceptron": Rule(network=symmetric_perceptron),
+    "minover": Rule(minover),
+    "optimal": Rule(optimal, optimal_network, exact=True),
+    "max_norm": Rule(max_norm, exact=True),
+}
+NEURON_RULES = {name: rule.neuron for name, rule in RULES.items() if rule.neuron}
