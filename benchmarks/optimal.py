@@ -74,7 +74,7 @@ def whole_curve(N: int = 200, replicas: int = 40) -> Row:
         )
         eta = (inputs * outputs[:, None]).astype(float)
         etas += [eta[: round(alpha * N)] for alpha in loads]
-    with local_client(1) as client:
+    with local_client(1, processes=False) as client:
         ours = partial(nn.sweep, "storage", {"N": N, "alpha": loads}, replicas, client=client)
         times, answers = race({"nnsweep": ours, "DAQP": partial(each, by_daqp, etas)})
     np.testing.assert_allclose(

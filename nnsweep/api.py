@@ -78,7 +78,7 @@ def summarize(replicas: xr.Dataset, experiment: Reference | None = None) -> xr.D
     Also counts, medians and theory; see docs/results.md. `experiment` supplies declarations,
     and is needed only for a function of your own that was swept in another process.
     """
-    return analysis.summarize(replicas, _experiment_of(replicas, experiment))
+    return analysis.summarize(*_read(replicas, experiment))
 
 
 def capacity(
@@ -93,7 +93,7 @@ def capacity(
     `alpha_c_theory` and a `note`, which says why if there is no number. `observable` and
     `control` choose another fraction than `stored`, or another axis than `alpha`.
     """
-    declared = _experiment_of(replicas, experiment)
+    replicas, declared = _read(replicas, experiment)
     transition = analysis.layout.transition_of(replicas, declared) or Transition()
     asked = (observable or transition.observable, control or transition.control)
     if asked != (transition.observable, transition.control):
@@ -107,7 +107,7 @@ def plot(
     """The sweep's first figure, or the one called `name`; `plot_all` gives them all."""
     for _, figure in _figures(replicas, name, experiment):
         return figure
-    known = [drawing.name for drawing in _experiment_of(replicas, experiment).figures]
+    known = [drawing.name for drawing in _read(replicas, experiment)[1].figures]
     names = ", ".join(dict.fromkeys(known + analysis.layout.observables(replicas)))
     raise ValueError(
         f"no figure{f' {name!r}' if name else ''} can be drawn: a figure is one of {names}, "
@@ -125,14 +125,16 @@ def _figures(
 ) -> Iterator[tuple[str, "Figure"]]:
     from nnsweep.figures import draw  # Matplotlib is slow to import
 
-    findings = analysis.analyse(replicas, _experiment_of(replicas, experiment))
+    findings = analysis.analyse(*_read(replicas, experiment))
     return ((drawing.name, figure) for drawing, figure in draw(findings, only))
 
 
-def _experiment_of(replicas: xr.Dataset, given: Reference | None) -> Experiment:
+def _read(replicas: xr.Dataset, given: Reference | None) -> tuple[xr.Dataset, Experiment]:
+    """The data, in memory, and the declarations that go with them."""
     if not isinstance(replicas, xr.Dataset):
         raise ValueError(f"expected the dataset of a sweep, not {type(replicas).__name__}")
     swept = find_experiment(given) if given else _swept.get(replicas.attrs.get("generation", ""))
     built_in = replicas.attrs.get("built_in") and BUILT_IN.get(replicas.attrs["experiment"])
+    replicas = replicas.compute()
     values = {str(name): each.values.ravel().tolist() for name, each in replicas.coords.items()}
-    return (swept or built_in or Experiment(dict)).focused(values)
+    return replicas, (swept or built_in or Experiment(dict)).focused(values)

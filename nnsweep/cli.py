@@ -36,6 +36,7 @@ def main(
     ] = False,
 ) -> None:
     """Capacity curves and phase diagrams of neural networks."""
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
 
 
 @app.command()

@@ -25,7 +25,9 @@ def cache_folder() -> Path | None:
     after every file that holds a kernel.
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    version = hashlib.sha256(b"".join(text for text in sources if b"@kernel" in text))
+    version = hashlib.sha256(
+        b"".join(text for text in sources if b"@kernel" in text or b"@intrinsic" in text)
+    )
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
     folder = Path(root) / f"kernels-{version.hexdigest()[:16]}"
     try:

@@ -1,8 +1,20 @@
-"""The two inner loops of most kernels. Unlike BLAS they mix types and are inlined."""
+"""The inner loops of most kernels. Unlike BLAS they mix types and are inlined."""
 
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nnsweep.jit import kernel
+
+LANES = 32  # rows are padded to a multiple of this, so that no inner loop has a remainder
+
+
+def padded(n: int) -> int:
+    return -(-n // LANES) * LANES
 
 
 @kernel
@@ -19,3 +31,39 @@ def add_multiple(y: NDArray, factor: float, x: NDArray, n: int) -> None:
     """y += factor·x on the first n entries."""
     for j in range(n):
         y[j] += factor * x[j]
+
+
+@intrinsic
+def integer_dot(_typing_context: Any, x: Any, y: Any) -> Any:
+    """The product of two padded rows of integers, inside a kernel.
+
+    It must stay below 2³¹ if y is int16, and below 2³⁴ if y is int32. LLVM vectorises the plain
+    loop at half the width; as sums of neighbouring products it becomes one multiply-add
+    instruction, on any processor that has one.
+    """
+    total = ir.IntType(2 * y.dtype.bitwidth)
+    wide, pairs = (ir.VectorType(ir.IntType(32), count) for count in (LANES, LANES // 2))
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        def block(kind: Any, row: Any, index: Any) -> Any:
+            pointer = ir.VectorType(ir.IntType(kind.dtype.bitwidth), LANES).as_pointer()
+            data = builder.bitcast(context.make_array(kind)(context, builder, row).data, pointer)
+            return builder.sext(builder.load(builder.gep(data, [index]), align=1), wide)
+
+        length = context.make_array(x)(context, builder, arguments[0]).nitems
+        sums = cgutils.alloca_once_value(builder, pairs(None))
+        with cgutils.for_range(builder, builder.udiv(length, length.type(LANES))) as loop:
+            left, right = block(x, arguments[0], loop.index), block(y, arguments[1], loop.index)
+            products = builder.mul(left, right)
+            masks = [pairs(list(range(first, LANES, 2))) for first in (0, 1)]
+            even, odd = (builder.shuffle_vector(products, products, mask) for mask in masks)
+            builder.store(builder.add(builder.load(sums), builder.add(even, odd)), sums)
+        terms = builder.sext(builder.load(sums), ir.VectorType(total, pairs.count))
+        name, kind = (
+            f"llvm.vector.reduce.add.v{pairs.count}{total}",
+            ir.FunctionType(total, [terms.type]),
+        )
+        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
+        return builder.sext(builder.call(add_up, [terms]), length.type)
+
+    return numba.intp(x, y), generate

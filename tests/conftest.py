@@ -11,7 +11,7 @@ plt.switch_backend("agg")
 
 @pytest.fixture(scope="module")
 def client():
-    with local_client(1) as shared:
+    with local_client(1, processes=False) as shared:
         yield shared
 
 

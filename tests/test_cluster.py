@@ -17,7 +17,7 @@ from tests.helpers import call, write
 
 def listeners():
     ours = [psutil.Process(), *psutil.Process().children(recursive=True)]
-    connections = [each for process in ours for each in process.net_connections()]
+    connections = [each for process in ours for each in process.net_connections("inet")]
     return {each.laddr for each in connections if each.status == psutil.CONN_LISTEN}
 
 
@@ -31,7 +31,7 @@ def test_ports_are_on_loopback_and_need_the_certificate(cores):
     before, environment = listeners(), dict(os.environ)
     stranger = Security.temporary().get_connection_args("client")
     stranger["ssl_context"].verify_mode = ssl.CERT_NONE
-    with local_client(cores) as client:
+    with local_client(cores, processes=cores > 1) as client:
         opened = listeners() - before
         assert {each.ip for each in opened} == {"127.0.0.1"}
         assert sum(client.nthreads().values()) == cores

@@ -34,8 +34,10 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     surely = values.fillna(0).astype(np.float32)
     decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
     possibly = surely.where(decided, computed)
-    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "count", coords="minimal")
-    counts = stacked.transpose(*others, "replica", "count", size, control).values.astype(np.float32)
+    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "(count)", coords="minimal")
+    counts = stacked.transpose(*others, "replica", "(count)", size, control).values.astype(
+        np.float32
+    )
     x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
     x_values, sizes = x.transpose(*others, size, control).values, replicas[size].values
 
@@ -44,7 +46,10 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
         crossings = _crossings(counts[place], x_values[place], transition)
         if with_limit:
             crossings.append(_limit(crossings, sizes, transition))
-        rows += [_row(crossing, replicas.sizes["replica"]) for crossing in crossings]
+        run = counts[place][:, 2].sum(axis=0)
+        rows += [
+            _row(crossing, run[run > 0].min(initial=len(counts[place]))) for crossing in crossings
+        ]
 
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords, attrs=replicas.attrs)
     table = table.drop_encoding().assign_coords({size: [*sizes, np.inf] if with_limit else sizes})

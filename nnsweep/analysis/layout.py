@@ -1,5 +1,7 @@
 """How to read a dataset of replicas: its parameters, its observables, what it lacks."""
 
+import inspect
+
 import numpy as np
 import xarray as xr
 
@@ -33,7 +35,10 @@ def computed(replicas: xr.Dataset) -> xr.DataArray:
 
 def gave_up(replicas: xr.Dataset) -> xr.DataArray:
     """Where a solver stopped without an answer."""
-    return replicas["converged"] == 0 if "converged" in replicas else computed(replicas) & False
+    if "converged" not in replicas:
+        return computed(replicas) & False
+    own_dims = set(replicas["converged"].dims) - {"replica", *axes(replicas)}
+    return (replicas["converged"] == 0).any(own_dims)
 
 
 def realised(dataset: xr.Dataset, experiment: Experiment) -> dict[str, xr.DataArray]:
@@ -45,12 +50,19 @@ def realised(dataset: xr.Dataset, experiment: Experiment) -> dict[str, xr.DataAr
 def evaluate(formula: Formula, parameters: dict[str, xr.DataArray]) -> xr.DataArray:
     """A formula on the grid of the parameters that it names."""
     named = arguments_for(formula, parameters)
+    try:
+        inspect.signature(formula).bind(**named)
+    except TypeError as error:
+        raise ValueError(
+            f"the dataset lacks a parameter ({error}); select without drop=True"
+        ) from None
     if not named:
         return xr.DataArray(float(formula()))
     at_point = np.vectorize(
         lambda *values: formula(**dict(zip(named, values, strict=True))), [float]
     )
-    return xr.apply_ufunc(at_point, *named.values(), keep_attrs=False)
+    with np.errstate(invalid="ignore"):  # NaN is how a formula says that it does not apply
+        return xr.apply_ufunc(at_point, *named.values(), keep_attrs=False)
 
 
 def transition_of(replicas: xr.Dataset, experiment: Experiment) -> Transition | None:

@@ -8,34 +8,36 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.bits import PackedSpins
-from nnsweep.dynamics.memory import aligned, flips
+from nnsweep.dynamics.memory import aligned
 from nnsweep.jit import kernel
+from nnsweep.vectors import integer_dot, padded
 
 # The eight spins of each byte, as int8, in one word.
 _SPINS_OF_BYTE = PackedSpins(np.arange(256)[:, None], 8).unpack().view(np.int64).ravel()
-PADDING = 32  # whole vector registers; the overlaps there stay 0
+UNPACKED_BYTES = 2**24  # patterns that fit in the processor's cache are unpacked just once
 
 
 class HebbMemory:
     def __init__(self, patterns: PackedSpins) -> None:
         self._patterns = patterns
-        self._by_neuron = patterns.transposed().words.view(np.uint8)
         p, N = len(patterns), patterns.N
-        # The narrowest types that cannot overflow: they decide the speed.
-        self._overlap_type = np.int16 if N < 2**15 else np.int32
-        self._zero_field = np.int32(0) if p * N < 2**31 else np.int64(0)
+        by_neuron = patterns.transposed()
+        self._bytes = by_neuron.words.view(np.uint8)
+        self._spins = np.zeros((N if p * N <= UNPACKED_BYTES else 1, padded(p)), np.int8)
+        self._spins[:, :p] = by_neuron.unpack(slice(len(self._spins)))
 
     def tally(self, states: NDArray[np.int8]) -> NDArray:
-        p = len(self._patterns)
-        overlaps = np.zeros((len(states), -(-p // PADDING) * PADDING), self._overlap_type)
+        p, N = len(self._patterns), self._patterns.N
+        narrow = N < 2**15 and p * N < 2**31
+        overlaps = np.zeros((len(states), padded(p)), np.int16 if narrow else np.int32)
         overlaps[:, :p] = PackedSpins.of(states).products(self._patterns)
         return overlaps
 
     def sweep(
         self, states: NDArray, seen: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray
     ) -> None:
-        p = len(self._patterns)
-        _sweep(self._by_neuron, p, self._zero_field, states, seen, tally, order, thresholds)
+        p, spins = len(self._patterns), self._spins if len(self._spins) > 1 else self._spins.copy()
+        _sweep(self._bytes, spins, p, states, seen, tally, order, thresholds)
 
     def energies(self, states: NDArray[np.int8], tally: NDArray) -> NDArray[np.float64]:
         overlaps = tally.astype(np.float64)
@@ -51,7 +53,7 @@ class HebbMemory:
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
         xi, p = patterns.astype(np.float64), len(patterns)
         with_diagonal = np.linalg.multi_dot([xi, xi.T, xi])  # through the smaller square
-        norms = np.sqrt(np.vecdot(xi, with_diagonal, axis=0) - p * p)
+        norms = np.sqrt(np.vecdot(xi.T, with_diagonal.T) - p * p)
         return aligned(xi, with_diagonal - p * xi, norms)
 
     def symmetry(self) -> float:
@@ -60,27 +62,32 @@ class HebbMemory:
 
 @kernel
 def _sweep(
-    by_neuron: NDArray,
+    packed: NDArray,
+    spins: NDArray,
     p: int,
-    zero: np.integer,
     states: NDArray,
     seen: NDArray,
     overlaps: NDArray,
     order: NDArray,
     thresholds: NDArray,
 ) -> None:
+    """`spins` has a row for each neuron, or a single one into which each is unpacked in turn."""
     N, width = len(order), overlaps.shape[1]
-    unpacked = np.zeros(width // 8, np.int64)
-    xi = unpacked.view(np.int8)
-    for i in order:
-        for k in range(width // 8):  # once for all cues
-            unpacked[k] = _SPINS_OF_BYTE[by_neuron[i, k]]
+    words, one_row = spins.view(np.int64), len(spins) == 1
+    for k in range(N):
+        i = np.uint64(order[k])  # unsigned, so that no index is checked for wrapping around
+        row = np.uint64(0) if one_row else i
+        if one_row:  # once for all cues
+            for byte in range(width // 8):
+                words[0, byte] = _SPINS_OF_BYTE[packed[i, byte]]
+            for mu in range(p, width):
+                spins[0, mu] = 0
         for cue in range(len(states)):
-            total, spin = zero, states[cue, i]
-            for mu in range(width):
-                total = type(zero)(total + xi[mu] * seen[cue, mu])
-            threshold = thresholds[i, cue] if len(thresholds) else 0.0
-            if flips(spin, total - p * spin - N * threshold, 0.0):
+            spin = states[cue, i]
+            field = integer_dot(spins[row], seen[cue]) - p * spin
+            if len(thresholds):  # the sign of field − Nθ, without a branch
+                field = 2 * (field - int(np.floor(N * thresholds[i, cue]))) - 1
+            if spin * field < 0:
                 states[cue, i] = -spin
-                for mu in range(p):
-                    overlaps[cue, mu] -= 2 * spin * xi[mu]
+                for mu in range(width):
+                    overlaps[cue, mu] -= 2 * spin * spins[row, mu]

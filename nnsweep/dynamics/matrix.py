@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.dynamics.memory import aligned, flips
+from nnsweep.dynamics.memory import aligned
 from nnsweep.jit import kernel
 from nnsweep.vectors import add_multiple
 
@@ -58,6 +58,6 @@ def _sweep(
     for cue in range(len(states)):
         for i in order:
             threshold = thresholds[i, cue] if len(thresholds) else 0.0
-            if flips(states[cue, i], seen[cue, i] - threshold, TIE * norms[i]):
+            if states[cue, i] * (seen[cue, i] - threshold) < -TIE * norms[i]:
                 states[cue, i] = -states[cue, i]
                 add_multiple(fields[cue], 2.0 * states[cue, i], outgoing[i], len(order))

@@ -5,8 +5,6 @@ from typing import Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel
-
 
 class Memory(Protocol):
     """States have shape (cues, N). A tally is what a memory keeps for each, to find its fields."""
@@ -21,7 +19,7 @@ class Memory(Protocol):
         order: NDArray[np.int64],
         thresholds: NDArray[np.float32],
     ) -> None:
-        """Set each spin, in `order`, to the sign of its field less its threshold.
+        """Set each spin, in `order`, to the sign of its field less its threshold; a tie keeps it.
 
         Fields are read from the tally `seen`, and flips are entered in `tally`. So the update
         is sequential if the two are one array, and parallel if `seen` is a copy.
@@ -37,12 +35,6 @@ class Memory(Protocol):
 
     def symmetry(self) -> float:
         """Σ J_ij J_ji / Σ J_ij²."""
-
-
-@kernel
-def flips(spin: int, field: float, tie: float) -> bool:
-    """Whether the field opposes the spin. A field within `tie` of zero keeps it."""
-    return spin * field < -tie
 
 
 def aligned(patterns: NDArray, fields: NDArray, norms: NDArray) -> NDArray[np.float64]:

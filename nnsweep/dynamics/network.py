@@ -92,8 +92,8 @@ class Network:
         cues = self._as_states(cues, "cues")
         if update not in get_args(Update):
             raise ValueError(f"update must be 'parallel' or 'sequential', not {update!r}")
-        if not 0 <= temperature < 1e30:
-            raise ValueError(f"the temperature must be finite and at least 0, not {temperature}")
+        if not 0 <= temperature <= 1e6:
+            raise ValueError(f"the temperature must lie between 0 and 1e6, not {temperature}")
         if steps is None:
             steps = THERMAL_STEPS if temperature else STEPS_TO_SETTLE
         if not isinstance(steps, Integral) or steps < 0:

@@ -1,5 +1,6 @@
 """Let cues evolve, all at once, until they settle or their time is up."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -8,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import Memory
+from nnsweep.jit import kernel
 
 Update = Literal["parallel", "sequential"]
 
@@ -51,12 +53,12 @@ def evolve(
     summed = np.zeros((k, N), np.float32)
     # Only cues that still move are swept; `moving` says which those are.
     moving, states, order = np.arange(k), final.copy(), np.arange(N)
-    tally, before = memory.tally(states), states
+    tally, before = memory.tally(states), cues
 
     for step in range(1, steps + 1):
         earlier, before = before, states.copy()
         if update == "sequential":
-            rng.shuffle(order)
+            _shuffle(order, rng.random(N))
         noise = thermal_thresholds((N, k), temperature, rng) if temperature else _NO_NOISE
         memory.sweep(states, tally.copy() if update == "parallel" else tally, tally, order, noise)
         if watch:
@@ -79,17 +81,26 @@ def evolve(
 
     final[moving] = states
     if temperature and steps:
-        return Recall(final, taken, period, summed / steps)
+        return Recall(final, taken, period, summed / np.float32(steps))
     summed[moving] = states + before
-    return Recall(final, taken, period, summed / 2)
+    return Recall(final, taken, period, summed / np.float32(2))
 
 
 def thermal_thresholds(
     shape: tuple[int, ...], temperature: float, rng: np.random.Generator
 ) -> NDArray[np.float32]:
     """Thresholds θ such that a field h exceeds its own with the chance 1/(1 + exp(−2h/T))."""
-    # The midpoints of 2²³ equal cells of (−1, 1), which float32 holds exactly.
-    uniform = rng.integers(-(2**22), 2**22, shape, np.int32).astype(np.float32)
-    uniform += 0.5
-    uniform *= 2.0**-22
-    return np.arctanh(uniform, out=uniform) * np.float32(temperature)
+    count = math.prod(shape)
+    bits = rng.integers(0, 2**64, (count + 1) // 2, np.uint64).view(np.int32)[:count]
+    # Odd numbers between 0 and 2²⁴, which float32 holds exactly; θ = (T/2) ln(u/(1 − u)).
+    u = (bits & (2**24 - 1) | 1).astype(np.float32).reshape(shape)
+    u /= 2**24 - u
+    return np.log(u, out=u) * np.float32(temperature / 2)
+
+
+@kernel
+def _shuffle(order: NDArray, uniform: NDArray) -> None:
+    """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
+    for i in range(len(order)):
+        j = int(uniform[i] * (i + 1))
+        order[i], order[j] = order[j], order[i]

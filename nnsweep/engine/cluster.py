@@ -6,6 +6,7 @@ loopback, work needs a certificate that exists only for this run, and HTTP has n
 
 import logging
 import os
+import signal
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +15,10 @@ from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
 import dask
+import numpy as np
 from distributed import Client, LocalCluster
+
+from nnsweep.engine.forkserver import start_forkserver
 
 LOOPBACK = "127.0.0.1"
 SETTINGS = {
@@ -24,15 +28,15 @@ SETTINGS = {
     # An experiment that holds the GIL for minutes is busy, not dead.
     "distributed.scheduler.worker-ttl": None,
     "distributed.admin.tick.limit": "7 days",
-    # Dask's own setting returns each freed matrix to the system, to be faulted in again.
-    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": 2**28,
-    "distributed.nanny.pre-spawn-environ.MALLOC_MMAP_THRESHOLD_": 2**25,
+    "distributed.worker.multiprocessing-method": "forkserver",
 }
 
 
 @contextmanager
-def local_client(cores: int) -> Iterator[Client]:
-    """A process for each core, or a thread in this process if there is just one."""
+def local_client(cores: int, processes: bool = True) -> Iterator[Client]:
+    """A worker for each core: a process, or a thread of this one, which cannot be interrupted."""
+    if processes:
+        start_forkserver()
     with (
         dask.config.set(SETTINGS),
         patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
@@ -51,10 +55,17 @@ def local_client(cores: int) -> Iterator[Client]:
             worker_dashboard_address=f"{LOOPBACK}:0",
             scheduler_kwargs={"dashboard": False},
             silence_logs=logging.CRITICAL,
-            processes=cores > 1,
+            processes=processes,
+            preload=[__name__] if processes else [],
             host=LOOPBACK,
             security=True,
         ) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
         yield client
+
+
+def dask_setup(_worker: object) -> None:
+    """Dask calls this in each new worker process."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the client to stop its workers
+    np.random.seed()  # noqa: NPY002 (forked workers would share the legacy generator's numbers)

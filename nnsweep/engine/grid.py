@@ -57,7 +57,9 @@ def describe(point: Mapping[Any, Any]) -> str:
 
 
 def is_axis(entry: object) -> bool:
-    return isinstance(entry, Iterable) and not isinstance(entry, str)
+    return (
+        isinstance(entry, Iterable) and not isinstance(entry, str) and getattr(entry, "ndim", 1) > 0
+    )
 
 
 def axis_values(entry: Any) -> list[Value]:
@@ -74,6 +76,8 @@ def axis_values(entry: Any) -> list[Value]:
 
 def canonical(value: object) -> Value:
     """A plain Python value, with floats cut to 12 digits so that 0.1 + 0.2 is 0.3."""
+    if hasattr(value, "__array__") and np.ndim(value) == 0:  # type: ignore[arg-type]
+        value = np.asarray(value)[()]
     if isinstance(value, np.floating):
         value = float(str(value))  # a float32 0.1 means 0.1
     elif isinstance(value, np.generic):

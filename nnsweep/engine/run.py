@@ -7,7 +7,6 @@ from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING
 
-import cloudpickle
 import xarray as xr
 from dask.system import CPU_COUNT
 from threadpoolctl import threadpool_limits
@@ -15,8 +14,10 @@ from threadpoolctl import threadpool_limits
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog, Task
 from nnsweep.engine.dataset import assemble
+from nnsweep.engine.grid import describe
 from nnsweep.engine.progress import Report, progress
 from nnsweep.engine.records import Layout, Records, merge
+from nnsweep.engine.shipping import pickled
 from nnsweep.engine.store import Generation, generations
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Outcome, layout_mismatch, run_task
@@ -62,7 +63,9 @@ def run_sweep(
 def _work_off(
     backlog: Backlog, sweep: Sweep, client: "Client", saver: "_Saver", report: Report
 ) -> None:
-    measure = cloudpickle.dumps(sweep.experiment.measure)
+    from distributed import KilledWorker
+
+    measure = pickled(sweep.experiment)
     running: dict[Future, Task] = {}
     returned: SimpleQueue[Future] = SimpleQueue()
     try:
@@ -83,7 +86,10 @@ def _work_off(
             except Empty:
                 pass
             else:
-                outcome: Outcome = future.result()
+                try:
+                    outcome: Outcome = future.result()
+                except KilledWorker:
+                    outcome = Outcome(failure=_obituary(running[future]))
                 saver.add(outcome)
                 backlog.settle(running.pop(future), outcome.progress)
             saver.save_if_due()
@@ -91,6 +97,14 @@ def _work_off(
     finally:
         saver.save()
         client.cancel(list(running))
+
+
+def _obituary(task: Task) -> str:
+    batch = task[0][1]
+    return (
+        f"at or after {describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: "
+        "each worker that tried it died, from a crash or for want of memory"
+    )
 
 
 class _Saver:

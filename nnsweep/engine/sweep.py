@@ -2,10 +2,9 @@
 
 import difflib
 import inspect
-import typing
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from numbers import Real
 from typing import Any
 
@@ -13,7 +12,7 @@ from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from nnsweep.declarations import Experiment, Point, Value, arguments_for
 from nnsweep.engine.grid import MAX_POINTS, Grid, axis_values, canonical, describe, is_axis
-from nnsweep.engine.identity import identity
+from nnsweep.engine.identity import declarations_identity, identity
 
 MAX_RESULTS = 10**8
 RESERVED = ("replica", "computed")
@@ -25,11 +24,10 @@ class Sweep:
     grid: Grid
     replicas: int
     seed: int
-
-    @cached_property
-    def generation(self) -> str:
-        """Sweeps of one generation share their results wherever their grids meet."""
-        return identity(self.experiment, self.seed)
+    generation: str
+    """Sweeps of one generation share their results wherever their grids meet."""
+    declarations: str
+    """A hash of what decides the analysis and the figures."""
 
 
 def plan_sweep(experiment: Experiment, grid: Mapping[str, Any], replicas: int, seed: int) -> Sweep:
@@ -46,7 +44,14 @@ def plan_sweep(experiment: Experiment, grid: Mapping[str, Any], replicas: int, s
     if experiment.check:
         _check_points(experiment.check, checked)
     values = {name: [value] for name, value in checked.fixed.items()} | checked.axes
-    return Sweep(experiment.focused(values), checked, int(replicas), int(seed))
+    return Sweep(
+        experiment.focused(values),
+        checked,
+        int(replicas),
+        int(seed),
+        identity(experiment, int(seed)),
+        declarations_identity(experiment),
+    )
 
 
 def unknown_name(name: object, allowed: Iterable[str]) -> str:
@@ -62,10 +67,12 @@ def _read_grid(experiment: Experiment, entries: Mapping[str, Any]) -> Grid:
     named = {p.name: p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
     takes_any = any(p.kind is p.VAR_KEYWORD for p in every)
     # A default is part of the point, so that leaving it out and spelling it out are the same.
-    defaults = {name: p.default for name, p in named.items() if isinstance(p.default, Value)}
+    fixed: Point = {}
+    for name, parameter in named.items():
+        with suppress(ValueError):  # None, infinity or an object stays the function's own affair
+            fixed[name] = _as_annotated([canonical(parameter.default)], experiment, parameter)[0]
 
     axes: dict[str, list[Value]] = {}
-    fixed: Point = dict(defaults)
     for name, entry in entries.items():
         try:
             if name in RESERVED or not (name in named or takes_any):
@@ -94,8 +101,8 @@ def _as_annotated(
     annotation = parameter.annotation if parameter else Any
     try:
         if isinstance(annotation, str):
-            hints = typing.get_type_hints(experiment.measure, include_extras=True)
-            annotation = hints[parameter.name]  # type: ignore[union-attr]
+            signature = inspect.signature(experiment.measure, eval_str=True)
+            annotation = signature.parameters[parameter.name].annotation  # type: ignore[union-attr]
         adapter = TypeAdapter(annotation)
     except (NameError, PydanticUserError):  # none, or nothing that a value can be held to
         adapter = TypeAdapter(Any)
@@ -115,7 +122,7 @@ def _as_annotated(
     return list(dict.fromkeys(converted))
 
 
-def _check_points(check: typing.Callable[..., None], grid: Grid) -> None:
+def _check_points(check: Callable[..., None], grid: Grid) -> None:
     for point in Grid(arguments_for(check, grid.axes), arguments_for(check, grid.fixed)).points():
         try:
             check(**point)

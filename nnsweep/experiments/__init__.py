@@ -14,6 +14,8 @@ from nnsweep.experiments.storage_study import STORAGE
 
 BUILT_IN = {each.name: each for each in (STORAGE, RETRIEVAL)}
 
+_searched: list[Path] = []  # what this module has put on sys.path
+
 
 def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Experiment:
     """A built-in by name, `file.py:function`, `package.module:function`, or a function.
@@ -42,7 +44,7 @@ def _look_up(reference: str, folder: Path) -> object:
     if source.endswith(".py") and not files:
         raise ValueError(f"there is no file {source} in {' or '.join(map(str, folders))}")
     homes = [files[0].parent] if files else folders
-    sys.path += [str(home) for home in homes if str(home) not in sys.path]
+    _search_only(homes)
     try:
         module = _run_file(files[0]) if files else importlib.import_module(source)
     except Exception as error:
@@ -50,6 +52,24 @@ def _look_up(reference: str, folder: Path) -> object:
     if not hasattr(module, name):
         raise ValueError(f"{source} defines no {name!r}")
     return getattr(module, name)
+
+
+def _search_only(homes: list[Path]) -> None:
+    """Import from these folders, and forget the last ones, which may hold the same names."""
+    for old in [folder for folder in _searched if folder not in homes]:
+        _searched.remove(old)
+        sys.path.remove(str(old))
+        for name, module in list(sys.modules.items()):
+            place, top = (
+                Path(getattr(module, "__dict__", {}).get("__file__") or ""),
+                old / name.partition(".")[0],
+            )
+            if place == top.with_suffix(".py") or place.is_relative_to(top):
+                del sys.modules[name]
+    for home in homes:
+        if str(home) not in sys.path:
+            _searched.append(home)
+            sys.path.append(str(home))
 
 
 def _run_file(path: Path) -> ModuleType:

@@ -14,6 +14,8 @@ Overlap = Annotated[float, Ge(-1), Le(1)]
 Temperature = Annotated[float, Ge(0), Le(1e6)]
 
 if TYPE_CHECKING:
-    NeuronRule = NetworkRule = str
+    NeuronRule = str
+    NetworkRule = str
 else:
-    NeuronRule, NetworkRule = Literal[tuple(NEURON_RULES)], Literal[tuple(RULES)]
+    NeuronRule = Literal[tuple(NEURON_RULES)]
+    NetworkRule = Literal[tuple(RULES)]

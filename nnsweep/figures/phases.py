@@ -20,7 +20,11 @@ SHADES = ListedColormap(mpl.colormaps["Blues"](np.linspace(0, 0.62, 128))).with_
 
 def draw_phase_diagram(drawing: PhaseDiagram, findings: Findings) -> Figure | None:
     transition, y = findings.transition, drawing.y
-    if transition is None or findings.capacity is None:
+    if (
+        transition is None
+        or findings.capacity is None
+        or drawing.observable not in findings.replicas
+    ):
         return None
     x, size = transition.control, transition.size
     if findings.replicas.sizes[x] < 2:

@@ -38,7 +38,7 @@ def train_neuron(
             f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
             f"not {outputs.shape}"
         )
-    check_size(rule, *inputs.shape, network=False)
+    check_size(rule, len(inputs), inputs.shape[1], network=False)
     return NEURON_RULES[rule](inputs, outputs, **RULES[rule].select(**options))
 
 
@@ -69,7 +69,7 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
             continue
         if not isinstance(value, Real) or not math.isfinite(value):
             raise ValueError(f"{name} must be a finite number, not {value!r}")
-        checked[name] = int(value) if name == "max_steps" else float(value)
+        checked[name] = int(float(value)) if name == "max_steps" else float(value)
     if RULES[rule].exact and checked.get("kappa", 0) < 0:
         raise ValueError(f"kappa must be at least 0: {rule} finds no negative stability")
     if not 1 <= checked.get("max_steps", 1) <= 10**15:

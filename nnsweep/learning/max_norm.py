@@ -27,7 +27,7 @@ def max_norm(inputs: NDArray, outputs: NDArray) -> Neuron:
         A_ub=np.c_[-eta / scale, np.ones(p)],
         b_ub=np.zeros(p),
         bounds=[(-1, 1)] * N + [(None, None)],
-        method="highs-ipm",
+        method="highs-ds",
         options={"presolve": False},
     )
     if not solved.success:

@@ -5,9 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.jit import kernel
+from nnsweep.learning.gram import spin_gram
 from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.vectors import padded
 
 
 def minover(
@@ -23,33 +24,43 @@ def minover(
     p, N = eta.shape
     max_steps = max_steps or STEPS_PER_PATTERN * p
     # Everything is kept times N. A step adds at most (2c + 1)N to ‖NJ‖², which bounds the fields.
-    if eta.dtype == np.int8 and N < 2**15 and N * math.sqrt((2 * c + 1) * max_steps) < 2**31:
-        packed = PackedSpins.of(eta)
-        overlaps, fields = packed.products(packed).astype(np.int16), np.zeros(p, np.int32)
+    whole = eta.dtype == np.int8 and N < 2**15 and N * math.sqrt((2 * c + 1) * max_steps) < 2**31
+    overlaps = np.zeros((p, padded(p)), np.int16 if whole else np.float64)
+    fields = np.zeros(padded(p), np.int32 if whole else np.float64)
+    fields[p:] = np.iinfo(np.int32).max if whole else np.inf
+    if whole:
+        spin_gram(eta, np.arange(p), N, overlaps)
+        np.copyto(overlaps[:, :p], overlaps[:, :p].T, where=np.tri(p, dtype=bool).T)
     else:
         eta = eta.astype(np.float64)
-        overlaps, fields = eta @ eta.T, np.zeros(p)
-    counts = np.zeros(p, np.int64)
-    converged = _add_the_worst(overlaps, fields, float(c * N), max_steps, counts)
+        overlaps[:, :p] = eta @ eta.T
+    counts, numbers = np.zeros(p, np.int64), np.arange(len(fields), dtype=np.int32)
+    converged = _add_the_worst(overlaps, fields, numbers, float(c * N), max_steps, counts)
     return Neuron.of_counts(counts, eta, converged)
 
 
 @kernel
 def _add_the_worst(
-    overlaps: NDArray, fields: NDArray, goal: float, max_steps: int, counts: NDArray
+    overlaps: NDArray,
+    fields: NDArray,
+    numbers: NDArray,
+    goal: float,
+    max_steps: int,
+    counts: NDArray,
 ) -> bool:
-    p, worst = len(fields), np.int32(0)
+    worst, none = np.int32(0), np.int32(len(fields))
     for _ in range(max_steps):
         counts[worst] += 1
         added = overlaps[worst]
         least = fields.dtype.type(fields[0] + added[0])
-        for mu in range(p):
+        for mu in range(len(fields)):
             fields[mu] += added[mu]
             least = min(least, fields[mu])
         if least > goal:
             return True
         # The first pattern with that field. Without a branch, the search vectorises.
-        worst = np.int32(p)
-        for mu in range(p):
-            worst = min(worst, np.int32(mu if fields[mu] == least else p))
+        worst = none
+        for mu in range(len(fields)):
+            number = numbers[mu]
+            worst = min(worst, number if fields[mu] == least else none)
     return False

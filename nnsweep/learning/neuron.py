@@ -37,6 +37,7 @@ class Neuron:
     @classmethod
     def of_counts(cls, counts: NDArray, eta: NDArray, converged: bool) -> "Neuron":
         """The neuron that has added each pattern to J = 0 so many times."""
+        eta = eta.astype(np.float64, copy=False)
         J, steps = counts.astype(np.float64) @ eta, int(counts.sum())
         neuron, ceiling = cls.along(J, eta), float(np.linalg.norm(J)) / steps
         return cls(neuron.couplings, neuron.stabilities, converged, steps, counts / steps, ceiling)

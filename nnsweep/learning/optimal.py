@@ -21,8 +21,8 @@ from nnsweep.learning.active_set import exchange
 from nnsweep.learning.adatron import adatron
 from nnsweep.learning.gram import spin_gram
 from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.vectors import padded
 
-ROW_PADDING = 32  # whole vector registers, so that no inner loop has a remainder
 STEPS_PER_INPUT = 50
 # In units of the inputs' root mean square.
 DUALITY_GAP = 1e-9
@@ -35,7 +35,7 @@ def optimal(inputs: NDArray, outputs: NDArray) -> Neuron:
     p, N = eta.shape
     spins = eta.dtype == np.int8
     scale = 1.0 if spins else blas.dnrm2(eta.ravel()) / math.sqrt(eta.size) or 1.0
-    A = np.zeros((p, math.ceil((N + 1) / ROW_PADDING) * ROW_PADDING), "f4" if spins else "f8")
+    A = np.zeros((p, padded(N + 1)), "f4" if spins else "f8")
     A[:, :N] = eta if spins else eta / scale
     A[:, N] = 1
 

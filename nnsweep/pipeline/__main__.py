@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 
 from nnsweep.declarations import ExperimentError
+from nnsweep.engine.forkserver import start_forkserver
 
 KEPT = "Finished replicas are kept; the same command resumes."
 
@@ -31,6 +32,8 @@ def main(stage: str, folder: str, *arguments: str) -> None:
     logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
     logging.getLogger("nnsweep").setLevel(logging.INFO)
 
+    if stage == "simulate":
+        start_forkserver()
     gc.disable()  # searching the libraries' objects for garbage is a third of the start-up
     run = getattr(import_module(f"nnsweep.pipeline.{stage}"), stage)
     gc.freeze()

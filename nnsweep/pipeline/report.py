@@ -16,6 +16,7 @@ from nnsweep.engine.grid import describe
 from nnsweep.pipeline.tables import as_frame, read_capacity
 
 HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
+MAX_FINITE_HEADLINES = 3
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,22 @@ def _section(folder: Path) -> Section:
 
 
 def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any]]:
-    """Every row; and for each curve the one at the largest size with a number."""
+    """Every row, and the headlines: for each curve, the row at the largest size with a number.
+
+    Many rows that are not extrapolated would bury the others, and are only pointed to.
+    """
     name = next(str(each) for each in capacity.data_vars if str(each).endswith("_c"))
     axes = capacity[name].dims
     size = [axis for axis in axes if math.inf in capacity[axis].values.tolist()]
-    rows, best = [], {}
+    rows, best, extrapolated = [], {}, False
     for row in as_frame(capacity).to_dict("records"):
         ends = ("", "_low", "_high", "_sem", "_theory")
         value, low, high, sem, theory = (row[name + end] for end in ends)
-        off = (value - theory) / sem if 0 < sem < math.inf else math.nan
+        at_limit = any(row[axis] == math.inf for axis in size)  # where theory applies
+        extrapolated |= at_limit and not math.isnan(value)
+        off = (value - theory) / sem if at_limit and 0 < sem < math.inf else math.nan
+        systematic = row.get(f"{name}_systematic", math.nan)
+        notes = [f"systematic error {systematic:.4f}" if systematic >= 0 else "", row["note"]]
         cells = (
             sweep,
             describe({axis: _short(row[axis]) for axis in axes}),
@@ -79,12 +87,18 @@ def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[An
             _number("{:.4f} to {:.4f}", low, high),
             _number("{:.4f}", theory),
             _number("{:+.1f} s.e.", off),
-            row["note"],
+            "; ".join(filter(None, notes)),
         )
         rows.append(cells)
         curve = tuple(row[axis] for axis in axes if axis not in size)
         if curve not in best or not math.isnan(value):
             best[curve] = cells
+    if len(best) > MAX_FINITE_HEADLINES and not extrapolated:
+        found = sum(cells[2] != "–" for cells in rows)
+        where = f"finite N: see {sweep}/capacity.csv"
+        return rows, [
+            (sweep, f"{len(rows)} points", f"{found} values of {name}", "", "", "", where)
+        ]
     return rows, list(best.values())
 
 

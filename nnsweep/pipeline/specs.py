@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from nnsweep.config import Config
-from nnsweep.engine.identity import digest
+from nnsweep.engine.dependencies import digest
 from nnsweep.engine.sweep import Sweep, plan_sweep
 from nnsweep.experiments import find_experiment
 from nnsweep.pipeline import PACKAGE
@@ -40,6 +40,7 @@ def write_specs(config: Config) -> None:
             "experiment": config.references[name],
             "folder": "" if sweep.experiment.built_in else str(config.folder),
             "generation": sweep.generation,
+            "declarations": sweep.declarations,
             "seed": sweep.seed,
             "replicas": sweep.replicas,
             "grid": sweep.grid.axes | sweep.grid.fixed,

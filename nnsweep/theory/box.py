@@ -1,4 +1,4 @@
-"""One neuron with |J| ≤ 1 and unbiased patterns. The problem is convex, so replica symmetry holds."""
+"""One neuron with |J| ≤ 1 and unbiased patterns. It is convex, so replica symmetric."""
 
 import math
 

@@ -11,7 +11,7 @@ largest such α.
 import math
 from collections.abc import Callable
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy
@@ -107,7 +107,7 @@ def _checked(temperature: float) -> float:
     return float(temperature)
 
 
-def _averages(m: float, sigma: float, T: float) -> tuple[float, float, float]:
+def _averages(m: float, sigma: float, T: float) -> tuple[Any, Any, Any]:
     """⟨tanh h/T⟩, C and ⟨T ln 2cosh h/T⟩.
 
     tanh h/T is the mean sign of h − θ over a logistic θ of width T. The sum runs over the

@@ -15,7 +15,10 @@ def elementwise(function: Callable[..., float]) -> Callable[..., Any]:
 
     @wraps(function)
     def on_either(*args: Any, **kwargs: Any) -> Any:
-        values = on_arrays(*args, **kwargs)
+        if all(isinstance(each, int | float | str) for each in (*args, *kwargs.values())):
+            return float(function(*args, **kwargs))
+        with np.errstate(invalid="ignore"):  # NaN stands for "there is none"
+            values = on_arrays(*args, **kwargs)
         return values if values.ndim else float(values)
 
     return on_either
