@@ -20,7 +20,7 @@ lint: .venv/ready
 	$(BIN)/lint-imports
 
 bench: .venv/ready ## ours beside the peers
-	$(BIN)/pip install --quiet --constraint requirements.txt --no-build-isolation -e ".[bench]"
+	$(BIN)/pip install --quiet --constraint requirements.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
 schema: .venv/ready ## after a change to nnsweep/config.py

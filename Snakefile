@@ -1,4 +1,4 @@
-# config → simulate → summarize → draw → report. See docs/architecture.md.
+# config → simulate → analyse → report. See docs/architecture.md.
 
 
 include: "workflow/rules/common.smk"

@@ -1,4 +1,4 @@
-# The default run: under a minute on two cores. `nnsweep list` shows the parameters.
+# The default run: under two minutes on two cores. `nnsweep list` shows the parameters.
 seed: 1
 output: results
 
@@ -64,7 +64,7 @@ sweeps:
     replicas: 10
     grid:
       N: 200
-      alpha: [0.05, 0.1, 0.2, 0.3, 0.4, 0.5]
+      alpha: [0.1, 0.2, 0.3, 0.5]
       rule: [hebb, storkey, pseudo_inverse, optimal]
       cue: {start: 0.1, stop: 1.0, step: 0.1}
 
@@ -87,6 +87,6 @@ sweeps:
     replicas: 12
     grid:
       N: [25, 50, 100]
-      alpha: [0.04, 0.08, 0.12, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0, 1.2, 1.4, 1.6, 1.8, 2.2, 2.6]
+      alpha: [0.04, 0.08, 0.12, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 1.0, 1.2, 1.4, 1.6, 1.8, 2.2, 3, 4]
       rule: [hebb, storkey, pseudo_inverse, optimal]
       cues: 0

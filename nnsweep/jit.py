@@ -15,6 +15,7 @@ from platformdirs import user_cache_path
 
 # Sums may be reordered so that they vectorise; NaN and infinity keep their meaning.
 REORDER_SUMS = {"reassoc", "contract", "nsz", "arcp"}
+OPTIONS = {"fastmath": REORDER_SUMS, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 @cache
@@ -22,12 +23,10 @@ def cache_folder() -> Path | None:
     """A folder for this version of the kernels, or None where nothing can be written.
 
     numba's own cache misses an edit to a helper in another file, so the folder is named
-    after every file that holds a kernel.
+    after every file that mentions nnsweep.jit.
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    version = hashlib.sha256(
-        b"".join(text for text in sources if b"@kernel" in text or b"@intrinsic" in text)
-    )
+    version = hashlib.sha256(b"".join(text for text in sources if b"nnsweep.jit" in text))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
     folder = Path(root) / f"kernels-{version.hexdigest()[:16]}"
     try:
@@ -38,16 +37,14 @@ def cache_folder() -> Path | None:
     return folder
 
 
+def inner(function: Callable[..., Any]) -> Any:
+    """A function that only kernels call; it is compiled into them, which is quicker."""
+    return numba.njit(function, forceinline=True, no_cpython_wrapper=True, **OPTIONS)
+
+
 def kernel(function: Callable[..., Any]) -> Any:
-    """Compile `function` on first use; written `@kernel`."""
-    compiled = numba.njit(
-        function,
-        nogil=True,
-        fastmath=REORDER_SUMS,
-        error_model="numpy",
-        forceinline=True,
-        no_cfunc_wrapper=True,
-    )
+    """Compile `function` on first use, and keep its machine code."""
+    compiled = numba.njit(function, nogil=True, **OPTIONS)
     if (folder := cache_folder()) and not numba.config.DISABLE_JIT:
         # numba reads this setting once, when caching is switched on.
         users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)

@@ -8,7 +8,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel
+from nnsweep.jit import inner
 
 LANES = 32  # rows are padded to a multiple of this, so that no inner loop has a remainder
 
@@ -17,7 +17,7 @@ def padded(n: int) -> int:
     return -(-n // LANES) * LANES
 
 
-@kernel
+@inner
 def dot(x: NDArray, y: NDArray, n: int) -> float:
     """The product of the first n entries of x and y."""
     total = 0.0
@@ -26,7 +26,7 @@ def dot(x: NDArray, y: NDArray, n: int) -> float:
     return total
 
 
-@kernel
+@inner
 def add_multiple(y: NDArray, factor: float, x: NDArray, n: int) -> None:
     """y += factor·x on the first n entries."""
     for j in range(n):

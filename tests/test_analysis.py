@@ -134,3 +134,13 @@ def test_any_fraction_along_any_axis_without_a_size():
     assert abs(found.T_c - 2) < 4 * found.T_c_sem
     with pytest.raises(ValueError, match="no observable 'stored'"):
         nn.capacity(data)
+
+
+def test_lazy_data_and_an_axis_named_count():
+    data = (
+        transition(lambda N: 2, LOADS)
+        .assign(x=lambda ds: 1.0 * ds.stored)
+        .expand_dims(count=[1, 2])
+    )
+    xr.testing.assert_equal(nn.summarize(data.chunk(), MEDIANS), nn.summarize(data, MEDIANS))
+    assert nn.capacity(data.chunk()).alpha_c.shape == (2, 3)

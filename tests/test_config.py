@@ -60,7 +60,7 @@ def test_a_file_from_windows(tmp_path, encoding):
         ("[50, 100]", "50.5", "grid.N: 50.5 should be a valid integer"),
         ("[50, 100]", "50, 100", r"a list is written \[a, b\]"),
         ("[50, 100]", "[]", "grid.N: the axis is empty"),
-        ("[50, 100]", "2", "N = 2, alpha = 0.1.*at least one pattern"),
+        ("[50, 100]", "2", "N = 2, .*alpha = 0.1.*at least one pattern"),
         ("[50, 100]", "1e7", "may not exceed"),
         ("      N: [50, 100]\n", "", "grid.N: missing"),
         ("step: 0.1", "step: -0.1", "do not lead"),

@@ -2,6 +2,8 @@
 
 import json
 import logging
+import os
+import threading
 import time
 from functools import partial
 
@@ -201,3 +203,24 @@ def test_a_log_gets_plain_lines(client, monkeypatch, capsys, caplog):
     assert "draw: 0 of 3 results done, ? left\n" in printed
     assert "\x1b" not in printed
     assert "3 of 3 results to compute" in caplog.text
+
+
+def test_a_default_is_the_same_point_as_its_value(client):
+    def mine(rng, T=1 / 3, beta=float("inf")):
+        return {"x": rng.random()}
+
+    implied, spelled = (
+        nn.sweep(mine, grid, 2, client=client) for grid in ({}, {"T": np.array(1 / 3)})
+    )
+    xr.testing.assert_identical(implied, spelled)
+
+
+def test_an_object_that_cannot_travel_is_named(client):
+    lock = threading.Lock()
+    with pytest.raises(nn.ExperimentError, match=r"cannot be sent.*lock"):
+        nn.sweep(lambda rng: {"x": lock.locked()}, {}, 1, client=client)
+
+
+def test_a_replica_that_kills_its_workers_is_named():
+    with pytest.raises(nn.ExperimentError, match=r"N = 3, replica 0: .*died"):
+        nn.sweep(lambda rng, N: os._exit(3), {"N": 3}, 1, cores=1)

@@ -45,11 +45,11 @@ def test_stability_is_a_median_under_gardners_line(swept):
 @pytest.mark.parametrize(
     ("selection", "names"),
     [
-        ({}, ["stored", "stability", "phase_diagram", "capacity"]),
+        ({}, ["stored", "stability", "phase_diagram", "capacity", "volume"]),
         ({"N": 20, "m": 0, "kappa": 0}, ["stored", "stability", "phase_diagram"]),
         ({"alpha": [3.6]}, ["stored", "stability"]),
-        ({"alpha": [3.2, 3.6], "m": 0}, ["stored", "stability", "phase_diagram"]),
-        ({"alpha": 0.4}, ["stored", "stability", "error_fraction", "converged"]),
+        ({"alpha": [3.2, 3.6], "m": 0}, ["stored", "stability", "phase_diagram", "volume"]),
+        ({"alpha": 0.4}, ["stored", "stability", "error_fraction", "steps", "converged"]),
     ],
 )
 def test_any_part_of_a_sweep_can_be_drawn(swept, selection, names):

@@ -7,7 +7,8 @@ from textwrap import dedent
 
 import pytest
 
-from nnsweep.engine.identity import identity
+import nnsweep as nn
+from nnsweep.engine.identity import declarations_identity, identity
 from nnsweep.experiments import find_experiment
 from tests.helpers import ROOT, call, write
 
@@ -135,3 +136,56 @@ def test_kernels_run_where_no_cache_can_be_written(probe, tmp_path):
     blocked = write(tmp_path / "a file", "") / "cache"
     assert probe(blocked)[1] == "5.0"
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize(
+    "definition",
+    [
+        "import types; it = types.SimpleNamespace(beta=VALUE, act=lambda x: x)",
+        "import collections; it = collections.defaultdict(lambda: 0, beta=VALUE)",
+        "class Settings(dict): ...\nit = Settings(beta=VALUE)",
+        "import typing\nclass Model(typing.NamedTuple):\n  x: int\n"
+        "  def f(self): return VALUE\nit = Model(0)",
+        "def it(): ...\nit.beta = VALUE",
+        "import numba\n@numba.njit\ndef it(): return VALUE",
+        "import numpy; it = numpy.random.default_rng(VALUE)",
+        "import pandas; it = pandas.DataFrame({'x': [VALUE]})",
+    ],
+)
+def test_values_inside_objects_count(definition):
+    source = definition + "\ndef mine(rng): return {'x': it}"
+    one, again, two = (identity_in_notebook(source.replace("VALUE", value)) for value in "112")
+    assert one == again != two
+
+
+def test_workers_and_the_store_see_a_module_as_it_is_in_memory(tmp_path):
+    write(tmp_path / "settings.py", "beta = 1")
+    script = """
+        import nnsweep as nn, settings
+        def mine(rng):
+            return {"x": settings.beta}
+        for settings.beta in (2, 3):
+            print(nn.sweep(mine, {}, 1, store="store").x.item())
+    """
+    printed = call([sys.executable, write(tmp_path / "script.py", script)], tmp_path)
+    assert printed.split()[:2] == ["2", "3"]
+
+
+def test_two_folders_may_hold_helpers_of_one_name(tmp_path):
+    for name, value in (("a", 1), ("b", 2)):
+        write(tmp_path / name / "helper.py", f"VALUE = {value}")
+        write(tmp_path / name / "mine.py", "import helper\ndef f(rng): return {'x': helper.VALUE}")
+    assert [find_experiment(f"{name}/mine.py:f", tmp_path)(None)["x"] for name in "aba"] == [
+        1,
+        2,
+        1,
+    ]
+
+
+def test_declarations_have_an_identity_of_their_own():
+    def measure(rng):
+        return {"x": 1}
+
+    one, half = (nn.experiment(transition=nn.Transition(exponent=e))(measure) for e in (1, 0.5))
+    assert identity(one, 1) == identity(half, 1)
+    assert declarations_identity(one) != declarations_identity(half)

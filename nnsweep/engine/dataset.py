@@ -66,4 +66,4 @@ def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> 
 
 
 def read_zarr(path: Path, group: str | None = None) -> xr.Dataset:
-    return xr.load_dataset(path, engine="zarr", group=group)
+    return xr.open_dataset(path, engine="zarr", group=group)

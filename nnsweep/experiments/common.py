@@ -26,8 +26,9 @@ ERRORS = Curves(
         "Gardner–Derrida",
         lambda alpha, kappa, m: math.nan if m else theory.gardner_derrida(alpha, kappa),
     ),
+    logarithmic=True,
     caption="The fraction of patterns whose stability at a neuron is κ or less. Dashed: Gardner "
-    "and Derrida's lower bound. No rule here seeks the fewest errors.",
+    "and Derrida's lower bound. Zeros are off the scale. No rule here seeks the fewest errors.",
 )
 
 
@@ -40,6 +41,8 @@ def check_learning(
 ) -> None:
     if alpha * N * N > limit:
         raise ValueError(f"p·N may not exceed {limit:,}")
+    if round(alpha * N) < 1:
+        raise ValueError("p = round(alpha·N) is 0; there must be at least one pattern")
     check_size(rule, round(alpha * N), N, network)
     checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
 

@@ -147,7 +147,7 @@ STABILITIES = Histogram(
     observable="stability_density",
     x="Delta",
     edges=STABILITY_EDGES.tolist(),
-    series=("rule", "kappa"),
+    series=("alpha", "kappa", "rule"),
     density=density,
     peak=peak,
     caption="The stabilities of all patterns at all neurons. Lines: theory, with a dashed line for "
@@ -177,7 +177,8 @@ AGAINST_RULE = (
         x="alpha",
         series=("rule", "N"),
         guide=Guide("diluted", _only_optimal(theory.diluted_symmetry)),
-        caption="The symmetry of J. Dashed: a diluted optimal network, for comparison.",
+        caption="The symmetry of J. Dashed: a diluted optimal network, for comparison. "
+        "Beyond its capacity, a row of the optimal network holds least-squares couplings.",
     ),
 )
 

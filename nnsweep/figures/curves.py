@@ -1,5 +1,7 @@
 """An observable, or a formula, against one parameter."""
 
+import inspect
+
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
@@ -9,6 +11,8 @@ from nnsweep.analysis import Findings, layout
 from nnsweep.declarations import Transition
 from nnsweep.drawings import Curves, Histogram, TheoryCurves
 from nnsweep.figures import marks, slices, style
+
+BLACK = {"color": "black"}
 
 
 def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
@@ -23,22 +27,28 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     )
     data = data if crosses else slices.without_repeats(data, y, x)
     data = data.sortby(x) if data[x].dtype.kind in "iuf" else data
-    series = slices.chosen(drawing.series, data)
+    series, theory = slices.chosen(drawing.series, data), experiment.theory.get(drawing.y)
+    if drawing.logarithmic:
+        data = data.assign({y: data[y].where(data[y] > 0)})
+    if data[y].isnull().all() and (drawing.logarithmic or not theory):
+        return None
+    one_theory = theory is not None and series not in inspect.signature(theory).parameters
 
     figure, panels = style.panels(slices.coordinates(data, x, series), share_x=not crosses)
     for point, axes in panels:
         if drawing.logarithmic:
             axes.set_yscale("log")
+            axes.set_ylim(
+                max(data[y].min().item(), 1e-5 * data[y].max().item()) / 2, 3 * data[y].max().item()
+            )
         panel = data.sel(point)
         for curve, look in slices.series(panel, series):
             at = layout.realised(curve, experiment)[x].values
-            line = marks.theory_line(axes, experiment.theory.get(drawing.y), curve, x, at, look)
+            line = marks.theory_line(axes, theory, curve, x, at, BLACK if one_theory else look)
             marks.guide_line(axes, drawing.guide, curve, x, at)
             marks.points(axes, at, curve, y, linestyle="none" if line else ":", **look)
         if transition and crosses:
             _focus(axes, panel, transition)
-    if drawing.logarithmic and data[y].max() > 0:  # theory may diverge
-        figure.axes[0].set_ylim(top=3 * float(data[y].max()))
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
 
 

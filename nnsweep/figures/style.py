@@ -81,7 +81,7 @@ def panels(
     """A figure with a titled panel for each combination of the coordinates."""
     shape = tuple(map(len, coordinates.values()))
     count = min(math.prod(shape), MAX_PANELS)
-    columns = shape[-1] if shape and 1 < shape[-1] <= 4 else min(count, 3)
+    columns = shape[-1] if shape and 1 < shape[-1] <= 3 else 2 if count == 4 else min(count, 3)
     rows = math.ceil(count / columns)
     width = PAGE_INCHES if columns > 1 else 4.8
     height = 0.8 + rows * min(0.72 * width / columns, 2.8)

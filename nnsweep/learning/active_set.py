@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel
+from nnsweep.jit import inner, kernel
 from nnsweep.learning.cholesky import (
     INDEPENDENT,
     factorise,
@@ -67,7 +67,7 @@ def exchange(
         steps += descents
 
 
-@kernel
+@inner
 def _add_violators(
     A: NDArray, u: NDArray, slopes: NDArray, tolerance: float, support: NDArray, L: NDArray, n: int
 ) -> int:
@@ -99,7 +99,7 @@ def _add_violators(
     return n
 
 
-@kernel
+@inner
 def _descend(
     A: NDArray,
     u: NDArray,
@@ -122,7 +122,7 @@ def _descend(
         for k in range(n):
             direction[k] = y[k]
         solve_backward(L, n, direction)
-        reach, blocker = 1.0, -1
+        reach, blocker = 1.0, n
         for k in range(n):
             if u[support[k]] + reach * direction[k] < 0:
                 reach, blocker = -u[support[k]] / direction[k], k
@@ -132,7 +132,7 @@ def _descend(
             u[i] += step
             moved[i] += step
             y[k] *= 1 - reach
-        if blocker < 0:
+        if blocker == n:
             break
         remove_row(L, n, blocker, y)
         n -= 1

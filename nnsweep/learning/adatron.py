@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel
+from nnsweep.jit import inner, kernel
 
 MAX_SWEEPS = 400
 MAX_MOMENTUM = 0.95
@@ -68,7 +68,7 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
     return last_u, sweep
 
 
-@kernel
+@inner
 def _dot(x: NDArray, y: NDArray) -> np.float32:
     total = np.float32(0)
     for j in range(len(x)):

@@ -6,7 +6,7 @@ L fills the lower triangle of the first n rows of a square array; the rest is ne
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel, lapack_routine
+from nnsweep.jit import inner, lapack_routine
 from nnsweep.vectors import add_multiple, dot
 
 # A pattern is independent of others if sin² of its angle to their span is above this.
@@ -16,7 +16,7 @@ _dpotrf = lapack_routine("dpotrf", arguments=5)
 _UPPER = ord("U")  # LAPACK stores by columns, so its upper triangle is our lower one
 
 
-@kernel
+@inner
 def factorise(L: NDArray, n: int) -> int:
     """Turn a Gram matrix into its factor, up to the first dependent pattern; return how far."""
     squares = np.zeros(n)
@@ -32,14 +32,14 @@ def factorise(L: NDArray, n: int) -> int:
     return n
 
 
-@kernel
+@inner
 def solve_forward(L: NDArray, n: int, x: NDArray) -> None:
     """Replace x by L⁻¹x."""
     for i in range(n):
         x[i] = (x[i] - dot(L[i], x, i)) / L[i, i]
 
 
-@kernel
+@inner
 def solve_backward(L: NDArray, n: int, x: NDArray) -> None:
     """Replace x by L⁻ᵀx."""
     for i in range(n - 1, -1, -1):
@@ -47,7 +47,7 @@ def solve_backward(L: NDArray, n: int, x: NDArray) -> None:
         add_multiple(x, -x[i], L[i], i)
 
 
-@kernel
+@inner
 def remove_row(L: NDArray, n: int, k: int, y: NDArray) -> None:
     """Remove pattern k from L, and from a solution y = L⁻¹b, in O((n − k)·n).
 

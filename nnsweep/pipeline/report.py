@@ -13,7 +13,7 @@ from tabulate import tabulate
 
 from nnsweep.engine.dataset import read_zarr
 from nnsweep.engine.grid import describe
-from nnsweep.pipeline.tables import as_frame, read_capacity
+from nnsweep.pipeline.tables import as_frame
 
 HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
 MAX_FINITE_HEADLINES = 3
@@ -42,7 +42,9 @@ def report(output: Path, *sweeps: str) -> None:
 
 
 def _section(folder: Path) -> Section:
-    summary, capacity = read_zarr(folder / "summary.zarr"), read_capacity(folder)
+    path = folder / "summary.zarr"
+    summary = read_zarr(path)
+    capacity = read_zarr(path, "capacity") if (path / "capacity").exists() else None
     grid, versions = json.loads(summary.attrs["grid"]), json.loads(summary.attrs["versions"])
     about = {
         "experiment": summary.attrs["experiment"],

@@ -16,16 +16,10 @@ from nnsweep.pipeline import PACKAGE
 
 # The code behind each later stage, besides that of the stages before it.
 SOURCES = {
-    "summary": (
-        "analysis/*.py",
-        "declarations.py",
-        "drawings.py",
-        "experiments/*.py",
-        "theory/*.py",
-        "pipeline/summarize.py",
-        "pipeline/tables.py",
+    "analyse": (
+        *("analysis/*.py", "experiments/*.py", "figures/*.py", "theory/*.py"),
+        *("declarations.py", "drawings.py", "pipeline/analyse.py", "pipeline/tables.py"),
     ),
-    "figures": ("figures/*.py", "pipeline/draw.py"),
     "report": ("pipeline/report.*",),
 }
 
@@ -46,8 +40,7 @@ def write_specs(config: Config) -> None:
             "grid": sweep.grid.axes | sweep.grid.fixed,
         }
         _update(config.output / name / "spec.json", spec)
-    for stage in ("summary", "figures"):
-        _update(config.output / ".specs" / f"{stage}.json", {"code": code[stage]})
+    _update(config.output / ".specs" / "analyse.json", {"code": code["analyse"]})
     report = {"code": code["report"], "sweeps": list(config.sweeps)}
     _update(config.output / ".specs" / "report.json", report)
 

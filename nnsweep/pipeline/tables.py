@@ -5,8 +5,6 @@ from pathlib import Path
 import pandas as pd
 import xarray as xr
 
-from nnsweep.engine.dataset import read_zarr
-
 FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
@@ -28,8 +26,3 @@ def write_csv(path: Path, dataset: xr.Dataset) -> None:
             frame[name].str.startswith(FORMULA_STARTS), "'" + frame[name]
         )
     frame.to_csv(path, index=False, float_format="%.12g")
-
-
-def read_capacity(folder: Path) -> xr.Dataset | None:
-    summary = folder / "summary.zarr"
-    return read_zarr(summary, "capacity") if (summary / "capacity").exists() else None

@@ -1,6 +1,7 @@
 """One neuron with real couplings: Cover (1965) and Gardner (1988)."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 import scipy
@@ -44,6 +45,7 @@ def gardner_capacity(kappa: float, m: float = 0.0) -> float:
 
 
 @elementwise
+@lru_cache(maxsize=4096)
 def gardner_stability(alpha: float, m: float = 0.0) -> float:
     """The greatest stability κ at load α: the inverse of `gardner_capacity`; NaN beyond α_c."""
     return stability_at(alpha, lambda kappa: 1 / _inverse_capacity(kappa, m))
