@@ -30,7 +30,8 @@ def minover(
     fields[p:] = np.iinfo(np.int32).max if whole else np.inf
     if whole:
         spin_gram(eta, np.arange(p), N, overlaps)
-        np.copyto(overlaps[:, :p], overlaps[:, :p].T, where=np.tri(p, dtype=bool).T)
+        overlaps[:, :p] += overlaps[:, :p].T.copy()
+        np.fill_diagonal(overlaps, N)
     else:
         eta = eta.astype(np.float64)
         overlaps[:, :p] = eta @ eta.T

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.network import one_step_radius
+from nnsweep.jit import kernel
+from nnsweep.vectors import add_multiple, dot
 
 STEPS_PER_PATTERN = 2000  # the default limit of iterative rules
 
@@ -37,10 +39,10 @@ class Neuron:
     @classmethod
     def of_counts(cls, counts: NDArray, eta: NDArray, converged: bool) -> "Neuron":
         """The neuron that has added each pattern to J = 0 so many times."""
-        eta = eta.astype(np.float64, copy=False)
-        J, steps = counts.astype(np.float64) @ eta, int(counts.sum())
-        neuron, ceiling = cls.along(J, eta), float(np.linalg.norm(J)) / steps
-        return cls(neuron.couplings, neuron.stabilities, converged, steps, counts / steps, ceiling)
+        (J, fields), steps = _add_up(counts, eta), int(counts.sum())
+        length = float(np.linalg.norm(J))
+        couplings, stabilities = J * math.sqrt(len(J)) / (length or 1), fields / (length or 1)
+        return cls(couplings, stabilities, converged, steps, counts / steps, length / steps)
 
     @property
     def stability(self) -> float:
@@ -61,3 +63,15 @@ class Neuron:
 def signed(inputs: NDArray, outputs: NDArray[np.int8]) -> NDArray:
     """η = output·input: the neuron is right on a pattern if J·η > 0."""
     return np.multiply(inputs, outputs[:, None], order="C")
+
+
+@kernel
+def _add_up(counts: NDArray, eta: NDArray) -> tuple[NDArray, NDArray]:
+    """J = Σ count·η and its fields, without a float64 copy of the patterns."""
+    p, N = eta.shape
+    J, fields = np.zeros(N), np.zeros(p)
+    for mu in range(p):
+        add_multiple(J, float(counts[mu]), eta[mu], N)
+    for mu in range(p):
+        fields[mu] = dot(eta[mu], J, N)
+    return J, fields
