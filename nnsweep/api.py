@@ -97,7 +97,9 @@ def capacity(
     transition = analysis.layout.transition_of(replicas, declared) or Transition()
     asked = (observable or transition.observable, control or transition.control)
     if asked != (transition.observable, transition.control):
-        transition = Transition(*asked, size=transition.size, exponent=transition.exponent)
+        known = {(each.observable, each.control): each for each in declared.other_transitions}
+        undeclared = Transition(*asked, size=transition.size, exponent=transition.exponent)
+        transition = known.get(asked, undeclared)
     return analysis.capacity(replicas, declared, transition)
 
 

@@ -70,7 +70,11 @@ class Experiment:
     """The value that a parameter really takes, such as p/N for a load."""
     medians: Sequence[str] = ()
     """Observables that are drawn and compared as medians, NaN ranked lowest."""
+    flags: Sequence[str] = ()
+    """Observables that are true or false, though they may also be NaN."""
     transition: Transition | None = None
+    other_transitions: Sequence[Transition] = ()
+    """Those that `nn.capacity` can be asked for, by their observable and control."""
     theory: Mapping[str, Formula] = field(default_factory=dict)
     figures: Sequence[Drawing] = ()
     labels: Mapping[str, str] = field(default_factory=dict)

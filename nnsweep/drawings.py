@@ -45,6 +45,7 @@ class CapacityCurves:
     series: Series = ()
     caption: str = ""
     guide: Guide | None = None
+    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

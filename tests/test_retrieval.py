@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 import xarray as xr
+from numpy.testing import assert_allclose
 
 import nnsweep as nn
 from nnsweep.learning.rules import NEURON_RULES, RULES
@@ -98,6 +99,32 @@ def test_more_stability_gives_wider_basins(client):
     grid["cue"] = {"start": 0.1, "stop": 1, "step": 0.1}
     edge = nn.capacity(nn.sweep("retrieval", grid, 10, client=client)).sel(N=100)
     assert (edge.cue_c_high[1:].values < edge.cue_c_low[:-1].values).all()
+
+
+def test_an_overloaded_network_does_not_seem_to_recall(client):
+    found = summary(client, 5, N=40, alpha=1.5, cue=0.9, rule=["pseudo_inverse", "hebb"])
+    assert (found.retrieved < 0.2).all()
+
+
+def test_theory_is_attached_only_where_it_holds(client):
+    grid = dict(N=30, alpha=[0.1, 0.5], threshold=[0.8, 1], steps=[1, 50])
+    predicted = nn.capacity(nn.sweep("retrieval", grid, 1, client=client)).alpha_c_theory.sel(N=30)
+    assert_allclose(predicted, [[np.nan, 0.1379056], [np.nan, np.nan]], rtol=1e-6)
+    grid = dict(N=30, alpha=[0.1, 0.5], temperature=[0.5, 0.9, 0.95])
+    cool, hot, hottest = (
+        nn.capacity(nn.sweep("retrieval", grid, 1, client=client)).alpha_c_theory[:, 0].values
+    )
+    assert (cool, nn.theory.hopfield_overlap(hot, 0.9)) == pytest.approx((0.05881552, 0.5))
+    assert np.isnan(hottest)
+
+
+def test_what_is_switched_off_is_not_a_failure(client):
+    grid = dict(N=40, alpha=[0.03, 0.5], stabilities=[True, False])
+    swept = nn.sweep("retrieval", grid, 10, client=client)
+    assert_allclose(nn.summarize(swept).stored_low[0], [0.025**0.1, np.nan])
+    found = nn.capacity(swept, "stored")
+    assert found.N.values.tolist() == [40]
+    assert "have data" in found.note.sel(stabilities=False).item()
 
 
 def test_the_all_plus_state_is_no_memory(client):

@@ -156,6 +156,15 @@ def test_pseudo_inverse_stabilities_follow_from_the_projector():
     assert_allclose(network.stabilities, np.tile(np.sqrt((1 - P) / P), (27, 1)))
 
 
+def test_the_pseudo_inverse_of_too_many_patterns_is_their_least_squares_fit():
+    xi = nn.random_patterns(30, 12, rng=0)
+    J = nn.train_network(xi, "pseudo_inverse").couplings
+    for i in range(12):
+        assert_allclose(
+            np.delete(J[i], i), np.linalg.lstsq(*without(i, xi.astype(float)))[0], atol=1e-12
+        )
+
+
 def test_correlated_patterns_defeat_hebb_alone():
     xi = nn.random_patterns(5, 1024, 0.8, rng=0)
     for rule, fixed in (("hebb", 0), ("pseudo_inverse", 5), ("optimal", 5)):

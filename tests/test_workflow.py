@@ -165,7 +165,7 @@ def test_kill_9_and_the_same_command_again(tmp_path, client, command, kill):
     (tmp_path / "stall").touch()
     run = subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL)
     try:
-        wait_until(lambda: list(tmp_path.glob("results/own/store/*/*.zip")))
+        wait_until(lambda: run.poll() or list(tmp_path.glob("results/own/store/*/*.zip")))
         assert "in use by another run" in call(command, tmp_path, succeeds=False)
         descendants = psutil.Process(run.pid).children(recursive=True)
     finally:

@@ -30,7 +30,8 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     others = [name for name in layout.axes(replicas) if name not in (control, size)]
 
     # Three counts for each replica: it succeeded, it may have, and it was run at all.
-    values, computed = replicas[transition.observable], layout.computed(replicas)
+    values = replicas[transition.observable]
+    computed = layout.computed(replicas) & values.notnull().any("replica")
     surely = values.fillna(0).astype(np.float32)
     decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
     possibly = surely.where(decided, computed)
@@ -118,10 +119,12 @@ def _resampled_totals(counts: NDArray) -> NDArray:
 
 def _unbracketed(fractions: NDArray, x: NDArray, control: str) -> Crossing:
     if len(x) < 2:
-        return _missing(f"there are fewer than two values of {control}")
+        return _missing(f"fewer than two values of {control} have data")
     if fractions[0] <= 0.5 <= fractions[-1]:
         return _missing(f"the fraction runs the wrong way along {control}")
-    return _missing(f"add {'smaller' if fractions[0] <= 0.5 else 'larger'} values of {control}")
+    return _missing(
+        f"if there is one, it is at {'smaller' if fractions[0] <= 0.5 else 'larger'} {control}"
+    )
 
 
 def _missing(remedy: str, cause: str = "the grid does not bracket the transition") -> Crossing:

@@ -24,7 +24,7 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
         values = replicas[name]
         with np.errstate(invalid="ignore", divide="ignore"):
             statistics = _mean(values, computed, count)
-            if layout.is_boolean(values):
+            if layout.is_boolean(values) or name in experiment.flags:
                 hits = (values == 1).sum("replica")
                 decides = (
                     transition is not None
@@ -32,7 +32,8 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
                     and not transition.timed
                 )
                 undecided = (gave_up & (values == 0)).sum("replica") if decides else 0
-                statistics |= _binomial_interval(hits, hits + undecided, count)
+                for end, limit in _binomial_interval(hits, hits + undecided, count).items():
+                    statistics[end] = limit.where(statistics[""].notnull())
             else:
                 statistics["_count"] = values.count("replica")
         if name in experiment.medians:

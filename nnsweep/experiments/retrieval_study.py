@@ -1,16 +1,35 @@
-"""The theory and figures of `retrieval`. Editing this file recomputes no replica."""
+"""The transitions and figures of `retrieval`. Editing this file recomputes no replica."""
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import CapacityCurves, Curves, Drawing, Extrapolation, Guide, Histogram, Map
+from nnsweep.drawings import (
+    CapacityCurves,
+    Curves,
+    Drawing,
+    Extrapolation,
+    Guide,
+    Histogram,
+    Map,
+)
 from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
 from nnsweep.experiments.retrieval import STABILITY_EDGES, retrieval
+from nnsweep.experiments.retrieval_theory import (
+    density,
+    first_step,
+    half_overlap_load,
+    in_equilibrium,
+    is_hopfield,
+    only_optimal,
+    peak,
+    retrieval_capacity,
+)
+from nnsweep.learning.rules import RULES
 from nnsweep.patterns import MAX_SPINS
-from nnsweep.theory.recall import RULES_WITH_THEORY
 
 MAX_ENTRIES = 5 * 10**8  # of an array of floats: the stabilities, or the cues
 
@@ -33,46 +52,6 @@ def check(
         raise ValueError(f"cues·N may not exceed {MAX_ENTRIES:,}")
     if temperature and steps < 4:
         raise ValueError("time averages need at least 4 steps")
-
-
-def _is_hopfield(rule: str, m: float) -> bool:
-    return rule in ("hebb", "centered_hebb") and m == 0
-
-
-def overlap(alpha: float, temperature: float, rule: str, m: float, cue: float) -> float:
-    known = _is_hopfield(rule, m) and cue == 1
-    return theory.hopfield_overlap(alpha, temperature) if known else math.nan
-
-
-def q(alpha: float, temperature: float, rule: str, m: float, cue: float) -> float:
-    return theory.hopfield_q(alpha, temperature) if _is_hopfield(rule, m) and cue == 1 else math.nan
-
-
-def retrieval_capacity(temperature: float, rule: str, m: float, cue: float) -> float:
-    if cue == 1 and _is_hopfield(rule, m):
-        return theory.hopfield_capacity(temperature)
-    centred = (rule, temperature, cue) == ("centered_hebb", 0, 1)
-    return theory.centered_hebb_capacity(m) if centred else math.nan
-
-
-def first_step(
-    alpha: float, cue: float, rule: str, m: float, temperature: float, update: str
-) -> float:
-    known = rule in RULES_WITH_THEORY and (m, temperature, update) == (0, 0, "parallel")
-    return theory.first_step_overlap(alpha, cue, rule) if known else math.nan
-
-
-def _only_optimal(formula: Any) -> Any:
-    return lambda alpha, rule, m: formula(alpha) if (rule, m) == ("optimal", 0) else math.nan
-
-
-def peak(alpha: float, rule: str, m: float) -> float:
-    return theory.stability_peak(alpha, rule) if rule in RULES_WITH_THEORY and m == 0 else math.nan
-
-
-def density(Delta: float, alpha: float, rule: str, m: float) -> float:
-    known = rule in RULES_WITH_THEORY and m == 0
-    return theory.stability_density(Delta, alpha, rule) if known else math.nan
 
 
 AGAINST_LOAD = (
@@ -123,7 +102,7 @@ BASINS = (
         "basins",
         x="alpha",
         series=("rule", "kappa"),
-        guide=Guide("Kepler–Abbott", _only_optimal(theory.kepler_abbott_overlap)),
+        guide=Guide("Kepler–Abbott", only_optimal(theory.kepler_abbott_overlap)),
         caption="The overlap from which half the cues are retrieved; lower is a wider basin. "
         "Dashed: a rule of thumb for the optimal network, known to be too high.",
     ),
@@ -131,6 +110,7 @@ BASINS = (
         "basins_by_stability",
         x="kappa",
         series=("alpha", "rule"),
+        only={"rule": [name for name, rule in RULES.items() if "kappa" in rule.options]},
         caption="The critical overlap against the stability that was asked of the rule.",
     ),
     Curves(
@@ -176,32 +156,34 @@ AGAINST_RULE = (
         y="symmetry",
         x="alpha",
         series=("rule", "N"),
-        guide=Guide("diluted", _only_optimal(theory.diluted_symmetry)),
+        guide=Guide("diluted", only_optimal(theory.diluted_symmetry)),
         caption="The symmetry of J. Dashed: a diluted optimal network, for comparison. "
         "Beyond its capacity, a row of the optimal network holds least-squares couplings.",
     ),
 )
 
 
+STORED = Transition("stored", exponent=0.5, extrapolate=False, theory=capacity)
+RETRIEVED = Transition(
+    "retrieved", exponent=0.5, rival_exponent=1, timed=True, theory=retrieval_capacity
+)
+# From T = 0.73 on, even a retrieval state has an overlap below the threshold of 0.8.
+OVERLAP = replace(RETRIEVED, observable="overlap", theory=half_overlap_load)
+BASIN_EDGE = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True)
+
+
 def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     """What a sweep is about, by what it varies."""
     if values.get("cues") == [0]:
-        transition = Transition("stored", exponent=0.5, extrapolate=False, theory=capacity)
         figures = AGAINST_RULE if len(values.get("alpha", ())) > 1 else (STABILITIES,)
-        return {"transition": transition, "figures": figures}
+        return {"transition": STORED, "figures": figures}
     if len(values.get("cue", ())) > 1:
-        transition = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True)
-        return {"transition": transition, "figures": (*BASINS, STABILITIES)}
-
+        return {"transition": BASIN_EDGE, "figures": (*BASINS, STABILITIES)}
     temperatures = values.get("temperature", [0])
-    # From T = 0.73 on, even a retrieval state has an overlap below the threshold of 0.8.
-    observable = "overlap" if any(temperatures) else "retrieved"
-    transition = Transition(
-        observable, exponent=0.5, rival_exponent=1, timed=True, theory=retrieval_capacity
-    )
+    transition = OVERLAP if any(temperatures) else RETRIEVED
     if len(temperatures) == 1:
         return {"transition": transition, "figures": AGAINST_LOAD}
-    hopfield = all(_is_hopfield(rule, m) for rule in values["rule"] for m in values["m"])
+    hopfield = all(is_hopfield(rule, m) for rule in values["rule"] for m in values["m"])
     lines, phases = (HOPFIELD_LINES, HOPFIELD_PHASES) if hopfield else ((), ())
     caption = (
         " Lines, from Amit, Gutfreund and Sompolinsky: retrieval states exist below T_M and are "
@@ -225,7 +207,13 @@ RETRIEVAL = Experiment(
     check=check,
     realised={"alpha": real_load, "cue": lambda N, cue: 1 - 2 * round(N * (1 - cue) / 2) / N},
     medians=("stability",),
-    theory={"overlap": overlap, "q": q, "first_step_overlap": first_step},
+    flags=("stored",),
+    other_transitions=(STORED, RETRIEVED, OVERLAP, BASIN_EDGE),
+    theory={
+        "overlap": in_equilibrium(theory.hopfield_overlap),
+        "q": in_equilibrium(theory.hopfield_q),
+        "first_step_overlap": first_step,
+    },
     labels=LABELS
     | {
         "cue": "cue overlap $m_0$",

@@ -10,7 +10,8 @@ from nnsweep.figures import marks, slices, style
 
 
 def draw_capacity_curves(drawing: CapacityCurves, findings: Findings) -> Figure | None:
-    table, transition, x = findings.capacity, findings.transition, drawing.x
+    transition, x = findings.transition, drawing.x
+    table = findings.capacity and slices.restricted(findings.capacity, drawing.only)
     if table is None or transition is None or table.sizes.get(x, 0) < 2:
         return None
     table = slices.best_size(table, transition).sortby(x)

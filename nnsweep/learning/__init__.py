@@ -74,6 +74,8 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"kappa must be at least 0: {rule} finds no negative stability")
     if not 1 <= checked.get("max_steps", 1) <= 10**15:
         raise ValueError(f"max_steps must lie between 1 and 1e15, not {options['max_steps']}")
+    if abs(checked.get("m", 0)) > 1:
+        raise ValueError(f"the bias m lies between -1 and 1, not {options['m']}")
     if checked.get("c", 1) <= 0:
         raise ValueError(f"c must be positive, not {options['c']}")
     return checked

@@ -43,10 +43,10 @@ def _solve_rows(xi: NDArray, inverse: NDArray) -> tuple[NDArray, NDArray[np.bool
     spins = np.ascontiguousarray(xi.T)
     weights = spins @ inverse
     rounds = _pivot(inverse, spins, weights)
-    embedding = np.maximum(weights * spins, 0)
-    J = (embedding * spins) @ xi
-    np.fill_diagonal(J, 0)
     with np.errstate(all="ignore"):  # a row without a solution fails the proof
+        embedding = np.maximum(weights * spins, 0)
+        J = (embedding * spins) @ xi
+        np.fill_diagonal(J, 0)
         lengths = np.sqrt(np.vecdot(J, J))
         J /= lengths[:, None]
         stability, ceiling = (spins * (J @ spins)).min(axis=1), lengths / embedding.sum(axis=1)

@@ -23,10 +23,15 @@ def pseudo_inverse(inputs: NDArray, outputs: NDArray) -> Neuron:
 def pseudo_inverse_network(patterns: PackedSpins) -> Network:
     """The projector on the patterns' span. Less its diagonal, each row is that neuron's own J.
 
-    A neuron that the span leaves free, as all are from p = N on, has no couplings.
+    A neuron that the span leaves free, as all are once it has rank N, would have no couplings.
+    Its least-squares fit is −Q_ij/Q_ii, with Q the pseudo-inverse of Σ ξ_i ξ_j.
     """
-    basis = scipy.linalg.orth(patterns.unpack().T.astype(np.float64), rcond=NEGLIGIBLE)
-    projector = basis @ basis.T
-    free = projector.diagonal() > 1 - NEGLIGIBLE
-    projector[free], projector[:, free] = 0, 0
-    return Network(patterns, MatrixMemory(projector))
+    _, lengths, basis = np.linalg.svd(patterns.unpack().astype(np.float64), full_matrices=False)
+    spanning = lengths > NEGLIGIBLE * lengths[0]
+    lengths, basis = lengths[spanning], basis[spanning]
+    J = basis.T @ basis
+    free = J.diagonal() > 1 - NEGLIGIBLE
+    Q = (basis[:, free].T / lengths**2) @ basis
+    J[free] = -Q / Q[:, free].diagonal()[:, None]
+    J[np.abs(J) < NEGLIGIBLE] = 0
+    return Network(patterns, MatrixMemory(J))

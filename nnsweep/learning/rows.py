@@ -28,8 +28,8 @@ def learn_rows(
 ) -> Network:
     """Fill these rows of J, scaled so that a pattern's field is its stability.
 
-    A row that is proved unable to store the patterns takes the least-squares couplings. With
-    none, its spin would never move, and would seem to be recalled.
+    A row that is left without couplings, as one is that cannot store the patterns, takes the
+    least-squares ones. Otherwise its spin would never move, and would seem recalled.
     """
     xi, N = patterns.unpack(), patterns.N
     converged, steps, inseparable = True, 0, []
@@ -39,6 +39,7 @@ def learn_rows(
         converged, steps = converged and neuron.converged, steps + neuron.steps
         if neuron.inseparable:
             inseparable.append(int(i))
+        if not neuron.couplings.any():
             neuron = pseudo_inverse(inputs, outputs)
         row = neuron.couplings / math.sqrt(N - 1)
         J[i, :i], J[i, i + 1 :] = row[:i], row[i:]

@@ -23,7 +23,6 @@ from nnsweep.theory.numerics import (
     normal_density,
     require,
     require_bias,
-    require_load,
     root,
 )
 
@@ -182,6 +181,6 @@ def _first_order_load(T: float) -> float:
 
 def _highest_temperature(alpha: float, load: Callable[[float], float]) -> float:
     """Both lines bend back near T = 0, so the search starts at the tip."""
-    require_load(alpha)
+    require(0 <= alpha < math.inf, "the load alpha must be at least 0", alpha)
     tip, most = maximum(load, 0, 0.2)
     return math.nan if alpha > most else root(lambda T: load(T) - alpha, tip, 1)

@@ -1,13 +1,10 @@
-FINDINGS = [
-    directory(SWEEP / "summary.zarr"),
-    SWEEP / "summary.csv",
-    report(
-        directory(SWEEP / "figures"),
-        patterns=["{name}.png"],
-        caption="../report/figure.rst",
-        category="{sweep}",
-    ),
-]
+FIGURES = report(
+    directory(SWEEP / "figures"),
+    patterns=["{name}.png"],
+    caption="../report/figure.rst",
+    category="{sweep}",
+)
+FINDINGS = [directory(SWEEP / "summary.zarr"), SWEEP / "summary.csv", FIGURES]
 
 
 rule analyse:
