@@ -16,21 +16,22 @@ from nnsweep.engine.grid import describe
 from nnsweep.pipeline.tables import as_frame
 
 HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
-MAX_FINITE_HEADLINES = 3
+MAX_HEADLINES = 30
 
 
 @dataclass(frozen=True)
 class Section:
     name: str
     about: dict[str, Any]
+    figures: list[dict[str, str]]
     capacities: list[tuple[str, ...]]
     headlines: list[tuple[str, ...]]
-    figures: list[dict[str, str]]
+    extrapolated: bool
 
 
 def report(output: Path, *sweeps: str) -> None:
     sections = [_section(output / name) for name in sweeps]
-    headlines = [row for section in sections for row in section.headlines]
+    headlines = _headlines(sections)
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True)
     html = page.render(headings=HEADINGS, headlines=headlines, sections=sections)
@@ -39,6 +40,18 @@ def report(output: Path, *sweeps: str) -> None:
     shown = len(HEADINGS) - (not any(row[-1] for row in headlines))
     table = tabulate([row[:shown] for row in headlines], HEADINGS[:shown], disable_numparse=True)
     (output / "capacities.txt").write_text(f"{table}\n" if headlines else "", encoding="utf-8")
+
+
+def _headlines(sections: list[Section]) -> list[tuple[str, ...]]:
+    """Where the table would be long, sweeps without a limit to set beside theory take one line."""
+    rows = [row for section in sections for row in section.headlines]
+    if len(rows) <= MAX_HEADLINES:
+        return rows
+    return [row for each in sections if each.extrapolated for row in each.headlines] + [
+        (each.name, "finite N only", "", "", "", "", f"see {each.name}/capacity.csv")
+        for each in sections
+        if each.headlines and not each.extrapolated
+    ]
 
 
 def _section(folder: Path) -> Section:
@@ -61,15 +74,12 @@ def _section(folder: Path) -> Section:
         {"name": name, "caption": caption, "png": _encoded(folder / "figures" / f"{name}.png")}
         for name, caption in captions.items()
     ]
-    rows, headlines = _capacity_rows(folder.name, capacity) if capacity is not None else ([], [])
-    return Section(folder.name, about, rows, headlines, figures)
+    rows = ([], [], False) if capacity is None else _capacity_rows(folder.name, capacity)
+    return Section(folder.name, about, figures, *rows)
 
 
-def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any]]:
-    """Every row, and the headlines: for each curve, the row at the largest size with a number.
-
-    Many rows that are not extrapolated would bury the others, and are only pointed to.
-    """
+def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any], bool]:
+    """Every row; each curve's at the largest size with a number; and whether any is a limit."""
     name = next(str(each) for each in capacity.data_vars if str(each).endswith("_c"))
     axes = capacity[name].dims
     size = [axis for axis in axes if math.inf in capacity[axis].values.tolist()]
@@ -95,13 +105,7 @@ def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[An
         curve = tuple(row[axis] for axis in axes if axis not in size)
         if curve not in best or not math.isnan(value):
             best[curve] = cells
-    if len(best) > MAX_FINITE_HEADLINES and not extrapolated:
-        found = sum(cells[2] != "–" for cells in rows)
-        where = f"finite N: see {sweep}/capacity.csv"
-        return rows, [
-            (sweep, f"{len(rows)} points", f"{found} values of {name}", "", "", "", where)
-        ]
-    return rows, list(best.values())
+    return rows, list(best.values()), extrapolated
 
 
 def _number(form: str, *values: float) -> str:
