@@ -1,4 +1,4 @@
-# The long run, for figures in a paper. docs/physics.md has its results and its cost.
+# The long run, for figures in a paper. docs/physics.md has its results.
 seed: 1
 output: results-paper
 
