@@ -133,7 +133,7 @@ def test_lopsided_sets(p, N):
 
 
 def test_hitting_the_step_limit_is_not_called_converged(monkeypatch):
-    monkeypatch.setitem(optimal.__globals__, "STEPS_PER_INPUT", 0)
+    monkeypatch.setattr(optimal, "STEPS_PER_INPUT", 0)
     assert not nn.train_neuron(*associations("binary", 180, 100, seed=0)).converged
 
 
