@@ -83,7 +83,7 @@ def test_extrapolation_uses_the_declared_power(exponent):
 @pytest.mark.parametrize(("loads", "advice"), [([0.5, 1, 1.5], "larger"), ([2.5, 3], "smaller")])
 def test_a_grid_that_misses_the_transition_gives_no_number(loads, advice):
     found = nn.capacity(transition(lambda N: 2, loads))
-    assert found[["alpha_c", "alpha_c_low", "alpha_c_high"]].to_array().isnull().all()
+    assert found[["alpha_c", "alpha_c_low", "alpha_c_high"]].to_dataarray().isnull().all()
     assert all("does not bracket" in note and advice in note for note in found.note.values)
 
 

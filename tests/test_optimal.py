@@ -93,7 +93,7 @@ def test_middling_sets_agree_with_other_solvers(kind, N, alpha):
 
 @pytest.mark.parametrize(("kind", "alpha"), [("binary", 1.8), ("binary", 2.2), ("biased", 2.2)])
 def test_a_thousand_inputs(kind, alpha):
-    # The LP takes minutes here; the certificate and the QP decide separability.
+    # The LP takes a minute here; the certificate and the QP decide separability.
     assert_agrees(*associations(kind, round(alpha * 1000), 1000, seed=0), with_lp=False)
 
 

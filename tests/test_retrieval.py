@@ -161,7 +161,7 @@ def test_limits_and_switches_show_in_the_data(client):
     assert (swept.overlap.sel(steps=1) == swept.first_step_overlap.sel(steps=1)).all()
     assert swept.stability_density.sum("stability_density_dim_0").max() <= 10.001
     off = nn.sweep("retrieval", dict(N=200, alpha=0.05, stabilities=False), 3, client=client)
-    assert off[["stored", "stability"]].to_array().isnull().all()
+    assert off[["stored", "stability"]].to_dataarray().isnull().all()
     assert (off.retrieved == 1).all()
 
 

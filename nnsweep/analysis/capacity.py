@@ -48,9 +48,8 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
         if with_limit:
             crossings.append(_limit(crossings, sizes, transition))
         run = counts[place][:, 2].sum(axis=0)
-        rows += [
-            _row(crossing, run[run > 0].min(initial=len(counts[place]))) for crossing in crossings
-        ]
+        fewest = int(run[run > 0].min(initial=len(counts[place])))
+        rows += [_row(crossing, fewest) for crossing in crossings]
 
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords, attrs=replicas.attrs)
     table = table.drop_encoding().assign_coords({size: [*sizes, np.inf] if with_limit else sizes})
