@@ -83,8 +83,8 @@ HOPFIELD_LINES = (
     Guide("$T_g$", lambda temperature: (temperature - 1) ** 2 if temperature >= 1 else math.nan),
 )
 HOPFIELD_PHASES = (
-    ("stable\nretrieval", 0.025, 0.16),
-    ("metastable\nretrieval", 0.085, 0.16),
+    ("stable\nretrieval", 0.025, 0.11),
+    ("metastable\nretrieval", 0.085, 0.11),
     ("spin glass", 0.11, 0.75),
     ("paramagnet", 0.04, 1.4),
 )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from nnsweep import theory
@@ -96,8 +97,8 @@ def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     figures.append(AGAINST_BIAS)
     if rules == ["optimal"] and 0 in values.get("m", ()) and len(values.get("kappa", ())) > 1:
         figures.append(VOLUME)
-    if not all(RULES[rule].exact for rule in rules):
-        figures += [LEARNING_TIME, ERRORS]
+    if inexact := [rule for rule in rules if not RULES[rule].exact]:
+        figures += [LEARNING_TIME, replace(ERRORS, only={"rule": inexact})]
     return {"figures": figures}
 
 

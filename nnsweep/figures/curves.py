@@ -37,10 +37,9 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     figure, panels = style.panels(slices.coordinates(data, x, series), share_x=not crosses)
     for point, axes in panels:
         if drawing.logarithmic:
-            axes.set_yscale("log")
-            axes.set_ylim(
-                max(data[y].min().item(), 1e-5 * data[y].max().item()) / 2, 3 * data[y].max().item()
-            )
+            # Set from the data, since theory may diverge; three decades leave room for a bound.
+            top = 3 * data[y].max().item()
+            axes.set(yscale="log", ylim=(min(data[y].min().item() / 2, top / 1000), top))
         panel = data.sel(point)
         for curve, look in slices.series(panel, series):
             at = layout.realised(curve, experiment)[x].values

@@ -15,7 +15,7 @@ from nnsweep.pipeline.snakefile import print_results
 def launch(file: Path, output: Path, cores: int, dry_run: bool) -> None:
     report = output / "report.html"
     written = report.stat().st_mtime_ns if report.exists() else None
-    quiet = {Quietness.RULES, Quietness.PROGRESS, Quietness.HOST} if dry_run else {Quietness.ALL}
+    quiet = {Quietness.RULES, Quietness.HOST} if dry_run else {Quietness.ALL}
     with SnakemakeApi(settings.OutputSettings(quiet=quiet, dryrun=dry_run)) as api:
         workflow = api.workflow(
             snakefile=WORKFLOW_ROOT / "Snakefile",
