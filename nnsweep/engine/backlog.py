@@ -75,10 +75,8 @@ class Backlog:
 def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
     """The jobs for what `done`, of shape (points, replicas), lacks; largest parameters first."""
     names = sweep.experiment.disorder
-    places, points = (
-        sweep.grid.places,
-        dict(zip(sweep.grid.places, sweep.grid.points(), strict=True)),
-    )
+    places = sweep.grid.places
+    points = dict(zip(places, sweep.grid.points(), strict=True))
     complete = np.asarray(done.all(axis=1))
     families: dict[str, list[str]] = defaultdict(list)
     # Rising parameters let an experiment carry over what it learnt at a smaller load.

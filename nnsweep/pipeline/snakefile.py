@@ -11,8 +11,6 @@ from nnsweep.config import Config, ConfigError, load_config
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.specs import write_specs
 
-BUSY = "{} is in use by another run; wait for it to end, or choose another `output`"
-
 
 def prepare(workflow: Any) -> Config:
     """Check the configuration that Snakemake was given, and bring the specs up to date."""
@@ -26,8 +24,6 @@ def prepare(workflow: Any) -> Config:
         config = load_config(path, overrides)
         _claim(config.output)
         write_specs(config)
-    except BlockingIOError:
-        sys.exit(BUSY.format(config.output))
     except (ConfigError, OSError) as error:
         sys.exit(str(error))
     return config
@@ -63,6 +59,9 @@ def _claim(output: Path) -> None:
     descriptor = os.open(output / ".lock", os.O_CREAT | os.O_RDWR, 0o666)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError as error:
-        if isinstance(error, BlockingIOError):
-            raise
+    except BlockingIOError:
+        sys.exit(
+            f"{output} is in use by another run; wait for it to end, or choose another `output`"
+        )
+    except OSError:
+        pass

@@ -67,7 +67,7 @@ def hopfield_first_order_temperature(alpha: float) -> float:
 @elementwise
 def hopfield_glass_temperature(alpha: float) -> float:
     """T_g = 1 + √α, below which the spin glass appears."""
-    require(0 <= alpha < math.inf, "the load alpha must be at least 0", alpha)
+    _check_load(alpha)
     return 1 + math.sqrt(alpha)
 
 
@@ -99,6 +99,10 @@ def centered_hebb_capacity(m: float) -> float:
         return sigma - (1 + m) * normal_density(up) - (1 - m) * normal_density(down)
 
     return maximum(root_of_load, 1.5, 8)[1] ** 2
+
+
+def _check_load(alpha: float) -> None:
+    require(0 <= alpha < math.inf, "the load alpha must be at least 0", alpha)
 
 
 def _checked(temperature: float) -> float:
@@ -158,7 +162,7 @@ def _spinodal(T: float) -> tuple[float, float]:
 
 
 def _state(alpha: float, T: float) -> _State:
-    require(0 <= alpha < math.inf, "the load alpha must be at least 0", alpha)
+    _check_load(alpha)
     last, capacity = _spinodal(_checked(T))
     if alpha > capacity or T >= 1:
         return _glass(alpha, T)
@@ -181,6 +185,6 @@ def _first_order_load(T: float) -> float:
 
 def _highest_temperature(alpha: float, load: Callable[[float], float]) -> float:
     """Both lines bend back near T = 0, so the search starts at the tip."""
-    require(0 <= alpha < math.inf, "the load alpha must be at least 0", alpha)
+    _check_load(alpha)
     tip, most = maximum(load, 0, 0.2)
     return math.nan if alpha > most else root(lambda T: load(T) - alpha, tip, 1)
