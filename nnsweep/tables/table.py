@@ -1,0 +1,110 @@
+"""A sheet split into features and labels, with an account of how it was understood."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from nnsweep.tables.cells import decimal_marks, is_missing
+from nnsweep.tables.columns import Unusable, as_feature, as_labels
+from nnsweep.tables.files import check_limit
+from nnsweep.tables.layout import SAMPLE_ROWS, Sheet
+
+MAX_CATEGORIES = 20_000
+MAX_LISTED = 40
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    features: pd.DataFrame
+    """Each column is float64, with NaN for missing, or categories, with "?" for missing."""
+    labels: NDArray[np.str_]
+    notes: tuple[str, ...] = ()
+    credit: str = ""
+
+    def describe(self) -> str:
+        """The classes, how each column was understood, and what was left out."""
+        classes, counts = np.unique(self.labels, return_counts=True)
+        lines = [
+            f"{self.name}: {len(self.labels)} rows, {self.features.shape[1]} features",
+            f"{len(classes)} classes: {_listed(map('{} ({})'.format, classes, counts))}",
+            *self.notes,
+        ]
+        return "\n".join([*lines, f"Credit: {self.credit}"] if self.credit else lines)
+
+
+def make_table(
+    name: str, sheet: Sheet, label: str | int | None, ignore: Sequence[str | int]
+) -> Table:
+    cells, names = sheet.cells, list(sheet.cells)
+    ignored = {_find(column, names) for column in ignore}
+    target = names[-1] if label is None else _find(label, names)
+    if target in ignored:
+        raise ValueError(f"{target!r} is the label, so it cannot be ignored; choose another label")
+    marks = decimal_marks(set(cells.drop(columns=list(ignored)).head(SAMPLE_ROWS).to_numpy().flat))
+    labels = as_labels(cells[target], marks, sheet.declared.get(target))
+
+    features, verdicts, categories = {}, {}, 0
+    for column, text in cells.loc[labels.index].items():
+        if column == target:
+            chosen = ", as the last column" if label is None else ""
+            verdicts[column] = f"the label{chosen}{_respelled(text, labels)}"
+        elif column in ignored:
+            verdicts[column] = "left out, as asked"
+        else:
+            try:
+                features[column] = values = as_feature(text, marks, sheet.declared.get(column))
+            except Unusable as reason:
+                verdicts[column] = f"left out, as {reason}"
+                continue
+            verdicts[column] = _summary(text, values)
+            categories += 0 if values.dtype == float else values.nunique()
+            check_limit(categories, MAX_CATEGORIES, f"categories in all, at column {column!r}")
+
+    notes = [f"{i:>4}  {column}: {verdicts[column]}" for i, column in enumerate(names, 1)]
+    if not features:
+        raise ValueError("\n".join(["no column is left as a feature", *notes]))
+    if len(unlabelled := cells.index.difference(labels.index)):
+        places = f"{cells.index.name} {_listed(unlabelled)}"
+        notes.append(f"Rows left out for having no label: {len(unlabelled)} ({places})")
+    frame = pd.DataFrame(features).reset_index(drop=True)
+    return Table(name, frame, labels.to_numpy(dtype=str), (*notes, *sheet.notes))
+
+
+def _find(column: str | int, names: list[str]) -> str:
+    """A name wins over a number, and an exact name over one in another letter case."""
+    if column in names:
+        return str(column)
+    wanted = " ".join(str(column).split()).casefold()
+    alike = [name for name in names if isinstance(column, str) and name.casefold() == wanted]
+    if len(alike) == 1:
+        return alike[0]
+    if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
+        return names[int(wanted) - 1]
+    fault = "more than one" if alike else "no"
+    known = _listed(f"{number} {name!r}" for number, name in enumerate(names, 1))
+    raise ValueError(f"there is {fault} column {column!r}; the columns are {known}")
+
+
+def _summary(text: pd.Series, values: pd.Series) -> str:
+    if values.dtype == float:
+        missing = f", {values.isna().sum()} missing" if values.hasnans else ""
+        return f"numbers from {values.min():g} to {values.max():g}{missing}"
+    categories = values.cat.categories
+    return f"{len(categories)} categories: {_listed(categories)}{_respelled(text, values)}"
+
+
+def _respelled(text: pd.Series, values: pd.Series) -> str:
+    changed = text.to_numpy() != values.to_numpy()
+    pairs = sorted(set(zip(text[changed], values[changed], strict=True)))
+    listed = _listed(f"{old} as {new}" for old, new in pairs if not is_missing(old))
+    return f" (reading {listed})" if listed else ""
+
+
+def _listed(items: Iterable[object]) -> str:
+    texts = list(map(str, items))
+    more = f" and {len(texts) - MAX_LISTED} more" if len(texts) > MAX_LISTED else ""
+    return ", ".join(texts[:MAX_LISTED]) + more
