@@ -43,6 +43,7 @@ SAVED = {
     "units.csv": CLEAN.replace("5,", "5 m,").replace("3,", "3 m,"),
     "joined.csv": "\n".join([HEADER, *ROWS[:2], HEADER, *ROWS[2:]]),
     "zoo.arff": ARFF,
+    "integer.arff": ARFF.replace(" real", "\tINTEGER"),
 }
 
 
@@ -155,6 +156,11 @@ def test_real_categories_survive(read, values):
     assert list(read(beside_a_feature("a", 2 * values)).features["a"]) == 2 * values
 
 
+def test_most_rows_may_hold_only_a_label(read):
+    table = read("x,kind\n,p\n0.5,q\n1.5,p\n,q\n,p\n,q\n,q\n")
+    assert "".join(table.labels) == "pqpqpqq"
+
+
 def test_other_cells_settle_a_thousands_mark(read):
     assert list(read(beside_a_feature("a", ['"1,234"', 5, 70])).features["a"]) == [1234, 5, 70]
     assert list(read("a;b;c\n1.234;0,5;p\n5;1,5;q\n9;2;p").features["a"]) == [1234, 5, 9]
@@ -209,7 +215,7 @@ def test_repeated_names_are_told_apart(read):
         (CLEAN, {"ignore": [0]}, "no column 0"),
         (CLEAN, {"ignore": ["kind"]}, "is the label"),
         (CLEAN, {"ignore": [1, 2]}, "no column is left"),
-        (ARFF + "\n1,blue,elk", {"name": "t.arff"}, "blue.* line 12"),
+        (ARFF + "\n1,'5%',elk", {"name": "t.arff"}, "5%.* line 12"),
     ],
 )
 def test_a_refusal_names_the_file_and_the_cause(read, content, options, cause):

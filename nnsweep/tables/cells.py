@@ -40,4 +40,4 @@ def to_number(cell: str, marks: set[str]) -> float:
         return found[next(iter(marks))]
     if "," not in cell:
         return found["."]
-    raise ValueError(f"{cell} may be {found[',']:g} or {found['.']:g}; write it without the comma")
+    raise ValueError(f"{cell} may be {found[',']:g} or {found['.']:g}; write one of these")

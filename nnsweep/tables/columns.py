@@ -19,7 +19,7 @@ WITH_UNIT = re.compile(r"([$€£]?) ?([-+−]?\d(?:[\d., ]*\d)?) ?([%$€£]|°
 DATE = r"(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](\d\d){1,2})([ T]\d\d?:.*)?"
 ID_NAME = r"(.* )?(id|uuid|guid|identifier)( \d+)?|id .*|row ?names?( \d+)?|unnamed \d+"
 SERIAL_NAME = (
-    r"(row|line|case|sample|patient|subject|record|serial|customer|obs|observation|s|sl|sr)?"
+    r"(row|line|case|sample|patient|subject|record|serial|customer|obs|observation|s[lr]?(?= ))?"
     r" ?(code)? ?(|id|#|no|nr|nro|num|number|index|idx|key)"
 )
 

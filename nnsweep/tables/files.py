@@ -74,10 +74,13 @@ def _read_arff(lines: list[str]) -> Sheet:
     width = sum(line.lstrip().lower().startswith("@attribute") for line in lines)
     check_limit(width, MAX_COLUMNS, "columns")
     check_limit(width * len(lines), MAX_BYTES, "cells")
+    text = "\n".join(line.replace("\t", " ").strip() for line in lines)
     try:
-        content = arff.load(line.replace("\t", " ").strip() for line in lines)
-    except (arff.ArffException, ValueError) as error:
-        raise ValueError(f"cannot be read as ARFF: {error}") from error
+        # The format treats integer as numeric, but the library would cut fractions off.
+        content = arff.loads(re.sub(r"(?im)^(@attribute .*) integer$", r"\1 numeric", text))
+    except arff.ArffException as error:
+        cause = error.message.replace("%d", str(error.line))  # str(error) fails on a cell with %
+        raise ValueError(f"cannot be read as ARFF: {cause}") from None
     names = unique_names([name for name, _ in content["attributes"]])
     kinds = (kind for _, kind in content["attributes"])
     rows = [["" if cell is None else str(cell) for cell in row] for row in content["data"]]

@@ -70,12 +70,12 @@ def _without_captions(rows: Rows) -> tuple[Rows, list[str]]:
     """Titles fill at most half of a usual row, and footnotes one cell."""
     filled = {line: sum(map(bool, row)) for line, row in rows.items()}
     usual = median_high(filled.values())
-    if usual < 2:
+    if median_high(map(_extent, rows.values())) < 2:
         raise ValueError(
             "most lines are one cell, but a table needs a label and a feature. "
             "If whole lines stand in quotes, remove the quotes"
         )
-    top = min(line for line in rows if filled[line] > usual / 2)
+    top = min(line for line in rows if filled[line] > usual / 2 and _extent(rows[line]) > 1)
     end = max(line for line in rows if filled[line] > 1 or not rows[line][0])
     kept = {line: row for line, row in rows.items() if top <= line <= end}
     return kept, [f"Line {line} is skipped as a caption." for line in rows if line not in kept]
