@@ -90,3 +90,42 @@ sweeps:
       alpha: [0.04, 0.08, 0.12, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 1.04, 1.2, 1.4, 1.6, 1.8, 2.2, 3, 4]
       rule: [hebb, storkey, pseudo_inverse, optimal]
       cues: 0
+
+  # Couplings J = ±1: the capacity is where the optimal stability, extrapolated in 1/N, is zero.
+  binary:
+    experiment: storage
+    replicas: 300
+    grid:
+      N: [12, 18, 24, 30]
+      alpha: [0.5, 0.67, 0.83, 1.0]
+      rule: binary
+      distribution: gaussian
+
+  # What is lost as the couplings go from the sphere to the box to ±1.
+  couplings:
+    experiment: storage
+    replicas: 40
+    grid:
+      N: 30
+      alpha: {start: 0.2, stop: 1.4, step: 0.2}
+      rule: [optimal, max_norm, binary]
+      distribution: gaussian
+
+  # How many J = ±1 store the set.
+  entropy:
+    experiment: solutions
+    replicas: 60
+    grid:
+      N: [10, 20]
+      alpha: {start: 0.1, stop: 1.2, step: 0.1}
+      distribution: gaussian
+
+  # Belief propagation finds J = ±1 at large N, but not up to the capacity.
+  belief_propagation:
+    experiment: storage
+    replicas: 20
+    grid:
+      N: [101, 301]
+      alpha: {start: 0.6, stop: 0.9, step: 0.05}
+      rule: binary_bp
+      max_steps: 1000

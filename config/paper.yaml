@@ -35,3 +35,20 @@ sweeps:
       update: sequential
       cues: 8
       stabilities: false
+
+  binary:
+    experiment: storage
+    replicas: 3000
+    grid:
+      N: [10, 20, 30, 40]
+      alpha: [0.7, 0.8, 0.9]
+      rule: binary
+      distribution: gaussian
+
+  belief_propagation:
+    experiment: storage
+    replicas: 100
+    grid:
+      N: 1001
+      alpha: [0.7, 0.73, 0.75, 0.77, 0.8]
+      rule: binary_bp

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from nnsweep.api import capacity, generations, load, plot, plot_all, summarize, sweep
     from nnsweep.declarations import ExperimentError, Replica, Transition, experiment
     from nnsweep.drawings import Curves
-    from nnsweep.learning import Network, Neuron, train_network, train_neuron
+    from nnsweep.learning import Network, Neuron, count_solutions, train_network, train_neuron
     from nnsweep.patterns import random_patterns
 
 # Each name is imported on first use, so that `import nnsweep` loads no heavy library.
@@ -18,7 +18,7 @@ _HOMES = {
     "api": ("capacity", "generations", "load", "plot", "plot_all", "summarize", "sweep"),
     "drawings": ("Curves",),
     "declarations": ("ExperimentError", "Replica", "Transition", "experiment"),
-    "learning": ("Network", "Neuron", "train_network", "train_neuron"),
+    "learning": ("Network", "Neuron", "count_solutions", "train_network", "train_neuron"),
     "patterns": ("random_patterns",),
 }
 __all__ = ["theory", *(name for names in _HOMES.values() for name in names)]

@@ -51,6 +51,11 @@ class Transition:
     extrapolate: bool = True
     timed: bool = False
     """Whether the observable is defined at a step limit, so that meeting it leaves no doubt."""
+    level: Formula | None = None
+    """For an observable that is no fraction: what its mean falls through. The mean itself is then
+    extrapolated, and the limit is where that falls through the level."""
+    note: str = ""
+    """What a reader of its value must know."""
 
     @property
     def name(self) -> str:

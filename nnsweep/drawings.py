@@ -31,6 +31,8 @@ class Curves:
     series: Series = ()
     caption: str = ""
     guide: Guide | None = None
+    mark: Guide | None = None
+    """A value of x to compare with."""
     logarithmic: bool = False
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The values of a parameter for which the figure makes sense."""
@@ -55,6 +57,8 @@ class Extrapolation:
     name: str
     series: Series = ()
     caption: str = ""
+    of_mean: bool = False
+    """Whether to draw the mean of the transition's observable instead."""
 
 
 @dataclass(frozen=True)

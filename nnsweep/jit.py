@@ -23,10 +23,11 @@ def cache_folder() -> Path | None:
     """A folder for this version of the kernels, or None where nothing can be written.
 
     numba's own cache misses an edit to a helper in another file, so the folder is named
-    after every file that mentions nnsweep.jit.
+    after every file that mentions nnsweep.jit or numba.
     """
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    version = hashlib.sha256(b"".join(text for text in sources if b"nnsweep.jit" in text))
+    compiled = (text for text in sources if b"nnsweep.jit" in text or b"import numba" in text)
+    version = hashlib.sha256(b"".join(compiled))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
     folder = Path(root) / f"kernels-{version.hexdigest()[:16]}"
     try:
@@ -57,6 +58,16 @@ def kernel(function: Callable[..., Any]) -> Any:
 def popcount(_typing_context: Any, word: Any) -> Any:
     """The number of set bits in a 64-bit word, inside a kernel."""
     return numba.int64(word), lambda _context, builder, _signature, args: builder.ctpop(args[0])
+
+
+@intrinsic
+def lowest_bit(_typing_context: Any, word: Any) -> Any:
+    """The place of the lowest set bit in a word that is not zero, inside a kernel."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        return builder.cttz(arguments[0], context.get_constant(numba.boolean, True))
+
+    return numba.int64(word), generate
 
 
 def lapack_routine(name: str, arguments: int) -> Any:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -22,6 +23,15 @@ def dot(x: NDArray, y: NDArray, n: int) -> float:
     """The product of the first n entries of x and y."""
     total = 0.0
     for j in range(n):
+        total += x[j] * y[j]
+    return total
+
+
+@inner
+def single_dot(x: NDArray, y: NDArray) -> np.float32:
+    """The product of x and y in single precision, which is twice as quick."""
+    total = np.float32(0)
+    for j in range(len(x)):
         total += x[j] * y[j]
     return total
 

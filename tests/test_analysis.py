@@ -144,3 +144,21 @@ def test_lazy_data_and_an_axis_named_count():
     )
     xr.testing.assert_equal(nn.summarize(data.chunk(), MEDIANS), nn.summarize(data, MEDIANS))
     assert nn.capacity(data.chunk()).alpha_c.shape == (2, 3)
+
+
+def test_intervals_for_the_zero_of_an_extrapolated_mean_cover_it():
+    """The curve is bent, the loads are rounded differently at each N, and errors are correlated."""
+    sizes, alphas = np.array([9, 14, 23]), np.array([0.6, 0.75, 0.9, 1.05])
+    zero = Transition("x", level=lambda: 0.25)
+    experiment = Experiment(
+        dict, realised={"alpha": lambda N, alpha: round(alpha * N) / N}, transition=zero
+    )
+    N = sizes[:, None, None]
+    loads = np.round(alphas[:, None] * N) / N
+    covered = []
+    for seed in range(100):
+        noise = np.random.default_rng(seed).normal(size=(3, 4, 200)).cumsum(axis=1)
+        x = (1.3 - loads) ** 2 + 0.8 / N + 0.05 * noise / np.sqrt(N)
+        found = nn.capacity(dataset({"N": sizes, "alpha": alphas}, x=x), experiment=experiment)
+        covered.append(found.alpha_c_low[-1] < 0.8 < found.alpha_c_high[-1])
+    assert 0.88 <= np.mean(covered) < 1

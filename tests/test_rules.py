@@ -42,7 +42,8 @@ def test_a_neuron_reports_what_its_couplings_do(rule, distribution):
     assert_allclose(neuron.stabilities, eta @ neuron.couplings / np.sqrt(70))
     size = abs(neuron.couplings).max() if rule == "max_norm" else np.mean(neuron.couplings**2)
     assert size == pytest.approx(1)
-    assert 0 < neuron.stability <= qp_stability(eta) + 1e-9 <= neuron.ceiling + 2e-9
+    assert 0 < neuron.stability <= qp_stability(eta) + 1e-9
+    assert rule == "binary" or qp_stability(eta) <= neuron.ceiling + 1e-9
     assert_array_equal(inputs, before)
 
 
@@ -51,8 +52,8 @@ def test_no_neuron_claims_to_store_a_contradiction(rule):
     inputs, outputs, _ = task(5, 20, 1)
     neuron = nn.train_neuron(np.r_[inputs, inputs], np.r_[outputs, -outputs], rule)
     assert not neuron.stability > 0
-    assert neuron.inseparable == RULES[rule].exact
-    assert neuron.converged == (rule not in ITERATIVE)
+    assert neuron.inseparable == RULES[rule].convex
+    assert neuron.converged == (rule not in ITERATIVE or rule == "binary")
     assert neuron.radius == 0
 
 
@@ -114,7 +115,7 @@ def test_one_step_corrects_the_worst_cue_inside_the_radius(rule, seed):
 
 @pytest.mark.parametrize("rule", ITERATIVE)
 def test_a_step_limit_is_kept_and_reported(rule):
-    xi = nn.random_patterns(20, 30, rng=5)
+    xi = nn.random_patterns(45, 30, rng=5)
     network = nn.train_network(xi, rule, max_steps=3)
     assert not network.converged
     assert network.steps == (3 * 30 if rule in NEURON_RULES else 3)

@@ -8,13 +8,17 @@ from numpy.typing import NDArray
 from scipy.special import ndtri
 
 from nnsweep.analysis import layout
-from nnsweep.analysis.crossing import Crossing, extrapolate, half_point
+from nnsweep.analysis.crossing import Crossing, extrapolate, half_point, missing
+from nnsweep.analysis.means import level_crossings
 from nnsweep.analysis.summary import TAIL
 from nnsweep.declarations import Experiment, Transition
 
 RESAMPLES = 2000
 FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
 WEIGHTS_AT_ONCE = 2**22
+
+Row = tuple[float, float, float, float, float, str]
+"""The estimate, its interval, the standard error that this implies, the systematic, a note."""
 
 
 def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transition) -> xr.Dataset:
@@ -29,33 +33,20 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     replicas = replicas.sortby([control, size] if sized else control)
     others = [name for name in layout.axes(replicas) if name not in (control, size)]
 
-    # Three counts for each replica: it succeeded, it may have, and it was run at all.
-    values = replicas[transition.observable]
-    computed = layout.computed(replicas) & values.notnull().any("replica")
-    surely = values.fillna(0).astype(np.float32)
-    decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
-    possibly = surely.where(decided, computed)
-    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "(count)", coords="minimal")
-    counts = stacked.transpose(*others, "replica", "(count)", size, control).values.astype(
-        np.float32
-    )
-    x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
-    x_values, sizes = x.transpose(*others, size, control).values, replicas[size].values
+    with_limit = sized and transition.extrapolate
+    sought = replicas, experiment, replace(transition, size=size, extrapolate=with_limit), others
+    if transition.level:
+        rows = [_row(each, replicas.sizes["replica"]) for each in level_crossings(*sought)]
+    else:
+        rows = _fraction_rows(*sought)
+    rows = [(*row[:-1], "; ".join(filter(None, [transition.note, row[-1]]))) for row in rows]
 
-    with_limit, rows = sized and transition.extrapolate, []
-    for place in np.ndindex(counts.shape[:-4]):
-        crossings = _crossings(counts[place], x_values[place], transition)
-        if with_limit:
-            crossings.append(_limit(crossings, sizes, transition))
-        run = counts[place][:, 2].sum(axis=0)
-        fewest = int(run[run > 0].min(initial=len(counts[place])))
-        rows += [_row(crossing, fewest) for crossing in crossings]
-
+    sizes, shape = replicas[size].values, [replicas.sizes[name] for name in others]
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords, attrs=replicas.attrs)
     table = table.drop_encoding().assign_coords({size: [*sizes, np.inf] if with_limit else sizes})
     titles = [transition.name + suffix for suffix in ("", "_low", "_high", "_sem", "_systematic")]
     for title, column in zip([*titles, "note"], zip(*rows, strict=True), strict=True):
-        table[title] = (*others, size), np.reshape(column, (*counts.shape[:-4], -1))
+        table[title] = (*others, size), np.reshape(column, (*shape, -1))
     theory = transition.theory or (lambda: np.nan)
     predicted = layout.evaluate(theory, {str(name): table[name] for name in table.coords})
     table[f"{transition.name}_theory"] = predicted.broadcast_like(table["note"])
@@ -73,9 +64,36 @@ def why_no_capacity(replicas: xr.Dataset, transition: Transition) -> str | None:
     if control not in layout.axes(replicas) or replicas[control].dtype.kind not in "iuf":
         return f"a capacity needs an axis of numbers named {control}"
     values = replicas[name]
-    if set(values.dims) - {"replica", *layout.axes(replicas)} or (abs(values) > 1 + 1e-9).any():
+    too_large = not transition.level and (abs(values) > 1 + 1e-9).any()
+    if set(values.dims) - {"replica", *layout.axes(replicas)} or too_large:
         return f"{name} must be true or false, or one number of size at most 1"
     return None
+
+
+def _fraction_rows(
+    replicas: xr.Dataset, experiment: Experiment, transition: Transition, others: list[str]
+) -> list[Row]:
+    control, size = transition.control, transition.size
+    # Three counts for each replica: it succeeded, it may have, and it was run at all.
+    values = replicas[transition.observable]
+    computed = layout.computed(replicas) & values.notnull().any("replica")
+    surely = values.fillna(0).astype(np.float32)
+    decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
+    possibly = surely.where(decided, computed)
+    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "(count)", coords="minimal")
+    counts = stacked.transpose(*others, "replica", "(count)", size, control).values.astype(
+        np.float32
+    )
+    x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
+    x_values, rows = x.transpose(*others, size, control).values, []
+    for place in np.ndindex(counts.shape[:-4]):
+        crossings = _crossings(counts[place], x_values[place], transition)
+        if transition.extrapolate:
+            crossings.append(_limit(crossings, replicas[size].values, transition))
+        run = counts[place][:, 2].sum(axis=0)
+        fewest = int(run[run > 0].min(initial=len(counts[place])))
+        rows += [_row(crossing, fewest) for crossing in crossings]
+    return rows
 
 
 def _crossings(counts: NDArray, x: NDArray, transition: Transition) -> list[Crossing]:
@@ -118,16 +136,12 @@ def _resampled_totals(counts: NDArray) -> NDArray:
 
 def _unbracketed(fractions: NDArray, x: NDArray, control: str) -> Crossing:
     if len(x) < 2:
-        return _missing(f"fewer than two values of {control} have data")
+        return missing(f"fewer than two values of {control} have data")
     if fractions[0] <= 0.5 <= fractions[-1]:
-        return _missing(f"the fraction runs the wrong way along {control}")
-    return _missing(
+        return missing(f"the fraction runs the wrong way along {control}")
+    return missing(
         f"if there is one, it is at {'smaller' if fractions[0] <= 0.5 else 'larger'} {control}"
     )
-
-
-def _missing(remedy: str, cause: str = "the grid does not bracket the transition") -> Crossing:
-    return Crossing(np.nan, np.array([np.nan]), np.array([np.nan]), f"{cause}: {remedy}")
 
 
 def _limit(crossings: list[Crossing], sizes: NDArray, transition: Transition) -> Crossing:
@@ -135,7 +149,7 @@ def _limit(crossings: list[Crossing], sizes: NDArray, transition: Transition) ->
     if not found.any():
         return crossings[-1]
     if found.sum() < 2:
-        return _missing(f"it needs a value at two sizes {transition.size}", "no extrapolation")
+        return missing(f"it needs a value at two sizes {transition.size}", "no extrapolation")
     usable = [crossing for crossing in crossings if np.isfinite(crossing.estimate)]
     limit = extrapolate(usable, sizes[found].astype(float), transition.exponent)
     if transition.rival_exponent:
@@ -147,8 +161,7 @@ def _limit(crossings: list[Crossing], sizes: NDArray, transition: Transition) ->
     return replace(limit, note="; ".join(sorted(notes)))
 
 
-def _row(crossing: Crossing, replicas: int) -> tuple[float, float, float, float, float, str]:
-    """The estimate, its interval, the standard error that this implies, the systematic, a note."""
+def _row(crossing: Crossing, replicas: int) -> Row:
     low, high, note = np.nan, np.nan, crossing.note
     if np.isfinite(crossing.estimate) and replicas < FEWEST_REPLICAS:
         note = f"an interval needs at least {FEWEST_REPLICAS} replicas"

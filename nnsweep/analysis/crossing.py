@@ -18,6 +18,10 @@ class Crossing:
     systematic: float = np.nan
 
 
+def missing(remedy: str, cause: str = "the grid does not bracket the transition") -> Crossing:
+    return Crossing(np.nan, np.array([np.nan]), np.array([np.nan]), f"{cause}: {remedy}")
+
+
 def half_point(x: NDArray, fractions: NDArray, n: int, side: int = 0) -> NDArray:
     """For each row of fractions over rising x, the x at one half; ±inf if it is off the grid.
 

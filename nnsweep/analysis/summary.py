@@ -23,7 +23,7 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
     for name in names:
         values = replicas[name]
         with np.errstate(invalid="ignore", divide="ignore"):
-            statistics = _mean(values, computed, count)
+            statistics = mean_with_interval(values, computed, count)
             if layout.is_boolean(values) or name in experiment.flags:
                 hits = (values == 1).sum("replica")
                 decides = (
@@ -52,7 +52,9 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
     return xr.Dataset(spread, grid.coords).drop_attrs().drop_encoding().assign_attrs(replicas.attrs)
 
 
-def _mean(values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray) -> dict[str, xr.DataArray]:
+def mean_with_interval(
+    values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray
+) -> dict[str, xr.DataArray]:
     """With Student's interval. A NaN in any replica makes the mean NaN."""
     mean = values.where(computed, 0).sum("replica", skipna=False, dtype=float) / n
     squares = ((values - mean) ** 2).where(computed, 0).sum("replica", skipna=False)

@@ -10,9 +10,10 @@ import cloudpickle
 
 from nnsweep.declarations import Experiment, Measurement
 from nnsweep.experiments.retrieval_study import RETRIEVAL
+from nnsweep.experiments.solutions_study import SOLUTIONS
 from nnsweep.experiments.storage_study import STORAGE
 
-BUILT_IN = {each.name: each for each in (STORAGE, RETRIEVAL)}
+BUILT_IN = {each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS)}
 
 _searched: list[Path] = []  # what this module has put on sys.path
 

@@ -36,19 +36,25 @@ def real_load(N: int, alpha: float) -> float:
     return round(alpha * N) / N
 
 
+def check_load(N: int, alpha: float) -> None:
+    if round(alpha * N) < 1:
+        raise ValueError("p = round(alpha·N) is 0; there must be at least one pattern")
+
+
 def check_learning(
     N: int, alpha: float, rule: str, kappa: float, max_steps: int | None, network: bool, limit: int
 ) -> None:
     if alpha * N * N > limit:
         raise ValueError(f"p·N may not exceed {limit:,}")
-    if round(alpha * N) < 1:
-        raise ValueError("p = round(alpha·N) is 0; there must be at least one pattern")
+    check_load(N, alpha)
     check_size(rule, round(alpha * N), N, network)
     checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
 
 
 def capacity(kappa: float, m: float, rule: str) -> float:
     """The load up to which a rule stores every pattern, for N → ∞."""
+    if m == 0 and rule == "binary":
+        return theory.binary_capacity(kappa)
     if kappa < 0:
         return math.nan
     if rule in ("optimal", "perceptron"):

@@ -7,7 +7,15 @@ from typing import Any
 
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import CapacityCurves, Curves, Drawing, PhaseDiagram, TheoryCurves
+from nnsweep.drawings import (
+    CapacityCurves,
+    Curves,
+    Drawing,
+    Extrapolation,
+    Guide,
+    PhaseDiagram,
+    TheoryCurves,
+)
 from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
 from nnsweep.experiments.storage import storage
 from nnsweep.learning.rules import RULES
@@ -20,7 +28,7 @@ def check(N: int, alpha: float, rule: str, kappa: float, max_steps: int | None =
 
 
 def fraction_stored(N: int, alpha: float, m: float, kappa: float, rule: str) -> float:
-    return theory.cover(alpha * N, N) if RULES[rule].exact and m == kappa == 0 else math.nan
+    return theory.cover(alpha * N, N) if RULES[rule].convex and m == kappa == 0 else math.nan
 
 
 def stability(alpha: float, m: float, rule: str) -> float:
@@ -28,6 +36,8 @@ def stability(alpha: float, m: float, rule: str) -> float:
         return theory.gardner_stability(alpha, m)
     if m == 0 and rule == "max_norm":
         return theory.box_stability(alpha)
+    if m == 0 and rule == "binary":
+        return theory.binary_stability(alpha)
     return theory.stability_peak(alpha, rule) if (m, rule) == (0, "pseudo_inverse") else math.nan
 
 
@@ -51,7 +61,8 @@ STABILITY = Curves(
     x="alpha",
     series=("rule", "m", "N"),
     caption="The median stability, with sets that are not separable ranked lowest. Lines: the "
-    "replica solution for N → ∞, Gardner's for the optimal rule.",
+    "replica solutions for N → ∞: Gardner's for optimal, its like for the box |J| ≤ 1 of max_norm, "
+    "and the line of zero entropy for binary.",
 )
 PHASES = PhaseDiagram(
     "phase_diagram",
@@ -89,17 +100,60 @@ LEARNING_TIME = Curves(
 )
 
 
+AGAINST_SIZE = Extrapolation(
+    "stability_limit",
+    series="alpha",
+    of_mean=True,
+    caption="The mean optimal stability of J = ±1 against 1/N, and its straight line to N = ∞. "
+    "The capacity is the load at which that limit is κ. Stars: the line of zero entropy.",
+)
+SOLVED = Curves(
+    "solved",
+    y="stored",
+    x="alpha",
+    series=("N",),
+    mark=Guide("capacity", lambda kappa, m: capacity(kappa, m, "binary")),
+    caption="The fraction of sets that belief propagation solves within its step limit. This is "
+    "an algorithm's threshold: for N → ∞ solutions exist up to the capacity, which is dashed.",
+)
+
+HALF_STORED = Transition("stored", "alpha", theory=capacity)
+ZERO_STABILITY = Transition("stability", "alpha", theory=capacity, level=lambda kappa: kappa)
+HALF_SOLVED = Transition(
+    "stored",
+    "alpha",
+    extrapolate=False,
+    timed=True,
+    note="an algorithm's threshold, not the capacity",
+)
+
+
 def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     rules = values.get("rule", [])
+    if rules == ["binary_bp"]:
+        return {
+            "transition": HALF_SOLVED,
+            "figures": [
+                SOLVED,
+                replace(LEARNING_TIME, only={}, caption="The median number of iterations."),
+            ],
+        }
+    if rules == ["binary"] and values.get("distribution") == ["gaussian"]:
+        return {
+            "transition": ZERO_STABILITY,
+            "figures": [AGAINST_SIZE, STABILITY, STORED, AGAINST_BIAS],
+        }
     figures: list[Drawing] = [STORED, STABILITY]
-    if len(rules) == 1 and RULES[rules[0]].exact:
+    if len(rules) == 1 and RULES[rules[0]].convex:
         figures.append(PHASES)
     figures.append(AGAINST_BIAS)
     if rules == ["optimal"] and 0 in values.get("m", ()) and len(values.get("kappa", ())) > 1:
         figures.append(VOLUME)
-    if inexact := [rule for rule in rules if not RULES[rule].exact]:
+    if inexact := [rule for rule in rules if not RULES[rule].convex and rule != "binary"]:
         figures += [LEARNING_TIME, replace(ERRORS, only={"rule": inexact})]
-    return {"figures": figures}
+    # With J = ±1, ±1 patterns put the stability on a lattice that depends on the parity of N.
+    on_lattice = {"binary", "binary_bp"} & set(rules) and "binary" in values.get("distribution", ())
+    return {"transition": replace(HALF_STORED, extrapolate=not on_lattice), "figures": figures}
 
 
 STORAGE = Experiment(
@@ -108,8 +162,14 @@ STORAGE = Experiment(
     check=check,
     realised={"alpha": real_load},
     medians=("stability", "steps"),
-    transition=Transition("stored", "alpha", exponent=1, theory=capacity),
+    transition=HALF_STORED,
+    other_transitions=(HALF_STORED,),
     theory={"stored": fraction_stored, "stability": stability, "steps": steps},
-    labels=LABELS | {"steps": "median learning time", "volume": r"$N^{-1} \ln V$"},
+    labels=LABELS
+    | {
+        "steps": "median learning time",
+        "stability_mean": r"mean stability $\kappa$",
+        "volume": r"$N^{-1} \ln V$",
+    },
     focus=focus,
 )

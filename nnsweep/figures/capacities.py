@@ -3,8 +3,9 @@
 import numpy as np
 from matplotlib.figure import Figure
 
-from nnsweep.analysis import Findings
+from nnsweep.analysis import Findings, layout
 from nnsweep.analysis.crossing import line_through
+from nnsweep.analysis.means import means_at
 from nnsweep.drawings import CapacityCurves, Extrapolation
 from nnsweep.figures import marks, slices, style
 
@@ -38,6 +39,17 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
     if table is None or transition is None or findings.summary.sizes.get(transition.size, 0) < 2:
         return None
     name, size, exponent = transition.name, transition.size, transition.exponent
+    if drawing.of_mean:
+        name, experiment = transition.observable, findings.experiment
+        table = means_at(
+            findings.replicas[transition.control].values, findings.replicas, experiment, transition
+        )
+        predicted = layout.evaluate(
+            experiment.theory[name], {str(x): table[x] for x in table.coords}
+        )
+        table = slices.without_repeats(
+            table.assign({f"{name}_theory": predicted.broadcast_like(table)}), name, size
+        )
     if table[name].isnull().all():
         return None
     sizes, series = table[size].values.astype(float), slices.chosen(drawing.series, table)
@@ -64,4 +76,8 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
                 )
                 axes.plot([], [], "k*", markersize=8, label="theory")
     x_label = f"{style.symbol(size)}$^{{-{exponent:g}}}$".replace("0.5", "1/2")
-    return style.finish(figure, x_label, style.label(name, findings.experiment))
+    return style.finish(
+        figure,
+        x_label,
+        style.label(f"{name}_mean" if drawing.of_mean else name, findings.experiment),
+    )

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.declarations import Transition
-from nnsweep.drawings import Curves, Histogram, TheoryCurves
+from nnsweep.drawings import Curves, Guide, Histogram, TheoryCurves
 from nnsweep.figures import marks, slices, style
 
 BLACK = {"color": "black"}
@@ -21,9 +21,14 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     data = slices.restricted(findings.summary, drawing.only)
     if data is None or x not in data.sizes or y not in data:
         return None
-    crosses = transition is not None and (transition.observable, transition.control) == (
-        drawing.y,
-        x,
+    crosses = (
+        transition is not None
+        and (transition.observable, transition.control)
+        == (
+            drawing.y,
+            x,
+        )
+        and not transition.level
     )
     data = data if crosses else slices.without_repeats(data, y, x)
     data = data.sortby(x) if data[x].dtype.kind in "iuf" else data
@@ -46,6 +51,8 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
             line = marks.theory_line(axes, theory, curve, x, at, BLACK if one_theory else look)
             marks.guide_line(axes, drawing.guide, curve, x, at)
             marks.points(axes, at, curve, y, linestyle="none" if line else ":", **look)
+        if drawing.mark:
+            marks.upright_lines(axes, drawing.mark, panel)
         if transition and crosses:
             _focus(axes, panel, transition)
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
@@ -98,11 +105,8 @@ def _focus(axes: Axes, panel: xr.Dataset, transition: Transition) -> None:
     moving = np.flatnonzero((np.abs(np.diff(by_control, axis=0)) > 0).any(axis=1))
     shown = x[max(moving[0] - 1, 0) : moving[-1] + 3] if len(moving) else x
     if transition.theory:
-        step = np.unique(marks.prediction(transition.theory, panel)[1])
-        for place in step[np.isfinite(step)]:
-            axes.axvline(place, color="black", linestyle="--", linewidth=0.8)
-            marks.name_theory(axes, "--", f"{style.symbol(transition.size)} → ∞")
-            shown = np.append(shown, place)
+        step = Guide(f"{style.symbol(transition.size)} → ∞", transition.theory)
+        shown = np.append(shown, marks.upright_lines(axes, step, panel))
     if margin := 0.03 * np.ptp(shown):
         axes.set_xlim(shown.min() - margin, shown.max() + margin)
     axes.set_ylim(-0.04, 1.04)

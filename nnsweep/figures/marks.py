@@ -77,6 +77,15 @@ def guide_line(axes: Axes, guide: Guide | None, curve: xr.Dataset, x: str, span:
         _line(axes, guide.formula, curve, x, span, color="black", linestyle="--", label=guide.label)
 
 
+def upright_lines(axes: Axes, guide: Guide, panel: xr.Dataset) -> NDArray:
+    """Mark the values of x that the formula gives, and return them."""
+    places = np.unique(prediction(guide.formula, panel)[1])
+    for place in places[np.isfinite(places)]:
+        axes.axvline(place, color="black", linestyle="--", linewidth=0.8)
+        name_theory(axes, "--", guide.label)
+    return places[np.isfinite(places)]
+
+
 def _line(
     axes: Axes, formula: Formula | None, curve: xr.Dataset, x: str, span: NDArray, **look: Any
 ) -> bool:

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.network import Network
-from nnsweep.learning.neuron import Neuron
+from nnsweep.learning.counting import check_countable, count
+from nnsweep.learning.neuron import Neuron, signed
 from nnsweep.learning.rules import NEURON_RULES, RULES
 from nnsweep.patterns import as_spins
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
+MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to be had
 
 
 def train_neuron(
@@ -32,12 +34,7 @@ def train_neuron(
         raise ValueError(
             f"{rule} trains whole networks; for a neuron use {', '.join(NEURON_RULES)}"
         )
-    inputs, outputs = _as_inputs(inputs), as_spins(outputs, "outputs")
-    if outputs.shape != inputs.shape[:1]:
-        raise ValueError(
-            f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
-            f"not {outputs.shape}"
-        )
+    inputs, outputs = _as_associations(inputs, outputs)
     check_size(rule, len(inputs), inputs.shape[1], network=False)
     return NEURON_RULES[rule](inputs, outputs, **RULES[rule].select(**options))
 
@@ -57,6 +54,17 @@ def train_network(patterns: ArrayLike | PackedSpins, rule: str = "hebb", **optio
     return RULES[rule].train_network(patterns, **options)
 
 
+def count_solutions(inputs: ArrayLike, outputs: ArrayLike, kappa: float = 0.0) -> int:
+    """How many of the 2^N couplings J = ±1 store the associations with stability above κ.
+
+    The arguments are those of `train_neuron`. N may be up to 40.
+    """
+    kappa = checked_options("binary", {"kappa": kappa}).get("kappa", 0.0)
+    inputs, outputs = _as_associations(inputs, outputs)
+    check_countable(*inputs.shape)
+    return count(signed(inputs, outputs), kappa)
+
+
 def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
     """The options that are set, as the types that kernels are compiled for."""
     if rule not in RULES:
@@ -70,7 +78,7 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
         if not isinstance(value, Real) or not math.isfinite(value):
             raise ValueError(f"{name} must be a finite number, not {value!r}")
         checked[name] = int(float(value)) if name == "max_steps" else float(value)
-    if RULES[rule].exact and checked.get("kappa", 0) < 0:
+    if RULES[rule].convex and checked.get("kappa", 0) < 0:
         raise ValueError(f"kappa must be at least 0: {rule} finds no negative stability")
     if not 1 <= checked.get("max_steps", 1) <= 10**15:
         raise ValueError(f"max_steps must lie between 1 and 1e15, not {options['max_steps']}")
@@ -90,6 +98,18 @@ def check_size(rule: str, p: int, N: int, network: bool) -> None:
         raise ValueError(f"p and N may not both exceed {MAX_SIDE:,}")
     if rule == "minover" and p > MAX_SIDE:
         raise ValueError(f"p may not exceed {MAX_SIDE:,} for minover, which keeps a p × p matrix")
+    if rule == "binary" and max(p, N) > MAX_SEARCHED:
+        raise ValueError(f"p and N may not exceed {MAX_SEARCHED:,} for binary; try binary_bp")
+
+
+def _as_associations(inputs: ArrayLike, outputs: ArrayLike) -> tuple[NDArray, NDArray[np.int8]]:
+    inputs, outputs = _as_inputs(inputs), as_spins(outputs, "outputs")
+    if outputs.shape != inputs.shape[:1]:
+        raise ValueError(
+            f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
+            f"not {outputs.shape}"
+        )
+    return inputs, outputs
 
 
 def _as_inputs(values: ArrayLike) -> NDArray:

@@ -28,7 +28,7 @@ class Neuron:
     embedding: NDArray[np.float64] | None = None
     """Weights u ≥ 0 that sum to 1, shape (p,), from the rules for which J ∝ Σ u·output·input."""
     ceiling: float = math.inf
-    """‖Σ u·output·input‖. No couplings at all have a greater stability."""
+    """No couplings have a greater stability: ‖Σ u·output·input‖, or for `binary` among J = ±1."""
 
     @classmethod
     def along(cls, J: NDArray, eta: NDArray) -> "Neuron":

@@ -9,6 +9,8 @@ from typing import Any
 from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.network import Network
 from nnsweep.learning import hebb
+from nnsweep.learning.belief_propagation import binary_bp
+from nnsweep.learning.binary import binary
 from nnsweep.learning.max_norm import max_norm
 from nnsweep.learning.minover import minover
 from nnsweep.learning.neuron import Neuron
@@ -27,7 +29,7 @@ class Rule:
     """Takes inputs, int8 if they are ±1 and float64 otherwise, and ±1 outputs."""
     network: Callable[..., Network] | None = None
     """Takes packed patterns. Without it, each row is trained by `neuron`."""
-    exact: bool = False
+    convex: bool = False
     """Whether it finds the best positive stability, or proves that there is none."""
 
     @property
@@ -40,8 +42,8 @@ class Rule:
         return tuple(name for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY)
 
     def select(self, **options: Any) -> dict[str, Any]:
-        """Those of the options that this rule takes."""
-        return {name: options[name] for name in self.options if name in options}
+        """Those of the options that are set, and that this rule takes."""
+        return {name: options[name] for name in self.options if options.get(name) is not None}
 
     def train_network(self, patterns: PackedSpins, kappa: float = 0.0, **options: Any) -> Network:
         train = self.network or partial(row_by_row, self.neuron)  # type: ignore[arg-type]
@@ -56,7 +58,9 @@ RULES = {
     "perceptron": Rule(perceptron),
     "symmetric_perceptron": Rule(network=symmetric_perceptron),
     "minover": Rule(minover),
-    "optimal": Rule(optimal, optimal_network, exact=True),
-    "max_norm": Rule(max_norm, exact=True),
+    "optimal": Rule(optimal, optimal_network, convex=True),
+    "max_norm": Rule(max_norm, convex=True),
+    "binary": Rule(binary),
+    "binary_bp": Rule(binary_bp),
 }
 NEURON_RULES = {name: rule.neuron for name, rule in RULES.items() if rule.neuron}

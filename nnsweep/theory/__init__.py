@@ -1,5 +1,13 @@
 """What theory predicts. Every function takes numbers or arrays, which broadcast."""
 
+from nnsweep.theory.binary import (
+    binary_annealed_capacity,
+    binary_annealed_entropy,
+    binary_capacity,
+    binary_entropy,
+    binary_stability,
+    binary_symmetric_capacity,
+)
 from nnsweep.theory.box import box_capacity, box_stability
 from nnsweep.theory.hopfield import (
     centered_hebb_capacity,

@@ -1,0 +1,29 @@
+"""The number of couplings J = ±1 that store p = αN random associations."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from nnsweep.experiments.parameters import Bias, Positive, Size
+from nnsweep.learning.counting import count
+from nnsweep.learning.neuron import signed
+from nnsweep.patterns import Distribution, random_associations
+
+
+def solutions(
+    rng: np.random.Generator,
+    N: Size,
+    alpha: Positive,
+    m: Bias = 0.0,
+    kappa: float = 0.0,
+    distribution: Distribution = "binary",
+) -> dict[str, Any]:
+    """All 2^N couplings J = ±1 are tried on p = αN random associations of bias m.
+
+    count    how many have a stability above kappa
+    entropy  (1/N) ln count; 0 where there is none, as where there is one
+    stored   count > 0
+    """
+    found = count(signed(*random_associations(round(alpha * N), N, m, distribution, rng)), kappa)
+    return {"count": found, "entropy": math.log(max(found, 1)) / N, "stored": found > 0}

@@ -1,0 +1,170 @@
+"""Short rows of float32 as single values inside a kernel, so that they stay in registers.
+
+Lanes take + − * / and abs, with each other or with numbers. A comparison gives a word with one
+bit for each lane. LLVM chooses the instructions, on any processor.
+"""
+
+import operator
+from collections.abc import Callable
+from itertools import product
+from typing import Any
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+from numpy.typing import NDArray
+
+FLOAT, WORD = ir.FloatType(), ir.IntType(64)
+
+
+def in_blocks(values: NDArray, width: int) -> NDArray[np.float32]:
+    """A copy whose last axis is cut into blocks of `width`, filled up with zeros."""
+    *leading, n = values.shape
+    size = values.size // n * -(-n // width) * width
+    room = np.zeros(size + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4  # a load that straddles two cache lines takes twice as long
+    rows = room[start : start + size].reshape(*leading, -1)
+    rows[..., :n] = values
+    return rows.reshape(*leading, -1, width)
+
+
+class Lanes(numba.types.Type):
+    def __init__(self, width: int) -> None:
+        super().__init__(f"Lanes{width}")
+        self.width, self.vector = width, ir.VectorType(FLOAT, width)
+
+
+@register_model(Lanes)
+class _Model(models.PrimitiveModel):
+    def __init__(self, manager: Any, kind: Lanes) -> None:
+        super().__init__(manager, kind, kind.vector)
+
+
+def _address(context: Any, builder: Any, kinds: Any, values: Any, lanes: Lanes) -> Any:
+    array = context.make_array(kinds[0])(context, builder, values[0])
+    index = cgutils.unpack_tuple(builder, values[1])
+    index = [context.cast(builder, *pair, numba.intp) for pair in zip(index, kinds[1], strict=True)]
+    pointer = cgutils.get_item_pointer(context, builder, kinds[0], array, [*index, WORD(0)])
+    return builder.bitcast(pointer, lanes.vector.as_pointer())
+
+
+def _spread(context: Any, builder: Any, kind: Any, value: Any, lanes: Lanes) -> Any:
+    if isinstance(kind, Lanes):
+        return value
+    first = builder.insert_element(
+        lanes.vector(None), context.cast(builder, value, kind, numba.float32), WORD(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.width)(None))
+
+
+def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
+    kind = ir.FunctionType(returns, [value.type for value in values])
+    name = f"llvm.{name}.v{values[-1].type.count}f32"
+    function = cgutils.get_or_insert_function(builder.module, kind, name)
+    return builder.call(function, values, fastmath=("reassoc", "nnan", "nsz"))
+
+
+@intrinsic(prefer_literal=True)
+def load(_typing_context: Any, array: Any, index: Any, width: Any) -> Any:
+    """array[index], for a tuple that leaves only the last axis, whose length is `width`."""
+    lanes = Lanes(width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.load(_address(context, builder, signature.args, values, lanes), align=4)
+
+    return (lanes(array, index, width), generate) if array.dtype == numba.float32 else None
+
+
+@intrinsic
+def store(_typing_context: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """array[index] = lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        builder.store(values[2], _address(context, builder, signature.args, values, lanes), align=4)
+
+    return numba.void(array, index, lanes), generate
+
+
+@intrinsic(prefer_literal=True)
+def zeros(_typing_context: Any, width: Any) -> Any:
+    lanes = Lanes(width.literal_value)
+    return lanes(width), lambda *_: lanes.vector(None)
+
+
+@intrinsic
+def where(_typing_context: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
+    """As in NumPy. One of the two choices may be a number."""
+    lanes = chosen if isinstance(chosen, Lanes) else otherwise
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        mask = builder.trunc(values[0], ir.IntType(lanes.width))
+        mask = builder.bitcast(mask, ir.VectorType(ir.IntType(1), lanes.width))
+        choices = (_spread(context, builder, signature.args[k], values[k], lanes) for k in (1, 2))
+        return builder.select(mask, *choices)
+
+    return lanes(numba.int64, chosen, otherwise), generate
+
+
+@intrinsic
+def total(_typing_context: Any, lanes: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _call(builder, "vector.reduce.fadd", FLOAT, FLOAT(0), *values)
+
+    return numba.float32(lanes), generate
+
+
+@intrinsic
+def largest(_typing_context: Any, lanes: Any) -> Any:
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return _call(builder, "vector.reduce.fmax", FLOAT, *values)
+
+    return numba.float32(lanes), generate
+
+
+@type_callable(abs)
+def _type_abs(_context: Any) -> Any:
+    return lambda value: value if isinstance(value, Lanes) else None
+
+
+@lower_builtin(abs, Lanes)
+def _abs(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+    return _call(builder, "fabs", values[0].type, *values)
+
+
+def _define(symbol: Any, emit: Callable[..., Any], returns: Any = None) -> None:
+    def lanes_among(*kinds: Any) -> Any:
+        return next((kind for kind in kinds if isinstance(kind, Lanes)), None)
+
+    @type_callable(symbol)
+    def _type(_context: Any) -> Any:
+        return lambda left, right: (
+            lanes_among(left, right) and (returns or lanes_among(left, right))
+        )
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        lanes, pairs = lanes_among(*signature.args), zip(signature.args, values, strict=True)
+        return emit(builder, *(_spread(context, builder, *pair, lanes) for pair in pairs))
+
+    for kinds in list(product((Lanes, numba.types.Number), repeat=2))[:-1]:
+        lower_builtin(symbol, *kinds)(generate)
+
+
+def _arithmetic(name: str) -> Callable[..., Any]:
+    return lambda builder, *values: getattr(builder, name)(*values, flags=["contract"])
+
+
+def _comparison(sign: str) -> Callable[..., Any]:
+    def emit(builder: Any, left: Any, right: Any) -> Any:
+        holds = builder.fcmp_ordered(sign, left, right)
+        return builder.zext(builder.bitcast(holds, ir.IntType(left.type.count)), WORD)
+
+    return emit
+
+
+for _name, _instruction in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    _define(getattr(operator, _name), _arithmetic(_instruction))
+    _define(getattr(operator, f"i{_name}"), _arithmetic(_instruction))
+for _name, _sign in {"lt": "<", "gt": ">", "eq": "=="}.items():
+    _define(getattr(operator, _name), _comparison(_sign), numba.int64)

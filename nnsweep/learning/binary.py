@@ -1,0 +1,74 @@
+"""The optimal couplings J = ±1. Finding them is NP-hard."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.learning.branch_and_bound import search
+from nnsweep.learning.neuron import Neuron, signed
+
+BISECTIONS = 10
+
+
+def binary(inputs: NDArray, outputs: NDArray, *, max_steps: int = 200_000_000) -> Neuron:
+    """The greatest stability with J = ±1, negative or not, proved by branch and bound.
+
+    If nine tenths of `max_steps` do not settle it, the rest is spent on lowering `ceiling`.
+    """
+    eta = signed(inputs, outputs).astype(np.float64)
+    problem, root_N = _Problem(eta), math.sqrt(eta.shape[1])
+    ceiling = np.abs(problem.eta).sum(axis=1).min()
+    proved = problem.beat(problem.best, max_steps - max_steps // 10)
+
+    unproved = problem.best
+    for _ in range(0 if proved else BISECTIONS):
+        floor = problem.on_lattice((max(unproved, problem.best) + ceiling) / 2)
+        if problem.beat(floor, max_steps // 10 // BISECTIONS):
+            ceiling = max(floor, problem.best)
+        else:
+            unproved = floor
+
+    proved, stabilities = bool(proved or ceiling <= problem.best), eta @ problem.J / root_N
+    ceiling = stabilities.min() if proved else ceiling * problem.unit / root_N
+    return Neuron(problem.J, stabilities, proved, problem.steps, ceiling=float(ceiling))
+
+
+class _Problem:
+    """The patterns at a scale of 1, and the best couplings so far."""
+
+    def __init__(self, eta: NDArray[np.float64]) -> None:
+        sizes = np.abs(eta)
+        self.unit = float(sizes.max()) or 1.0
+        if (sizes == self.unit).all():
+            # A flip moves every field by ±2, so modulo 4 the fields depend only on whether the
+            # number of J = −1 is even. In each case half the patterns must clear 2 more, and the
+            # two searches together are far smaller than one.
+            self.modulus, shifts = 4, [0, 2]
+        elif (sizes[sizes > 0] == self.unit).all():
+            self.modulus, shifts = 2, [0]
+        else:  # a power of two, which divides exactly
+            spread = self.unit * math.sqrt(np.mean((sizes / self.unit) ** 2))
+            self.modulus, shifts, self.unit = 0, [0], 2.0 ** round(math.log2(spread))
+        self.eta, self.steps = eta / self.unit, 0
+        self.classes = [self.eta.sum(axis=1) + shift for shift in shifts]
+        self._take(np.where(self.eta.sum(axis=0) < 0, -1.0, 1.0))  # Hebb's, clipped
+
+    def on_lattice(self, field: float) -> float:
+        return math.floor(field) if self.modulus else field
+
+    def beat(self, floor: float, budget: int) -> bool:
+        """Look for a least field above the floor, and say whether the search was complete."""
+        complete, end = True, self.steps + budget
+        for k, residues in enumerate(self.classes):
+            share = (end - self.steps) // (len(self.classes) - k)
+            J, steps, proved = search(
+                self.eta, max(floor, self.best), residues, self.modulus, share
+            )
+            self.steps, complete = self.steps + steps, complete and proved
+            if J is not None:
+                self._take(J)
+        return complete
+
+    def _take(self, J: NDArray) -> None:
+        self.J, self.best = J, float((self.eta @ J).min())
