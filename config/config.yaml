@@ -129,3 +129,27 @@ sweeps:
       alpha: {start: 0.6, stop: 0.9, step: 0.05}
       rule: binary_bp
       max_steps: 1000
+
+  # Why one anneals: slow cooling finds a spin glass's ground state, and a quench does not.
+  annealing:
+    experiment: annealing
+    replicas: 40
+    grid:
+      N: 22
+      sweeps: [3, 10, 30, 100, 300, 1000]
+      schedule: [geometric, linear, quench]
+
+  # Ackley, Hinton and Sejnowski's 4-2-4 and 8-3-8 encoders, with their settings.
+  encoder:
+    experiment: encoder
+    replicas: 12
+    grid:
+      visible: [4, 8]
+
+  # A Boltzmann machine beside back-propagation, on a table that needs no download.
+  classification:
+    experiment: classification
+    replicas: 5
+    grid:
+      dataset: wine
+      model: [boltzmann, mlp]

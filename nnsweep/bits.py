@@ -66,3 +66,8 @@ def _transpose(words: NDArray, out: NDArray) -> None:
                     tile[j] |= ((word >> j) & 1) << i
             for j in range(64):
                 out[64 * k + j, band], tile[j] = tile[j], 0
+
+
+def all_spins(n: int) -> NDArray[np.float64]:
+    """The 2^n states of n spins, counting in binary from all −1."""
+    return 2.0 * (np.arange(2**n)[:, None] >> np.arange(n)[::-1] & 1) - 1

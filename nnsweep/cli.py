@@ -1,6 +1,7 @@
 """The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
 
 import inspect
+import json
 import sys
 from pathlib import Path
 from textwrap import indent
@@ -110,6 +111,52 @@ def status(file: File = DEFAULT_CONFIG) -> None:
             about, role = each.description(), "current" if each == current else "kept"
             day = about["last_run"][:10]
             print(f"  generation {each.name} ({role}): seed {about['seed']}, last run {day}")
+
+
+@app.command()
+def classify(
+    table: Annotated[
+        str, typer.Argument(help="A CSV, TSV, .data or ARFF file, or a table's name.")
+    ],
+    label: Annotated[
+        str | None,
+        typer.Option(metavar="COLUMN", help="A name, or a number from 1. [default: the last]"),
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN", help="Leave it out; may be repeated.")
+    ] = None,
+    hidden: Annotated[int, typer.Option(min=0, max=1000, help="Hidden units.")] = 32,
+    folds: Annotated[int, typer.Option(min=2, max=1000)] = 5,
+    seed: Annotated[int, typer.Option(min=0)] = 1,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Cross-validate a Boltzmann machine on a table."""
+    import numpy as np
+
+    from nnsweep.boltzmann.classifier import BoltzmannClassifier
+    from nnsweep.tables.folds import cross_validate, split
+    from nnsweep.tables.reading import read_table
+
+    try:
+        found, rng = read_table(table, label, ignore or ()), np.random.default_rng(seed)
+        print(found.describe(), file=sys.stderr if as_json else sys.stdout, flush=True)
+        errors = cross_validate(
+            BoltzmannClassifier(hidden), split(found, folds, "one_hot", rng), rng
+        )
+    except ValueError as error:
+        sys.exit(str(error))
+    (rows, features), counts = found.features.shape, np.unique_counts(found.labels).counts
+    errors["majority_error"] = float(1 - counts.max() / rows)
+    if as_json:
+        print(json.dumps({"rows": rows, "features": features, "classes": len(counts)} | errors))
+    else:
+        print(
+            f"\nErrors with {hidden} hidden units, in {min(folds, rows)} folds:",
+            "  {train_error:6.1%}  on the rows that it learned".format(**errors),
+            "  {test_error:6.1%}  on rows that were held out".format(**errors),
+            "  {majority_error:6.1%}  by always naming the largest class".format(**errors),
+            sep="\n",
+        )
 
 
 def _load(file: Path) -> "Config":

@@ -91,7 +91,9 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         try:
             experiment = find_experiment(section.experiment, path.parent)
             key = f"sweeps.{name}."
-            sweeps[name] = plan_sweep(experiment, section.grid, section.replicas, file.seed)
+            sweeps[name] = plan_sweep(
+                experiment, section.grid, section.replicas, file.seed, path.parent
+            )
         except ValueError as error:
             faults.append(key + str(error))
         if names.count(name.lower()) > 1:

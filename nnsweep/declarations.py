@@ -28,6 +28,8 @@ class Replica(Protocol):
     number: int
     cache: dict[Any, Any]
     """Shared by the points with the same disorder. It must never change a result."""
+    data: Any
+    """What the experiment's `load` returned for this point."""
 
     @property
     def noise(self) -> "Generator":
@@ -71,6 +73,12 @@ class Experiment:
     """The parameters on which `rng` depends; by default all. Other axes are paired."""
     check: Callable[..., None] | None = None
     """Raises ValueError, before any work starts, for a point that cannot be run."""
+    files: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Parameters that name files, each with the values that do not. The files' content is part
+    of the identity of the results."""
+    load: Callable[..., Any] | None = None
+    """Reads `replica.data`, once for each value of the parameters that it names. Files are
+    given to it as paths."""
     realised: Mapping[str, Formula] = field(default_factory=dict)
     """The value that a parameter really takes, such as p/N for a load."""
     medians: Sequence[str] = ()

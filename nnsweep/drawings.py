@@ -34,6 +34,7 @@ class Curves:
     mark: Guide | None = None
     """A value of x to compare with."""
     logarithmic: bool = False
+    logarithmic_x: bool = False
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
     """The values of a parameter for which the figure makes sense."""
 
@@ -119,4 +120,18 @@ class Map:
     caption: str = ""
 
 
-Drawing = Curves | CapacityCurves | Extrapolation | TheoryCurves | Histogram | PhaseDiagram | Map
+@dataclass(frozen=True)
+class Spread:
+    """Each replica's y, and their mean, for the few values of x."""
+
+    name: str
+    y: str
+    x: str = ""
+    series: Series = ()
+    caption: str = ""
+    logarithmic: bool = False
+
+
+Drawing = (
+    Spread | Curves | CapacityCurves | Extrapolation | TheoryCurves | Histogram | PhaseDiagram | Map
+)

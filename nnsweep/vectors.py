@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from nnsweep.jit import inner
 
 LANES = 32  # rows are padded to a multiple of this, so that no inner loop has a remainder
+LN_2 = float(np.log(2))
+ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 
 
 def padded(n: int) -> int:
@@ -41,6 +43,29 @@ def add_multiple(y: NDArray, factor: float, x: NDArray, n: int) -> None:
     """y += factor·x on the first n entries."""
     for j in range(n):
         y[j] += factor * x[j]
+
+
+@inner
+def quick_exp(x: np.float32) -> np.float32:
+    """exp(x) for x ≤ 0, to single precision but at least 1e-19. Unlike libm's it vectorises."""
+    x = x if x > np.float32(-44) else np.float32(-44)
+    twos = np.floor(x * np.float32(1 / LN_2) + np.float32(0.5))
+    rest, series = x - twos * np.float32(LN_2), np.float32(1)
+    for k in (6, 5, 4, 3, 2, 1):
+        series = np.float32(1) + rest * np.float32(1 / k) * series
+    return series * np.int32(np.int32(twos) + 127 << 23).view(np.float32)
+
+
+@inner
+def quick_log(x: np.float32) -> np.float32:
+    """ln x for a normal x > 0, to single precision. Unlike libm's it vectorises."""
+    bits = np.float32(x).view(np.int32)
+    twos = np.int32(bits - ROOT_HALF_BITS) >> 23
+    near_one = np.int32(bits - (twos << 23)).view(np.float32)
+    z, series = (near_one - np.float32(1)) / (near_one + np.float32(1)), np.float32(0)
+    for k in (7, 5, 3, 1):  # 2 artanh z
+        series = np.float32(2 / k) + z * z * series
+    return z * series + np.float32(np.int32(twos)) * np.float32(LN_2)
 
 
 @intrinsic

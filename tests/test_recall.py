@@ -13,7 +13,7 @@ import nnsweep as nn
 from nnsweep.bits import PackedSpins
 from nnsweep.dynamics import hebbian
 from nnsweep.dynamics.matrix import MatrixMemory
-from nnsweep.dynamics.recall import thermal_thresholds
+from nnsweep.dynamics.sampling import thermal_thresholds
 from nnsweep.patterns import random_packed_patterns
 
 seeds = st.integers(0, 10**6)
@@ -71,8 +71,8 @@ def test_a_sequential_sweep_by_its_definition(p, N, as_matrix, hot, seed):
     )
     J, thresholds = whole_hebb(xi), thermal_thresholds((N * hot, 3), 0.7, rng)
     expected = states.astype(int)
-    for k, i in itertools.product(range(3), order):
-        field = J[i] @ expected[k] / N - (thresholds[i, k] if hot else 0)
+    for k, (turn, i) in itertools.product(range(3), enumerate(order)):
+        field = J[i] @ expected[k] / N - (thresholds[turn, k] if hot else 0)
         expected[k, i] = np.sign(field) or expected[k, i]
     memory = MatrixMemory(J / N) if as_matrix else nn.train_network(xi).memory
     tally = memory.tally(states)

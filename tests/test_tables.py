@@ -7,8 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nnsweep.tables import files, read_table
+from nnsweep.tables import files
 from nnsweep.tables import table as table_module
+from nnsweep.tables.reading import read_table
 
 CLEAN = "size,coat,kind\n1.5,none,Bär\n2.25,red,elk\n-3,red,Bär\n,none,elk\n4.5,?,elk\n"
 HEADER, *ROWS = CLEAN.splitlines()

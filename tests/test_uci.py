@@ -7,7 +7,8 @@ from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
-from nnsweep.tables import NAMES, locate, read_table, uci
+from nnsweep.tables import NAMES, uci
+from nnsweep.tables.reading import locate, read_table
 
 LENSES = b"1  3  1  1  1  3\n2  1  2  1  2  2\n3  2  1  2  1  3\n4  1  2  2  2  1\n"
 
@@ -35,7 +36,7 @@ def expect(monkeypatch, name, content):
 
 
 def test_the_names():
-    assert NAMES == ("lenses", "iris", "vote", "bupa", "mushroom", "chess")
+    assert NAMES[:6] == ("lenses", "iris", "vote", "bupa", "mushroom", "chess")
     widths = [len(set(entry.columns.split())) for entry in uci.CATALOGUE.values()]
     assert widths == [6, 5, 17, 7, 23, 37]
     assert all(entry.label in entry.columns.split() for entry in uci.CATALOGUE.values())

@@ -86,7 +86,7 @@ def _sweep(
             spin = states[cue, i]
             field = integer_dot(spins[row], seen[cue]) - p * spin
             if len(thresholds):  # the sign of field − Nθ, without a branch
-                field = 2 * (field - int(np.floor(N * thresholds[i, cue]))) - 1
+                field = 2 * (field - int(np.floor(N * thresholds[k, cue]))) - 1
             if spin * field < 0:
                 states[cue, i] = -spin
                 for mu in range(width):

@@ -4,8 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import aligned
-from nnsweep.jit import kernel
-from nnsweep.vectors import add_multiple
+from nnsweep.dynamics.sampling import sweep
 
 # A field this small beside the length of its row is a zero with rounding errors. A rule that
 # adds whole numbers has no other field near it.
@@ -25,7 +24,7 @@ class MatrixMemory:
     def sweep(
         self, states: NDArray, seen: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray
     ) -> None:
-        _sweep(self._outgoing, self._norms, states, seen, tally, order, thresholds)
+        sweep(self._outgoing, TIE * self._norms, states, seen, tally, order, thresholds, 2.0)
 
     def energies(self, states: NDArray[np.int8], tally: NDArray) -> NDArray[np.float64]:
         return -np.vecdot(states, tally) / 2
@@ -43,21 +42,3 @@ class MatrixMemory:
     def symmetry(self) -> float:
         J = self._outgoing
         return float(np.sum(J * J.T) / np.sum(J * J)) if J.any() else 1.0
-
-
-@kernel
-def _sweep(
-    outgoing: NDArray,
-    norms: NDArray,
-    states: NDArray,
-    seen: NDArray,
-    fields: NDArray,
-    order: NDArray,
-    thresholds: NDArray,
-) -> None:
-    for cue in range(len(states)):
-        for i in order:
-            threshold = thresholds[i, cue] if len(thresholds) else 0.0
-            if states[cue, i] * (seen[cue, i] - threshold) < -TIE * norms[i]:
-                states[cue, i] = -states[cue, i]
-                add_multiple(fields[cue], 2.0 * states[cue, i], outgoing[i], len(order))

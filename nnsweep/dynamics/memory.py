@@ -23,7 +23,7 @@ class Memory(Protocol):
 
         Fields are read from the tally `seen`, and flips are entered in `tally`. So the update
         is sequential if the two are one array, and parallel if `seen` is a copy.
-        `thresholds` has the shape (N, cues), or no rows at zero temperature.
+        `thresholds` has a row for each turn and a column for each cue; no rows at zero temperature.
         """
 
     def energies(self, states: NDArray[np.int8], tally: NDArray) -> NDArray[np.float64]: ...

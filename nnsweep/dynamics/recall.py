@@ -1,6 +1,5 @@
 """Let cues evolve, all at once, until they settle or their time is up."""
 
-import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
@@ -9,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import Memory
+from nnsweep.dynamics.sampling import thermal_thresholds
 from nnsweep.jit import kernel
 
 Update = Literal["parallel", "sequential"]
@@ -58,7 +58,7 @@ def evolve(
     for step in range(1, steps + 1):
         earlier, before = before, states.copy()
         if update == "sequential":
-            _shuffle(order, rng.random(N))
+            shuffle(order, rng)
         noise = thermal_thresholds((N, k), temperature, rng) if temperature else _NO_NOISE
         memory.sweep(states, tally.copy() if update == "parallel" else tally, tally, order, noise)
         if watch:
@@ -86,21 +86,9 @@ def evolve(
     return Recall(final, taken, period, summed / np.float32(2))
 
 
-def thermal_thresholds(
-    shape: tuple[int, ...], temperature: float, rng: np.random.Generator
-) -> NDArray[np.float32]:
-    """Thresholds θ such that a field h exceeds its own with the chance 1/(1 + exp(−2h/T))."""
-    count = math.prod(shape)
-    bits = rng.integers(0, 2**64, (count + 1) // 2, np.uint64).view(np.int32)[:count]
-    # Odd numbers between 0 and 2²⁴, which float32 holds exactly; θ = (T/2) ln(u/(1 − u)).
-    u = (bits & (2**24 - 1) | 1).astype(np.float32).reshape(shape)
-    u /= 2**24 - u
-    return np.log(u, out=u) * np.float32(temperature / 2)
-
-
 @kernel
-def _shuffle(order: NDArray, uniform: NDArray) -> None:
+def shuffle(order: NDArray, rng: np.random.Generator) -> None:
     """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
     for i in range(len(order)):
-        j = int(uniform[i] * (i + 1))
+        j = int(rng.random() * (i + 1))
         order[i], order[j] = order[j], order[i]

@@ -2,14 +2,15 @@
 
 import hashlib
 import inspect
+from collections.abc import Sequence
 from pathlib import Path
 
 from nnsweep.declarations import Experiment
 from nnsweep.engine.dependencies import Dependencies
 
 
-def identity(experiment: Experiment, seed: int) -> str:
-    """Hash the seed, the experiment's file and imports, and what it uses in memory.
+def identity(experiment: Experiment, seed: int, contents: Sequence[object] = ()) -> str:
+    """Hash the seed, the experiment's file and imports, what it uses in memory, and its data.
 
     A script or a notebook is not hashed whole, because it also holds analysis and figures.
     """
@@ -19,8 +20,10 @@ def identity(experiment: Experiment, seed: int) -> str:
         used.add_file(home.__name__, Path(str(home.__file__)), home.__package__)
     if not experiment.built_in:
         used.add(measure)
+        if experiment.load:
+            used.add(experiment.load)
     disorder = None if experiment.disorder is None else sorted(experiment.disorder)
-    return _hash(used, seed, experiment.name, disorder)
+    return _hash(used, seed, experiment.name, disorder, *contents)
 
 
 def declarations_identity(experiment: Experiment) -> str:

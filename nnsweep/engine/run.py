@@ -1,6 +1,7 @@
 """Run a sweep: hand out what the store lacks, and store what comes back."""
 
 import logging
+import pickle
 import time
 from contextlib import nullcontext
 from pathlib import Path
@@ -13,6 +14,7 @@ from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog, Task
+from nnsweep.engine.data import Loaded, load
 from nnsweep.engine.dataset import assemble
 from nnsweep.engine.grid import describe
 from nnsweep.engine.progress import Report, progress
@@ -50,22 +52,30 @@ def run_sweep(
     if backlog := Backlog(sweep, done):
         from nnsweep.engine.cluster import local_client  # slow to import
 
+        loaded = load(sweep.experiment, sweep.grid, sweep.files)
         workers = min(cores or CPU_COUNT, backlog.results_left)
         with (
             threadpool_limits(),  # undoes what a worker in this process sets
             nullcontext(client) if client else local_client(workers) as cluster,
             progress(name, done.size) as report,
         ):
-            _work_off(backlog, sweep, cluster, _Saver(generation, sweep), report)
+            _work_off(backlog, sweep, loaded, cluster, _Saver(generation, sweep), report)
     return assemble(generation, description)
 
 
 def _work_off(
-    backlog: Backlog, sweep: Sweep, client: "Client", saver: "_Saver", report: Report
+    backlog: Backlog,
+    sweep: Sweep,
+    loaded: Loaded,
+    client: "Client",
+    saver: "_Saver",
+    report: Report,
 ) -> None:
     from distributed import KilledWorker
 
     measure = pickled(sweep.experiment)
+    # As a task of its own, data are sent once, and are made again if their worker dies.
+    data = client.submit(pickle.loads, pickle.dumps(loaded), pure=False) if loaded.data else loaded
     running: dict[Future, Task] = {}
     returned: SimpleQueue[Future] = SimpleQueue()
     try:
@@ -77,7 +87,7 @@ def _work_off(
             seconds = min(TASK_SECONDS, max(seconds_left / 4, SHORTEST_TASK_SECONDS))
             while backlog and len(running) < TASKS_PER_WORKER * workers:
                 task = backlog.take(seconds)
-                work = (measure, sweep.seed, [batch for _, batch in task], 2 * seconds)
+                work = (measure, data, sweep.seed, [batch for _, batch in task], 2 * seconds)
                 future = client.submit(run_task, *work, pure=False)
                 running[future] = task
                 future.add_done_callback(returned.put)

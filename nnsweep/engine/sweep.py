@@ -6,11 +6,13 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from numbers import Real
+from pathlib import Path
 from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
 from nnsweep.declarations import Experiment, Point, Value, arguments_for
+from nnsweep.engine.data import contents, find_files
 from nnsweep.engine.grid import MAX_POINTS, Grid, axis_values, canonical, describe, is_axis
 from nnsweep.engine.identity import declarations_identity, identity
 
@@ -28,9 +30,13 @@ class Sweep:
     """Sweeps of one generation share their results wherever their grids meet."""
     declarations: str
     """A hash of what decides the analysis and the figures."""
+    files: Mapping[Value, Path]
+    """The files that parameters name."""
 
 
-def plan_sweep(experiment: Experiment, grid: Mapping[str, Any], replicas: int, seed: int) -> Sweep:
+def plan_sweep(
+    experiment: Experiment, grid: Mapping[str, Any], replicas: int, seed: int, folder: Path = Path()
+) -> Sweep:
     """Check a sweep. A ValueError starts with the key at fault."""
     for name, number, least in (("replicas", replicas, 1), ("seed", seed, 0)):
         if not isinstance(number, Real) or number % 1 != 0 or number < least:
@@ -44,13 +50,15 @@ def plan_sweep(experiment: Experiment, grid: Mapping[str, Any], replicas: int, s
     if experiment.check:
         _check_points(experiment.check, checked)
     values = {name: [value] for name, value in checked.fixed.items()} | checked.axes
+    files = find_files(experiment, values, folder)
     return Sweep(
         experiment.focused(values),
         checked,
         int(replicas),
         int(seed),
-        identity(experiment, int(seed)),
+        identity(experiment, int(seed), contents(files)),
         declarations_identity(experiment),
+        files,
     )
 
 

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError, Measurement, Point
+from nnsweep.engine.data import Loaded
 from nnsweep.engine.grid import describe
 from nnsweep.engine.records import Layout, Records
 from nnsweep.engine.streams import ReplicaAtPoint, stream
@@ -40,7 +41,9 @@ class Outcome:
     failure: str | None = None
 
 
-def run_task(pickled_measure: bytes, seed: int, batches: list[Batch], seconds: float) -> Outcome:
+def run_task(
+    pickled_measure: bytes, loaded: Loaded, seed: int, batches: list[Batch], seconds: float
+) -> Outcome:
     """Run the batches, but start no replica after `seconds`, so a wrong estimate costs little."""
     measure = _unpickle(pickled_measure)
     threadpool_limits(1)  # BLAS gives other bits on other numbers of threads
@@ -55,7 +58,7 @@ def run_task(pickled_measure: bytes, seed: int, batches: list[Batch], seconds: f
                 for key, point in batch.points.items():
                     rng = stream("disorder", seed, batch.disorder, number)
                     if wants_replica:
-                        replica = ReplicaAtPoint(seed, key, number, cache)
+                        replica = ReplicaAtPoint(seed, key, number, cache, loaded.at(point))
                         table.add(key, number, point, measure(rng, **point, replica=replica))
                     else:
                         table.add(key, number, point, measure(rng, **point))

@@ -9,11 +9,16 @@ from types import ModuleType
 import cloudpickle
 
 from nnsweep.declarations import Experiment, Measurement
+from nnsweep.experiments.annealing_study import ANNEALING
+from nnsweep.experiments.classification_study import CLASSIFICATION
+from nnsweep.experiments.encoder_study import ENCODER
 from nnsweep.experiments.retrieval_study import RETRIEVAL
 from nnsweep.experiments.solutions_study import SOLUTIONS
 from nnsweep.experiments.storage_study import STORAGE
 
-BUILT_IN = {each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS)}
+BUILT_IN = {
+    each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)
+}
 
 _searched: list[Path] = []  # what this module has put on sys.path
 

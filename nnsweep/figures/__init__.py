@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from nnsweep import drawings
 from nnsweep.analysis import Findings, layout
 from nnsweep.drawings import Curves, Drawing
-from nnsweep.figures import capacities, curves, phases
+from nnsweep.figures import capacities, curves, phases, spread
 from nnsweep.figures.style import STYLE
 
 # Each returns None if the sweep lacks what the figure needs.
@@ -20,6 +20,7 @@ PAINTERS: dict[type, Callable[[Any, Findings], Figure | None]] = {
     drawings.Histogram: curves.draw_histogram,
     drawings.Map: phases.draw_map,
     drawings.PhaseDiagram: phases.draw_phase_diagram,
+    drawings.Spread: spread.draw_spread,
     drawings.TheoryCurves: curves.draw_theory_curves,
 }
 

@@ -45,6 +45,8 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
             # Set from the data, since theory may diverge; three decades leave room for a bound.
             top = 3 * data[y].max().item()
             axes.set(yscale="log", ylim=(min(data[y].min().item() / 2, top / 1000), top))
+        if drawing.logarithmic_x:
+            axes.set_xscale("log")
         panel = data.sel(point)
         for curve, look in slices.series(panel, series):
             at = layout.realised(curve, experiment)[x].values

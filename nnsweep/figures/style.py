@@ -66,17 +66,17 @@ def label(name: str, experiment: Experiment) -> str:
 def setting(point: Mapping[str, Any]) -> str:
     """m = 0.4, κ = 1; text stands for itself."""
     return ", ".join(
-        plain(value) if isinstance(value, str) else f"{symbol(name)} = {_value(value)}"
+        plain(value) if isinstance(value, str) else f"{symbol(name)} = {written(value)}"
         for name, value in point.items()
     )
 
 
-def _value(value: object) -> str:
+def written(value: object) -> str:
     return f"{value:.12g}".replace("inf", "∞") if isinstance(value, float) else plain(value)
 
 
 def panels(
-    coordinates: Mapping[str, Sequence[Any]], share_x: bool = True
+    coordinates: Mapping[str, Sequence[Any]], share_x: bool = True, share_y: bool = True
 ) -> tuple[Figure, list[tuple[dict[str, Any], Axes]]]:
     """A figure with a titled panel for each combination of the coordinates."""
     shape = tuple(map(len, coordinates.values()))
@@ -93,13 +93,17 @@ def panels(
     for k, place in zip(range(count), np.ndindex(shape), strict=False):
         first = found[0][1] if found else None
         axes = figure.add_subplot(
-            rows, columns, k + 1, sharey=first, sharex=first if share_x else None
+            rows,
+            columns,
+            k + 1,
+            sharey=first if share_y else None,
+            sharex=first if share_x else None,
         )
         point = {
             name: values[i] for (name, values), i in zip(coordinates.items(), place, strict=True)
         }
         axes.set_title(setting(point))
-        axes.tick_params(labelleft=k % columns == 0)
+        axes.tick_params(labelleft=k % columns == 0 or not share_y)
         found.append((point, axes))
     return figure, found
 

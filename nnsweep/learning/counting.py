@@ -10,6 +10,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.bits import all_spins
 from nnsweep.jit import kernel, popcount
 
 MAX_N, MAX_PATTERNS = 40, 1000
@@ -30,16 +31,11 @@ def count(eta: NDArray, kappa: float) -> int:
     eta, N = eta.astype(np.float64), eta.shape[1]
     needed = kappa * math.sqrt(N) + TIE * np.abs(eta).sum(axis=1)
     k = min(N // 3 + 2, 11, N)
-    first, second, third = map(_all_fields, np.split(eta, [k, (k + N + 1) // 2], axis=1))
+    parts = np.split(eta, [k, (k + N + 1) // 2], axis=1)
+    first, second, third = (part @ all_spins(part.shape[1]).T for part in parts)
     order = first.argsort(axis=1)
     levels = np.take_along_axis(first, order, axis=1)
     return int(_count(levels, order, second, needed[:, None] - third))
-
-
-def _all_fields(eta: NDArray) -> NDArray:
-    """For each pattern, the fields of all 2^n settings of its n couplings."""
-    n = eta.shape[1]
-    return eta @ (1.0 - 2 * (np.arange(2**n) >> np.arange(n)[:, None] & 1))
 
 
 @kernel

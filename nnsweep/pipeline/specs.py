@@ -32,7 +32,7 @@ def write_specs(config: Config) -> None:
     for name, sweep in config.sweeps.items():
         spec = {
             "experiment": config.references[name],
-            "folder": "" if sweep.experiment.built_in else str(config.folder),
+            "folder": "" if sweep.experiment.built_in and not sweep.files else str(config.folder),
             "generation": sweep.generation,
             "declarations": sweep.declarations,
             "seed": sweep.seed,
@@ -48,7 +48,9 @@ def write_specs(config: Config) -> None:
 def read_spec(folder: Path) -> Sweep:
     spec = json.loads((folder / "spec.json").read_bytes())
     experiment = find_experiment(spec["experiment"], Path(spec["folder"]))
-    return plan_sweep(experiment, spec["grid"], spec["replicas"], spec["seed"])
+    return plan_sweep(
+        experiment, spec["grid"], spec["replicas"], spec["seed"], Path(spec["folder"])
+    )
 
 
 def _update(path: Path, spec: dict[str, Any]) -> None:

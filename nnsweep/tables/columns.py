@@ -10,7 +10,7 @@ from nnsweep.tables.cells import is_missing, to_number
 
 UNKNOWN = "?"
 FEW = 10  # so many different whole numbers may be codes; more are a measurement
-MAX_SCATTERED_CLASSES = 20
+MAX_CLASSES, MAX_SCATTERED_CLASSES = 1000, 20
 UNIQUE_SHARE = 0.9  # below 1, since a copied row repeats its identifier
 # These are missing values only among numbers; elsewhere they are categories.
 DASH = r"[-–—.*]+"
@@ -59,7 +59,9 @@ def as_labels(cells: pd.Series, marks: set[str], declared: Sequence[str] | None)
     elif declared is None:
         labels = _one_spelling(labels)
     classes, rows = labels.nunique(), len(labels)
-    if classes < 2:
+    if MAX_CLASSES < classes <= rows / 2:
+        fault = f"has {classes:,} classes, past the limit of {MAX_CLASSES:,}"
+    elif classes < 2:
         fault = f"has the single class {labels.iloc[0]!r}" if classes else "is empty"
     elif classes == rows > 2 or classes > max(FEW, rows / 2) or _is_continuous(numbers):
         fault = f"has {classes} values in {rows} rows, like a measurement or an identifier"

@@ -13,6 +13,7 @@ from nnsweep.tables.files import check_limit
 from nnsweep.tables.layout import SAMPLE_ROWS, Sheet
 
 MAX_CATEGORIES = 20_000
+MAX_ENTRIES = 2 * 10**8  # once each category has a column of its own
 MAX_LISTED = 40
 
 
@@ -64,6 +65,9 @@ def make_table(
             categories += 0 if values.dtype == float else values.nunique()
             check_limit(categories, MAX_CATEGORIES, f"categories in all, at column {column!r}")
 
+    check_limit(
+        len(labels) * (len(features) + categories), MAX_ENTRIES, "rows × features and categories"
+    )
     notes = [f"{i:>4}  {column}: {verdicts[column]}" for i, column in enumerate(names, 1)]
     if not features:
         raise ValueError("\n".join(["no column is left as a feature", *notes]))

@@ -1,0 +1,65 @@
+# Boltzmann machines: the three encoders, and six UCI tables, which are downloaded once.
+# docs/physics.md has its results.
+seed: 1
+output: results-boltzmann
+
+sweeps:
+  encoders:
+    experiment: encoder
+    replicas: 100
+    grid:
+      visible: [4, 8, 40]
+
+  # The defaults beside back-propagation, on the same folds.
+  tables:
+    experiment: classification
+    replicas: 10
+    grid:
+      dataset: &six [lenses, iris, vote, bupa, mushroom, chess]
+      model: [boltzmann, mlp]
+
+  hidden:
+    experiment: classification
+    replicas: 10
+    grid:
+      dataset: *six
+      hidden: [0, 2, 4, 8, 16]
+
+  # A step in proportion to the gradient or by its sign, after each example or each batch.
+  updates:
+    experiment: classification
+    replicas: 5
+    grid:
+      dataset: *six
+      hidden: 8
+      update: [gradient, sign]
+      batch: [1, 16, 128]
+
+  # Sampled or exact statistics, from zero or random weights.
+  phases:
+    experiment: classification
+    replicas: 5
+    grid:
+      dataset: *six
+      hidden: 8
+      statistics: [exact, annealed]
+      initial: [zero, random]
+
+  links:
+    experiment: classification
+    replicas: 5
+    grid:
+      dataset: *six
+      hidden: 4
+      links: [restricted, layered, full]
+      noise: [0.0, 0.1]
+
+  # The 5-3-3 net: age as two indicators, and three binary inputs.
+  lenses:
+    experiment: classification
+    replicas: 10
+    grid:
+      dataset: lenses
+      encoding: dummy
+      hidden: 3
+      statistics: [exact, annealed]

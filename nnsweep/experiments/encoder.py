@@ -1,0 +1,148 @@
+"""Ackley, Hinton and Sejnowski's encoder: two groups of units that must agree through a few."""
+
+import math
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from annotated_types import Ge, Le
+from numpy.typing import NDArray
+
+from nnsweep.boltzmann.machine import PAPERS_SCHEDULE, BoltzmannMachine
+from nnsweep.boltzmann.options import Chance, Initial, Links, Rate, Statistics, Times, Update
+from nnsweep.dynamics.schedules import temperatures_of
+from nnsweep.experiments.parameters import Count
+
+TESTS = 10  # of each vector's completion
+
+
+class Protocol(NamedTuple):
+    """The settings that the paper chose for each size."""
+
+    hidden: int
+    noise_off: float
+    noise_on: float
+    settlings: int = 2
+    warm_up: int = 0
+    noisy_cycles: float = math.inf
+    min_cycles: int = 0
+
+
+PAPER = {
+    4: Protocol(2, 0.15, 0.05),
+    8: Protocol(3, 0.15, 0.02),
+    40: Protocol(10, 0.1, 0.0025, settlings=1, warm_up=300, noisy_cycles=500, min_cycles=1200),
+}
+
+
+def protocol(visible: int, **chosen: Any) -> Protocol:
+    usual = PAPER.get(visible, Protocol(math.ceil(math.log2(visible)), 0.15, 0.15 / (visible - 1)))
+    return usual._replace(**{name: value for name, value in chosen.items() if value is not None})
+
+
+def encoder(
+    rng: np.random.Generator,
+    visible: Annotated[int, Ge(2), Le(500)],
+    hidden: Annotated[int, Ge(1), Le(500)] | None = None,
+    links: Literal["paper", Links] = "paper",
+    update: Update = "sign",
+    rate: Rate | None = None,
+    batch: Times | None = None,
+    initial: Initial = "zero",
+    schedule: str = PAPERS_SCHEDULE,
+    samples: Times = 10,
+    statistics: Statistics = "annealed",
+    settlings: Times | None = None,
+    noise_off: Chance | None = None,
+    noise_on: Chance | None = None,
+    warm_up: Count | None = None,
+    noisy_cycles: Count | None = None,
+    min_cycles: Count | None = None,
+    max_cycles: Times = 4000,
+    hold: Times = 20,
+) -> dict[str, Any]:
+    """A Boltzmann machine learns to pass one of `visible` symbols through `hidden` units.
+
+    solved      every symbol has had a code of its own for `hold` cycles in a row
+    cycles      the cycles until then, or max_cycles
+    converged   the same as solved
+    codes       the number of different codes at the end
+    distance    the least Hamming distance between two codes
+    completion  how often the second group names the symbol that is clamped on the first
+    """
+    plan = protocol(
+        visible,
+        **dict(hidden=hidden, noise_off=noise_off, noise_on=noise_on, settlings=settlings),
+        **dict(warm_up=warm_up, noisy_cycles=noisy_cycles, min_cycles=min_cycles),
+    )
+    machine = new_machine(visible, plan.hidden, links, schedule, statistics, initial, samples, rng)
+    vectors, every_link = np.tile(np.eye(visible), 2), machine.links
+    options: dict[str, Any] = dict(update=update, rate=rate, batch=batch, settlings=plan.settlings)
+    if plan.warm_up:  # each group first learns by itself to keep one unit on
+        is_visible = np.arange(len(every_link)) < 2 * visible
+        machine.connect(every_link & is_visible & is_visible[:, None])
+        machine.learn(vectors, cycles=min(plan.warm_up, max_cycles), **options)
+        machine.connect(every_link)
+
+    held, solved_at = 0, None
+    for cycle in range(plan.warm_up + 1, max_cycles + 1):
+        noisy = cycle <= plan.warm_up + plan.noisy_cycles
+        machine.learn(vectors, noise=(noisy * plan.noise_off, noisy * plan.noise_on), **options)
+        held = held + 1 if _count(_codes(machine, vectors)) == visible else 0
+        solved_at = solved_at or (cycle if held >= hold else None)
+        if solved_at and cycle >= plan.min_cycles:
+            break
+
+    codes = _codes(machine, vectors)
+    distances = (codes[:, None] != codes).sum(axis=2)[np.triu_indices(visible, 1)]
+    return {
+        "solved": solved_at is not None,
+        "cycles": float(solved_at or max_cycles),
+        "converged": solved_at is not None,
+        "codes": _count(codes),
+        "distance": distances.min(),
+        "completion": _completion(machine, schedule),
+    }
+
+
+def new_machine(
+    visible: int,
+    hidden: int,
+    links: str,
+    schedule: str,
+    statistics: Statistics,
+    initial: Initial = "zero",
+    samples: int = 1,
+    rng: np.random.Generator | None = None,
+) -> BoltzmannMachine:
+    """In the paper, links lie within each group, and between the groups and the hidden units."""
+    group = np.repeat([1, -1, 0], [visible, visible, hidden])
+    papers = np.abs(group[:, None] + group) > 0
+    return BoltzmannMachine(
+        2 * visible,
+        hidden,
+        links=papers if links == "paper" else links,
+        initial=initial,
+        schedule=schedule,
+        samples=samples,
+        statistics=statistics,
+        rng=rng,
+    )
+
+
+def _codes(machine: BoltzmannMachine, vectors: NDArray) -> NDArray[np.bool_]:
+    """The signs of the gaps that each vector gives the hidden units."""
+    v = machine.visible
+    return vectors @ machine.couplings[:v, v:] + machine.biases[v:] > 0
+
+
+def _count(codes: NDArray[np.bool_]) -> int:
+    return len({code.tobytes() for code in codes})
+
+
+def _completion(machine: BoltzmannMachine, schedule: str) -> float:
+    """The paper's test anneals twice as slowly, and on to half the temperature."""
+    symbols, T = machine.visible // 2, machine.temperature
+    slower = [*((each, 2) for each in temperatures_of(schedule)), (0.75 * T, 4), (0.5 * T, 4)]
+    given = np.c_[np.eye(symbols), np.full((symbols, symbols), np.nan)]
+    answers = np.array([machine.complete(given, reads=1, schedule=slower) for _ in range(TESTS)])
+    return float(np.mean(((answers[..., symbols:] > 0.5) == np.eye(symbols)).all(axis=2)))

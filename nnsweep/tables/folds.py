@@ -1,0 +1,72 @@
+"""Stratified cross-validation of a table. Nothing is learned from a fold's test rows."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.compose import make_column_transformer
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.impute import SimpleImputer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
+
+from nnsweep.tables.table import Table
+
+Encoding = Literal["one_hot", "dummy"]
+
+
+class Fold(NamedTuple):
+    train: NDArray[np.float64]
+    train_labels: NDArray[np.int64]
+    test: NDArray[np.float64]
+    test_labels: NDArray[np.int64]
+
+
+def deal(labels: NDArray, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
+    """Each row's fold. Rows are dealt out class by class, so a class may be of any size."""
+    order = np.lexsort([rng.random(len(labels)), labels])
+    return order.argsort() % count
+
+
+def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator) -> Iterator[Fold]:
+    """Numbers are standardised, and a missing one is their mean. A category becomes an indicator.
+
+    Of two categories, and under `dummy` of any number, the first gets none. Neither does a
+    category that the training rows lack.
+    """
+    is_number = (table.features.dtypes == "float64").to_numpy()
+    columns = [
+        each if each.dtype == float else each.cat.codes for _, each in table.features.items()
+    ]
+    cells, labels = np.column_stack(columns).astype(float), np.unique_inverse(table.labels)[1]
+    drop = "first" if encoding == "dummy" else "if_binary"
+    encoder = make_column_transformer(
+        (make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()), is_number),
+        (OneHotEncoder(drop=drop, handle_unknown="ignore", sparse_output=False), ~is_number),
+    )
+    fold_of = deal(labels, count, rng)
+    for held_out in (fold_of == fold for fold in np.unique(fold_of)):
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # unseen categories
+            train, test = (
+                encoder.fit_transform(cells[~held_out]),
+                encoder.transform(cells[held_out]),
+            )
+        yield Fold(train, labels[~held_out], test, labels[held_out])
+
+
+def cross_validate(
+    estimator: Any, folds: Iterable[Fold], rng: np.random.Generator
+) -> dict[str, float]:
+    on_training, on_tests = [], []
+    for fold in folds:
+        estimator.set_params(random_state=int(rng.integers(2**32)))
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            estimator.fit(fold.train, fold.train_labels)
+        on_training.append(estimator.predict(fold.train) != fold.train_labels)
+        on_tests.append(estimator.predict(fold.test) != fold.test_labels)
+    return {
+        "train_error": float(np.concatenate(on_training).mean()),
+        "test_error": float(np.concatenate(on_tests).mean()),
+    }

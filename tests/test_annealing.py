@@ -1,0 +1,124 @@
+"""Annealing, against enumeration."""
+
+import itertools
+
+import numba
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy import stats
+
+import nnsweep as nn
+from nnsweep.dynamics.schedules import temperatures_of
+from nnsweep.experiments.annealing import cooling, ground_energy
+from nnsweep.vectors import quick_exp, quick_log
+
+seeds = st.integers(0, 10**6)
+
+
+def glass(N, seed=0):
+    rng = np.random.default_rng(seed)
+    upper = np.triu(rng.normal(size=(N, N)), 1) / np.sqrt(N)
+    return upper + upper.T, 0.3 * rng.normal(size=N)
+
+
+def energy(J, fields, states):
+    return -0.5 * np.einsum("ki,ij,kj->k", states, J, states) - states @ fields
+
+
+def every_state(N):
+    return np.array(list(itertools.product([-1, 1], repeat=N)))
+
+
+@pytest.mark.parametrize(("T", "sweeps"), [(3.0, 20), (0.35, 5000)])  # barriers take time
+@pytest.mark.parametrize("clamped", [{}, {1: -1, 4: 1}])
+def test_reads_follow_the_boltzmann_distribution(T, sweeps, clamped):
+    (J, fields), states, reads = glass(5), every_state(5), 10_000
+    weights = np.exp(-energy(J, fields, states) / T)
+    weights *= (states[:, list(clamped)] == list(clamped.values())).all(axis=1)
+    expected = reads * weights / weights.sum()
+    found = nn.anneal(J, fields, [(2 * T, 5), (T, sweeps)], reads, rng=0, clamped=clamped).states
+    counts = np.bincount((found > 0) @ 2 ** np.arange(5)[::-1], minlength=32)
+    assert not counts[expected == 0].any()
+    assert (stats.binom.cdf(counts, reads, expected / reads) > 1e-5).all()
+    assert (stats.binom.sf(counts - 1, reads, expected / reads) > 1e-5).all()
+
+
+def test_one_spin_is_on_with_the_logistic_of_twice_its_field():
+    states = nn.anneal([[0]], [0.5], [(1, 1)], reads=10**5, rng=0).states
+    assert np.mean(states > 0) == pytest.approx(0.731, abs=0.005)
+
+
+@given(st.integers(1, 70), st.sampled_from([1e-60, 1, 1e60]), seeds)
+def test_a_quench_only_descends_and_ends_in_a_local_minimum(N, scale, seed):
+    J, fields = (scale * each for each in glass(N, seed))
+    found = nn.anneal(J, fields, [(0, 60)], reads=3, rng=seed, trace=True)
+    assert found.trace.shape == (61, 3)
+    assert (np.diff(found.trace, axis=0) < 1e-4 * scale).all()
+    assert (found.states * (found.states @ J + fields) > -1e-5 * scale).all()
+    assert_allclose(found.energies, energy(J, fields, found.states))
+    assert_allclose(found.trace[-1], found.energies, atol=1e-4 * scale)
+
+
+def test_a_schedule_runs_exactly_its_sweeps():
+    table = [(T, 2) for T in range(40, 5, -5)]
+    assert_array_equal(temperatures_of(table), np.repeat([40, 35, 30, 25, 20, 15, 10], 2))
+    assert_array_equal(temperatures_of("2@40, 1@3.5"), [40, 40, 3.5])
+    assert_allclose(temperatures_of(nn.geometric_schedule(8, 1, 4)), [8, 4, 2, 1])
+    assert_array_equal(cooling("1@2 2@1", 6, 0, 0)[:, 0], [2, 2, 1, 1, 1, 1])
+    plain, traced = (nn.anneal(*glass(9), [(1, 2500)], rng=0, trace=x) for x in (False, True))
+    assert len(traced.trace) == 2501
+    assert_array_equal(plain.states, traced.states)
+
+
+@given(st.integers(2, 12), seeds)
+def test_the_ground_energy_is_that_of_brute_force_and_annealing_finds_it(N, seed):
+    J, _ = glass(N, seed)
+    least = energy(J, np.zeros(N), every_state(N)).min()
+    assert ground_energy(J) == pytest.approx(least)
+    assert nn.anneal(J, rng=seed).energies.min() == pytest.approx(least)
+
+
+def test_slow_cooling_beats_a_quench(client):
+    grid = {"N": 16, "sweeps": [5, 500], "schedule": ["geometric", "quench"]}
+    replicas = nn.sweep("annealing", grid, replicas=20, client=client)
+    found = nn.summarize(replicas)
+    slow = found.sel(sweeps=500, schedule="geometric").ground_state_low
+    assert (slow > found.ground_state_high).sum() == 3
+    assert (replicas.energy >= replicas.ground_energy - 1e-12).all()
+    assert list(nn.plot_all(replicas)) == ["ground_state", "energy"]
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"J": [[0, 1], [0, 0]]}, "symmetric"),
+        ({"J": np.tril(np.ones((20, 20)), -19)}, "symmetric"),
+        ({"J": np.eye(2)}, "zero diagonal"),
+        ({"J": [[0, np.nan], [np.nan, 0]]}, "NaN"),
+        ({"J": [1, 2]}, r"shape \(N, N\)"),
+        ({"fields": [1]}, r"shape \(2,\)"),
+        ({"schedule": [1.0, 100]}, "a list of"),
+        ({"schedule": "slowly"}, "a list of"),
+        ({"schedule": []}, "1 to"),
+        ({"schedule": [(-1, 5)]}, "at least 0"),
+        ({"schedule": [(100, 0.5)]}, "whole numbers"),
+        ({"schedule": [(1, 1e12)]}, "10,000,000"),
+        ({"reads": 0}, "reads"),
+        ({"clamped": {2: 1}}, "numbered 0 to 1"),
+        ({"clamped": {0: 0}}, "0/1"),
+    ],
+)
+def test_bad_input_names_its_cause(options, cause):
+    with pytest.raises(ValueError, match=cause):
+        nn.anneal(**{"J": [[0, 1], [1, 0]]} | options)
+
+
+def test_the_quick_exponential_and_logarithm_have_single_precision():
+    both = numba.njit(lambda x, y: (quick_exp(x), quick_log(y)))
+    x, y = np.linspace(-43, 0, 9999, dtype="f"), np.geomspace(1e-8, 1e8, 9999).astype("f")
+    found = np.array(list(map(both, x, y)))
+    assert_allclose(found[:, 0], np.exp(x.astype(float)), rtol=3e-6)
+    assert_allclose(found[:, 1], np.log(y.astype(float)), rtol=1e-6)
