@@ -16,29 +16,33 @@ from nnsweep.tables.folds import split
 from nnsweep.tables.uci import CATALOGUE
 
 HOT, COLD, SWEEPS, READS = 2.0, 0.05, 1000, 16
-REPEATS = 16  # of a call, to compare mean energies
+SPINS_TO_COMPARE = 2**14
 
 
-def ours(J: NDArray, sweeps: int, seed: int) -> NDArray:
-    return nn.anneal(J, None, nn.geometric_schedule(HOT, COLD, sweeps), READS, seed).energies
-
-
-def annealing(N: int) -> tuple[Times, int]:
-    """OpenJij's Metropolis rule cools further in a sweep, so we take more until we are as low."""
+def annealing(N: int) -> dict[bool, tuple[Times, int]]:
+    """For each of our rules: the times, and the sweeps that we need to end as low as OpenJij."""
     upper = np.triu(np.random.default_rng(N).normal(size=(N, N)), 1) / np.sqrt(N)
-    J = upper + upper.T
     pairs = {(i, j): -upper[i, j] for i in range(N) for j in range(i + 1, N)}
-    model = openjij.BinaryQuadraticModel({}, pairs, 0.0, "SPIN", sparse=False)
+    J, model = upper + upper.T, openjij.BinaryQuadraticModel({}, pairs, 0.0, "SPIN", sparse=False)
     options = dict(beta_min=1 / HOT, beta_max=1 / COLD, num_sweeps=SWEEPS, num_reads=READS)
 
     def theirs(seed: int) -> NDArray:
         return openjij.SASampler().sample(model, sparse=False, seed=seed, **options).energies
 
-    target, sweeps = np.mean([theirs(seed) for seed in range(1, REPEATS + 1)]), SWEEPS
-    while np.mean([ours(J, sweeps, seed) for seed in range(REPEATS)]) > target:
-        sweeps = round(1.15 * sweeps)
-    solvers = {"nnsweep": partial(ours, J, sweeps, 0), "OpenJij": partial(theirs, 1)}
-    return race(solvers)[0], sweeps
+    def ours(metropolis: bool, sweeps: int, seed: int) -> NDArray:
+        schedule = nn.geometric_schedule(HOT, COLD, sweeps)
+        return nn.anneal(J, None, schedule, READS, seed, metropolis=metropolis).energies
+
+    # Energies fall slowly with the sweeps, so a line through many runs finds where they are equal.
+    seeds, tried, found = range(1, 1 + SPINS_TO_COMPARE // N), [700, 1400, 2800], {}
+    target = np.mean([theirs(seed) for seed in seeds])
+    for metropolis in (False, True):
+        means = [np.mean([ours(metropolis, each, seed) for seed in seeds]) for each in tried]
+        slope, intercept = np.polyfit(np.log(tried), means, 1)
+        sweeps = round(np.exp((target - intercept) / slope))
+        solvers = {"nnsweep": partial(ours, metropolis, sweeps, 1), "OpenJij": partial(theirs, 1)}
+        found[metropolis] = race(solvers)[0], sweeps
+    return found
 
 
 def fitting(name: str) -> Times:
@@ -53,10 +57,12 @@ def fitting(name: str) -> Times:
 
 
 def rows() -> Iterator[Row]:
-    cases, sweeps = zip(*map(annealing, (64, 256, 1024)), strict=True)
-    yield row(f"annealing, N = 64, 256, 1024, in {', '.join(map(str, sweeps))} sweeps", cases)
-    case, count = annealing(333)
-    yield row(f"annealing, N = 333, in {count} sweeps", [case])
+    for sizes in ((64, 256, 1024), (333,)):
+        found = [annealing(N) for N in sizes]
+        for metropolis, rule in ((False, "heat bath"), (True, "Metropolis")):
+            cases, sweeps = zip(*(each[metropolis] for each in found), strict=True)
+            work = f"annealing, {rule}, N = {str(list(sizes))[1:-1]}"
+            yield row(f"{work} (sweeps: {str(list(sweeps))[1:-1]})", cases)
     fits = [fitting(name) for name in CATALOGUE]
     slowest = show(max(each["nnsweep"] for each in fits))
     yield row(f"classifier, six UCI tables (the slowest: {slowest})", fits)

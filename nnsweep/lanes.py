@@ -4,6 +4,7 @@ Lanes take + − * / and abs, with each other or with numbers. A comparison give
 bit for each lane. LLVM chooses the instructions, on any processor.
 """
 
+import math
 import operator
 from collections.abc import Callable
 from itertools import product
@@ -19,15 +20,19 @@ from numpy.typing import NDArray
 FLOAT, WORD = ir.FloatType(), ir.IntType(64)
 
 
-def in_blocks(values: NDArray, width: int) -> NDArray[np.float32]:
-    """A copy whose last axis is cut into blocks of `width`, filled up with zeros."""
+def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
+    """They start on a cache line, since a load that straddles two takes twice as long."""
+    room = np.zeros(math.prod(shape) + 16, np.float32)
+    start = -room.ctypes.data % 64 // 4
+    return room[start : start - 16].reshape(shape)
+
+
+def in_blocks(values: NDArray, width: int, unit: float = 1.0) -> NDArray[np.float32]:
+    """values/unit, with the last axis cut into blocks of `width` and filled up with zeros."""
     *leading, n = values.shape
-    size = values.size // n * -(-n // width) * width
-    room = np.zeros(size + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4  # a load that straddles two cache lines takes twice as long
-    rows = room[start : start + size].reshape(*leading, -1)
-    rows[..., :n] = values
-    return rows.reshape(*leading, -1, width)
+    blocks = aligned_zeros((*leading, -(-n // width), width))
+    np.divide(values, unit, out=blocks.reshape(*leading, -1)[..., :n], dtype=np.float64)
+    return blocks
 
 
 class Lanes(numba.types.Type):

@@ -11,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import nnsweep as nn
+from nnsweep.dynamics.sampling import thermal_thresholds
 from nnsweep.dynamics.schedules import temperatures_of
 from nnsweep.experiments.annealing import cooling, ground_energy
 from nnsweep.vectors import quick_exp, quick_log
@@ -34,12 +35,15 @@ def every_state(N):
 
 @pytest.mark.parametrize(("T", "sweeps"), [(3.0, 20), (0.35, 5000)])  # barriers take time
 @pytest.mark.parametrize("clamped", [{}, {1: -1, 4: 1}])
-def test_reads_follow_the_boltzmann_distribution(T, sweeps, clamped):
+@pytest.mark.parametrize("metropolis", [False, True])
+def test_reads_follow_the_boltzmann_distribution(T, sweeps, clamped, metropolis):
     (J, fields), states, reads = glass(5), every_state(5), 10_000
     weights = np.exp(-energy(J, fields, states) / T)
     weights *= (states[:, list(clamped)] == list(clamped.values())).all(axis=1)
     expected = reads * weights / weights.sum()
-    found = nn.anneal(J, fields, [(2 * T, 5), (T, sweeps)], reads, rng=0, clamped=clamped).states
+    found = nn.anneal(
+        J, fields, [(2 * T, 5), (T, sweeps)], reads, rng=0, clamped=clamped, metropolis=metropolis
+    ).states
     counts = np.bincount((found > 0) @ 2 ** np.arange(5)[::-1], minlength=32)
     assert not counts[expected == 0].any()
     assert (stats.binom.cdf(counts, reads, expected / reads) > 1e-5).all()
@@ -51,15 +55,34 @@ def test_one_spin_is_on_with_the_logistic_of_twice_its_field():
     assert np.mean(states > 0) == pytest.approx(0.731, abs=0.005)
 
 
-@given(st.integers(1, 70), st.sampled_from([1e-60, 1, 1e60]), seeds)
+@given(st.integers(1, 200), st.sampled_from([1e-60, 1, 1e60]), seeds)
 def test_a_quench_only_descends_and_ends_in_a_local_minimum(N, scale, seed):
     J, fields = (scale * each for each in glass(N, seed))
-    found = nn.anneal(J, fields, [(0, 60)], reads=3, rng=seed, trace=True)
-    assert found.trace.shape == (61, 3)
-    assert (np.diff(found.trace, axis=0) < 1e-4 * scale).all()
+    found = nn.anneal(J, fields, [(0, 100)], reads=3, rng=seed, trace=True)
+    assert found.trace.shape == (101, 3)
+    assert (np.diff(found.trace, axis=0) < 1e-6 * N * scale).all()
     assert (found.states * (found.states @ J + fields) > -1e-5 * scale).all()
     assert_allclose(found.energies, energy(J, fields, found.states))
-    assert_allclose(found.trace[-1], found.energies, atol=1e-4 * scale)
+    assert_allclose(found.trace[-1], found.energies, atol=1e-6 * N * scale)
+
+
+@given(st.integers(1, 140), st.integers(1, 3), seeds)
+def test_sweeps_by_their_definition(N, sweeps, seed):
+    """With whole numbers, so that there are ties and no rounding."""
+    J, fields = (np.round(each * np.sqrt(N)) for each in glass(N, seed))
+    states = nn.random_patterns(4, N, rng=seed)
+    states[:, N // 2] = 1
+    for _, state, i in itertools.product(range(sweeps), states, np.delete(range(N), N // 2)):
+        state[i] = np.sign(J[i] @ state + fields[i]) or state[i]
+    found = nn.anneal(J, fields, [(0, sweeps)], reads=4, rng=seed, clamped={N // 2: 1})
+    assert_array_equal(found.states, states)
+
+
+def test_thresholds_are_logistic_and_independent():
+    rng = np.random.default_rng(0)
+    drawn = np.array([thermal_thresholds((501,), 3.0, rng) for _ in range(2000)])
+    assert stats.kstest(drawn.ravel(), stats.logistic(scale=1.5).cdf).pvalue > 1e-3
+    assert abs(np.corrcoef(drawn.T) - np.eye(501)).max() < 5.5 / np.sqrt(2000)
 
 
 def test_a_schedule_runs_exactly_its_sweeps():

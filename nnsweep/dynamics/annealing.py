@@ -8,11 +8,11 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.dynamics.sampling import draw_thresholds, sweep
+from nnsweep.dynamics.cooling import WIDTH, cool, tiles_of
 from nnsweep.dynamics.schedules import Schedule, geometric_schedule, temperatures_of
 from nnsweep.jit import kernel
+from nnsweep.lanes import in_blocks
 from nnsweep.patterns import Seed, as_spins, random_patterns
-from nnsweep.vectors import padded
 
 MAX_ENTRIES = 10**8  # of the states, or of the trace
 SWEEPS_AT_ONCE = 1000  # then fields are recomputed, so that rounding errors cannot build up
@@ -39,12 +39,16 @@ def anneal(
     rng: Seed = None,
     clamped: Mapping[int, int] | None = None,
     trace: bool = False,
+    metropolis: bool = False,
 ) -> Annealed:
     """Cool `reads` independent copies from random states. J is symmetric, with a zero diagonal.
 
     A sweep sets each free spin in turn to +1 with the chance 1/(1 + exp(−2h/T)). `schedule`
     lists (temperature, sweeps) stages. By default there are 1,000 sweeps, falling geometrically
     from 1.5 to 0.01 times the typical field. `clamped` maps indices to the spins that they keep.
+
+    With `metropolis`, a spin flips with the chance min(1, exp(−ΔE/T)) instead. That has the same
+    equilibrium, and reaches a low energy in about half the sweeps.
     """
     J, fields = _as_problem(J, fields)
     N, rng = len(J), np.random.default_rng(rng)
@@ -64,16 +68,20 @@ def anneal(
 
     # In single precision, in a unit that divides exactly and keeps every number in range.
     unit = 2.0 ** round(math.log2(typical))
-    outgoing, outside = np.zeros((N, padded(N)), np.float32), np.zeros(padded(N), np.float32)
-    np.divide(J, unit, out=outgoing[:, :N])
-    outside[:N] = fields / unit
+    tiles, outside, spins = (
+        tiles_of(J, unit),
+        in_blocks(fields, WIDTH, unit),
+        in_blocks(states, WIDTH),
+    )
+    movable = in_blocks(free, WIDTH).astype(int) @ (1 << np.arange(WIDTH))
     energies = [_energies(J, fields, states)[None]] if trace else []
     at_once = max(1, min(SWEEPS_AT_ONCE, WORK_AT_ONCE // (reads * N * N)))
     for first in range(0, len(temperatures), at_once):
         stage = np.minimum(temperatures[first : first + at_once] / unit, 1e30)
         recorded = np.zeros((len(stage) * bool(trace), reads))
-        local = states.astype(np.float32) @ outgoing + outside
-        _cool(outgoing, outside, states, local, np.flatnonzero(free), stage, recorded, rng)
+        local = in_blocks(states.astype(np.float64) @ J + fields, WIDTH, unit)
+        cool(tiles, outside, spins, local, movable, stage, bool(metropolis), recorded, rng)
+        states = spins.reshape(reads, -1)[:, :N].astype(np.int8)
         energies.append(unit * recorded)
     return Annealed(states, _energies(J, fields, states), np.vstack(energies) if trace else None)
 
@@ -106,25 +114,3 @@ def _asymmetry(J: NDArray) -> float:
             for j in range(left, min(left + 8, i)):
                 worst = max(worst, abs(J[i, j] - J[j, i]))
     return worst
-
-
-@kernel
-def _cool(
-    outgoing: NDArray,
-    outside: NDArray,
-    states: NDArray,
-    local: NDArray,
-    free: NDArray,
-    temperatures: NDArray,
-    energies: NDArray,
-    rng: np.random.Generator,
-) -> None:
-    reads, N = states.shape
-    ties, noise = np.zeros(N, np.float32), np.zeros(reads * len(free), np.float32)
-    thresholds = noise.reshape(reads, len(free)).T
-    for step in range(len(temperatures)):
-        draw_thresholds(noise, temperatures[step], rng)
-        sweep(outgoing, ties, states, local, local, free, thresholds, np.float32(2))
-        for read in range(reads if len(energies) else 0):
-            for i in range(N):
-                energies[step, read] -= states[read, i] * (local[read, i] + outside[i]) / 2

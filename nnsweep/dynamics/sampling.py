@@ -7,10 +7,11 @@ so they are drawn in bulk, and zero temperature is the case of having none.
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel
+from nnsweep.jit import inner, kernel
 from nnsweep.vectors import add_multiple, quick_log
 
 LEVELS = 2**24  # float32 holds the odd numbers below this exactly
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def thermal_thresholds(
@@ -18,19 +19,43 @@ def thermal_thresholds(
 ) -> NDArray[np.float32]:
     """Thresholds θ such that a field h exceeds its own with the chance 1/(1 + exp(−2h/T))."""
     thresholds = np.empty(shape, np.float32)
-    draw_thresholds(thresholds.ravel(), float(temperature), rng)
+    draw_thresholds(thresholds.ravel(), float(temperature), rng, False)
     return thresholds
 
 
 @kernel
-def draw_thresholds(out: NDArray, temperature: float, rng: np.random.Generator) -> None:
-    """θ = (T/2) ln(u/(1 − u)) for uniform u. One draw has the bits for two."""
-    half, n = np.float32(temperature / 2), len(out)
-    for k in range(0, n, 2):
-        bits = int(rng.random() * LEVELS**2)
-        out[k], out[min(k + 1, n - 1)] = bits >> 24 | 1, bits & LEVELS - 1 | 1
+def draw_thresholds(
+    out: NDArray, temperature: float, rng: np.random.Generator, metropolis: bool
+) -> None:
+    """θ = (T/2) ln(u/(1 − u)) for uniform u; or −(T/2) ln(1 − u), for s·h in Metropolis's rule.
+
+    A draw from `rng` costs more than a spin's update. So one draw starts a SplitMix64 sequence
+    (Steele, Lea and Flood 2014), which vectorises, and each word of that gives two u.
+    """
+    start, n = _mix(np.uint64(rng.random() * 2**53)), len(out)
+    first, second = out[: (n + 1) // 2], out[(n + 1) // 2 :]
+    for k in range(len(second)):
+        bits = _mix(start + np.uint64(k) * GOLDEN)
+        first[k], second[k] = _odd(bits >> np.uint64(40)), _odd(bits >> np.uint64(8))
+    if n % 2:
+        first[-1] = _odd(_mix(start - GOLDEN))
+    half = np.float32(temperature / 2)
     for k in range(n):
-        out[k] = half * quick_log(out[k] / (np.float32(LEVELS) - out[k]))
+        out[k] = half * quick_log(
+            (np.float32(LEVELS) if metropolis else out[k]) / (np.float32(LEVELS) - out[k])
+        )
+
+
+@inner
+def _mix(z: np.uint64) -> np.uint64:
+    z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+    z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+    return z ^ z >> np.uint64(31)
+
+
+@inner
+def _odd(bits: np.uint64) -> np.int32:
+    return np.int32(np.int32(bits) & LEVELS - 1 | 1)
 
 
 @kernel
