@@ -16,5 +16,9 @@ rule all:
     default_target: True
 
 
+onstart:
+    stages.begin()
+
+
 onsuccess:
     print_results(OUTPUT)

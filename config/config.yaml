@@ -1,4 +1,4 @@
-# The default run: under two minutes on two cores. `nnsweep list` shows the parameters.
+# The default run: under three minutes on two cores. `nnsweep list` shows the parameters.
 seed: 1
 output: results
 
@@ -25,14 +25,16 @@ sweeps:
       kappa: [0.0, 0.5, 1.0]
       rule: optimal
 
-  # One neuron under other rules: learning time, the box |J| ≤ 1, errors beyond capacity.
+  # One neuron under other rules: learning time, errors beyond capacity, and what is lost as the
+  # couplings go from the sphere (optimal) to the box (max_norm) to ±1 (binary).
   learning:
     experiment: storage
     replicas: 20
     grid:
-      N: 50
+      N: 25
       alpha: {start: 0.2, stop: 2.6, step: 0.2}
-      rule: [perceptron, minover, max_norm, optimal]
+      rule: [perceptron, minover, optimal, max_norm, binary]
+      distribution: gaussian
 
   # Hopfield's network: where retrieval breaks down.
   hebb:
@@ -101,16 +103,6 @@ sweeps:
       rule: binary
       distribution: gaussian
 
-  # What is lost as the couplings go from the sphere to the box to ±1.
-  couplings:
-    experiment: storage
-    replicas: 40
-    grid:
-      N: 30
-      alpha: {start: 0.2, stop: 1.4, step: 0.2}
-      rule: [optimal, max_norm, binary]
-      distribution: gaussian
-
   # How many J = ±1 store the set.
   entropy:
     experiment: solutions
@@ -139,12 +131,13 @@ sweeps:
       sweeps: [3, 10, 30, 100, 300, 1000]
       schedule: [geometric, linear, quench]
 
-  # Ackley, Hinton and Sejnowski's 4-2-4 and 8-3-8 encoders, with their settings.
+  # Ackley, Hinton and Sejnowski's 4-2-4 and 4-3-4 encoders, with their settings.
   encoder:
     experiment: encoder
-    replicas: 12
+    replicas: 20
     grid:
-      visible: [4, 8]
+      visible: 4
+      hidden: [2, 3]
 
   # A Boltzmann machine beside back-propagation, on a table that needs no download.
   classification:

@@ -155,5 +155,5 @@ def _move(
 
 @inner
 def _shaped(difference: float, by_sign: bool) -> np.float32:
-    sign = (difference > ROUNDING) - (difference < -ROUNDING)
+    sign = int(difference > ROUNDING) - int(difference < -ROUNDING)
     return np.float32(sign) if by_sign else np.float32(difference)

@@ -4,7 +4,7 @@ A whole block is compared with its thresholds at once, so time is spent only on 
 flip. The other blocks learn of those flips afterwards, which changes no result.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,12 +14,13 @@ from nnsweep.jit import inner, kernel, lowest_bit
 from nnsweep.lanes import aligned_zeros, in_blocks, load, store, total
 
 WIDTH = 32
+unsigned: Any = np.uint64  # such an index is not checked for wrapping around
 
 
 class Flips(NamedTuple):
     """In one block, for each read."""
 
-    count: NDArray[np.int64]
+    made: NDArray[np.int64]
     places: NDArray[np.int64]
     old_spins: NDArray[np.float32]
     due: NDArray[np.int64]
@@ -77,18 +78,18 @@ def _sweep_block(
     queued = 0
     for read in range(len(spins)):
         due = (load(spins, (read, a), WIDTH) * load(drive, (read,), WIDTH) < 0) & movable
-        flips.count[read], flips.due[read], flips.queue[queued] = 0, due, read
+        flips.made[read], flips.due[read], flips.queue[queued] = 0, due, read
         queued += due != 0
     n = 0
     while queued:
         turns, queued = queued, 0
         for turn in range(turns):
-            read = np.uint64(flips.queue[turn])  # unsigned: no check for wrapping around
-            k = np.uint64(lowest_bit(flips.due[read]))
+            read = unsigned(flips.queue[turn])
+            k = unsigned(lowest_bit(flips.due[read]))
             s, old = load(spins, (read, a), WIDTH), spins[read, a, k]
             moved = load(drive, (read,), WIDTH) + old * load(tiles, (a, a, k), WIDTH)
             store(drive, (read,), moved)
-            flips.places[read, n], flips.old_spins[read, n], flips.count[read] = k, old, n + 1
+            flips.places[read, n], flips.old_spins[read, n], flips.made[read] = k, old, n + 1
             due = (s * moved < 0) & movable & -2 << int(k)
             flips.due[read], flips.queue[queued] = due, read
             queued += due != 0
@@ -101,13 +102,13 @@ def _update_fields(tiles: NDArray, local: NDArray, a: int, flips: Flips) -> None
     (reads, blocks, _), queued = local.shape, 0
     for read in range(reads):
         flips.queue[queued] = read
-        queued += flips.count[read] > 0
+        queued += flips.made[read] > 0
     for b in range(0, blocks, 2):  # two at once keep more sums in flight
         c = min(b + 1, blocks - 1)
         for turn in range(queued):
-            read = np.uint64(flips.queue[turn])
+            read = unsigned(flips.queue[turn])
             left, right = load(local, (read, b), WIDTH), load(local, (read, c), WIDTH)
-            for n in range(flips.count[read]):
+            for n in range(flips.made[read]):
                 k, old = flips.places[read, n], flips.old_spins[read, n]
                 left += old * load(tiles, (a, b, k), WIDTH)
                 right += old * load(tiles, (a, c, k), WIDTH)

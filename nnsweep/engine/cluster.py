@@ -7,10 +7,8 @@ loopback, work needs a certificate that exists only for this run, and HTTP has n
 import logging
 import os
 import signal
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from importlib.machinery import ModuleSpec
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
 
@@ -18,7 +16,7 @@ import dask
 import numpy as np
 from distributed import Client, LocalCluster
 
-from nnsweep.engine.forkserver import start_forkserver
+from nnsweep.engine.forkserver import as_plain_main, start_forkserver
 
 LOOPBACK = "127.0.0.1"
 SETTINGS = {
@@ -40,10 +38,7 @@ def local_client(cores: int, processes: bool = True) -> Iterator[Client]:
     with (
         dask.config.set(SETTINGS),
         patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
-        # Under this name a worker does not run the user's script again, so it needs no guard.
-        patch.object(
-            sys.modules["__main__"], "__spec__", ModuleSpec("__main__", None), create=True
-        ),
+        as_plain_main(),
         TemporaryDirectory(prefix="nnsweep-", ignore_cleanup_errors=True) as scratch,
         dask.config.set(temporary_directory=scratch),
         LocalCluster(

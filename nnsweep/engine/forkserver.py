@@ -1,6 +1,11 @@
 """The process that workers are forked from, with their libraries already imported."""
 
 import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver
 from unittest.mock import patch
 
@@ -13,9 +18,19 @@ ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # a user's random.py in the working directory is not the library's
 }
 
+_patching = threading.Lock()
 
-def start_forkserver() -> None:
+
+def start_forkserver(*also: str) -> None:
     """Returns at once. Called early, it imports on one core while the caller does on another."""
-    with patch.dict(os.environ, ENVIRONMENT):
-        forkserver.set_forkserver_preload(PRELOADED)
+    with _patching, patch.dict(os.environ, ENVIRONMENT):
+        forkserver.set_forkserver_preload([*PRELOADED, *also, "nnsweep.warm"])
         forkserver.ensure_running()
+
+
+@contextmanager
+def as_plain_main() -> Iterator[None]:
+    """Under this name a new process does not run the user's script again, so it needs no guard."""
+    plain = ModuleSpec("__main__", None)
+    with patch.object(sys.modules["__main__"], "__spec__", plain, create=True):
+        yield

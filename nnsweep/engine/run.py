@@ -6,6 +6,7 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 from queue import Empty, SimpleQueue
+from threading import Event
 from typing import TYPE_CHECKING
 
 import xarray as xr
@@ -36,7 +37,12 @@ log = logging.getLogger("nnsweep")
 
 
 def run_sweep(
-    sweep: Sweep, folder: Path, name: str, cores: int | None = None, client: "Client | None" = None
+    sweep: Sweep,
+    folder: Path,
+    name: str,
+    cores: int | None = None,
+    client: "Client | None" = None,
+    stop: Event | None = None,
 ) -> xr.Dataset:
     """Complete the sweep in `folder`, on `client` or on a cluster of its own, and return it."""
     generation, earlier = Generation.of(sweep, folder), generations(folder)
@@ -59,7 +65,9 @@ def run_sweep(
             nullcontext(client) if client else local_client(workers) as cluster,
             progress(name, done.size) as report,
         ):
-            _work_off(backlog, sweep, loaded, cluster, _Saver(generation, sweep), report)
+            _work_off(
+                backlog, sweep, loaded, cluster, _Saver(generation, sweep), report, stop or Event()
+            )
     return assemble(generation, description)
 
 
@@ -70,6 +78,7 @@ def _work_off(
     client: "Client",
     saver: "_Saver",
     report: Report,
+    stop: Event,
 ) -> None:
     from distributed import KilledWorker
 
@@ -80,6 +89,8 @@ def _work_off(
     returned: SimpleQueue[Future] = SimpleQueue()
     try:
         while backlog or running:
+            if stop.is_set():
+                raise KeyboardInterrupt
             workers = max(1, sum(client.nthreads().values()))
             seconds_left = backlog.seconds_left / workers
             report(backlog.results_left, seconds_left)
@@ -92,7 +103,7 @@ def _work_off(
                 running[future] = task
                 future.add_done_callback(returned.put)
             try:
-                future = returned.get(timeout=1)
+                future = returned.get(timeout=0.2)
             except Empty:
                 pass
             else:

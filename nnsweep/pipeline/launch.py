@@ -27,7 +27,7 @@ def launch(file: Path, output: Path, cores: int, dry_run: bool) -> None:
             # No lock, and incomplete jobs run again: as in profiles/default.
             workflow.dag(settings.DAGSettings(force_incomplete=True)).execute_workflow(
                 executor="dryrun" if dry_run else "local",
-                execution_settings=settings.ExecutionSettings(lock=False),
+                execution_settings=settings.ExecutionSettings(lock=False, use_threads=True),
             )
         except WorkflowError as error:
             sys.exit(f"The run did not finish: {error}")

@@ -22,8 +22,9 @@ def prepare(workflow: Any) -> Config:
     path = Path(overrides.pop("configfile", given[0] if given else default))
     try:
         config = load_config(path, overrides)
-        _claim(config.output)
-        write_specs(config)
+        if workflow.is_main_process:  # a job on another node reads the Snakefile too
+            _claim(config.output)
+            write_specs(config)
     except (ConfigError, OSError) as error:
         sys.exit(str(error))
     return config

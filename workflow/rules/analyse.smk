@@ -13,10 +13,8 @@ rule analyse:
         SPECS / "analyse.json",
     output:
         FINDINGS,
-    params:
-        folder=sweep_folder,
-    shell:
-        "{STAGE} analyse {params.folder:q}"
+    run:
+        stages.forked("analyse", OUTPUT / wildcards.sweep)
 
 
 use rule analyse as analyse_with_capacity with:

@@ -6,5 +6,5 @@ rule report:
     output:
         REPORT,
         OUTPUT / "capacities.txt",
-    shell:
-        "{STAGE} report {OUTPUT:q} {SWEEPS:q}"
+    run:
+        stages.forked("report", OUTPUT, *SWEEPS)

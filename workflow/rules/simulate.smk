@@ -4,9 +4,7 @@ rule simulate:
         SWEEP / "spec.json",
     output:
         directory(SWEEP / "replicas.zarr"),
-    params:
-        folder=sweep_folder,
     threads: workflow.cores
     priority: 1
-    shell:
-        "{STAGE} simulate {params.folder:q} {threads}"
+    run:
+        stages.simulate(OUTPUT / wildcards.sweep, threads)

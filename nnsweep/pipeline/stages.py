@@ -1,0 +1,66 @@
+"""How the rules run their stages.
+
+A job that started Python anew would spend most of its time on imports. So `simulate` runs in a
+thread of Snakemake's own process, and its workers and the other stages are forked from one server.
+"""
+
+import logging
+import multiprocessing
+import signal
+import sys
+import threading
+from pathlib import Path
+
+from snakemake.exceptions import WorkflowError
+
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.forkserver import as_plain_main, start_forkserver
+from nnsweep.pipeline import run_stage
+from nnsweep.pipeline.specs import read_spec
+
+KEPT = "Finished replicas are kept; the same command resumes."
+
+_stop = threading.Event()
+
+
+def begin() -> None:
+    """Call once, in the main thread, before the first job."""
+
+    def interrupt(*_: object) -> None:
+        _stop.set()  # Snakemake waits for its threads, and on SIGTERM would let them finish
+        raise KeyboardInterrupt
+
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, interrupt)
+    logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
+    logging.getLogger("nnsweep").setLevel(logging.INFO)
+
+
+def simulate(folder: Path, cores: int) -> None:
+    """spec.json → the store → replicas.zarr."""
+    start_forkserver("nnsweep.pipeline.analyse")
+    from nnsweep.engine.dataset import write_zarr
+    from nnsweep.engine.run import run_sweep
+
+    try:
+        replicas = run_sweep(read_spec(folder), folder, folder.name, cores, stop=_stop)
+        write_zarr(folder / "replicas.zarr", replicas)
+    except (ExperimentError, OSError, KeyboardInterrupt) as error:
+        print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
+        raise WorkflowError(f"{folder.name} did not finish") from None
+
+
+def forked(stage: str, *arguments: object) -> None:
+    """Call the function `stage` of the module of that name, in a process of its own."""
+    start_forkserver("nnsweep.pipeline.analyse")
+    process = multiprocessing.get_context("forkserver").Process(
+        target=run_stage, args=(stage, *arguments)
+    )
+    with as_plain_main():
+        process.start()
+    while process.exitcode is None:
+        process.join(0.1)
+        if _stop.is_set():
+            process.kill()
+    if process.exitcode:
+        raise WorkflowError(f"{stage} did not finish for {arguments[0]}")
