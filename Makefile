@@ -11,7 +11,7 @@ paper: .venv/ready ## the long run
 	@$(BIN)/nnsweep run config/paper.yaml --cores $(CORES)
 
 test: .venv/ready
-	$(BIN)/pytest -n 2
+	tests/with-slurm $(BIN)/pytest -n 2 -rs
 
 lint: .venv/ready
 	$(BIN)/ruff check .

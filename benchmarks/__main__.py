@@ -6,7 +6,7 @@ from importlib import import_module
 
 from tabulate import tabulate
 
-GROUPS = ("optimal", "networks", "recall", "binary", "boltzmann", "sweeps")
+GROUPS = ("optimal", "networks", "recall", "binary", "boltzmann", "sweeps", "scale")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "other peers")
 
 

@@ -4,11 +4,14 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
+from typing import Any
 
 import numpy as np
+import xyzpy
 
 import nnsweep as nn
-from benchmarks.timing import Row, show
+from benchmarks.timing import Row, race, row, show
 from nnsweep.declarations import Replica
 from nnsweep.experiments import BUILT_IN
 
@@ -34,9 +37,33 @@ def trivial(rng: np.random.Generator, k: int) -> dict:
     return {"x": rng.random()}
 
 
+def in_python(rng: np.random.Generator, N: int) -> dict:
+    return {"x": sum(a * a % 7 for a in range(25 * N)) + rng.random()}
+
+
+def trivial_replicas(points: int = 20, replicas: int = 100_000) -> Row:
+    """xyzpy's serial loop is its quickest. It draws from one generator, and saves nothing."""
+    rng, grid = np.random.default_rng(0), {"k": range(points)}
+    runner = xyzpy.Runner(lambda k, replica: rng.random(), "x")
+    solvers = {
+        "nnsweep": lambda: nn.sweep(trivial, grid, replicas, cores=2),
+        "xyzpy": lambda: runner.run_combos(grid | {"replica": range(replicas)}, verbosity=0),
+    }
+    return row("a trivial replica on 2 cores", [race(solvers, 1)[0]], per=points * replicas)
+
+
+def two_workers(work: str, experiment: Any, grid: dict, replicas: int) -> Row:
+    nn.sweep(experiment, grid, 1, cores=1)  # compile
+    names = {"nnsweep": 2, "one worker": 1}
+    runs = {
+        name: partial(nn.sweep, experiment, grid, replicas, cores=n) for name, n in names.items()
+    }
+    return row(f"two workers, {work}", [race(runs, 1)[0]])
+
+
 LARGE = """
 import resource, nnsweep as nn
-from nnsweep.engine.cluster import local_client
+from nnsweep.engine.local import local_client
 with local_client(1, processes=False) as client:  # so that this one process holds everything
     nn.sweep("retrieval", {"N": 100_000, "alpha": 0.14, "steps": 10}, 1, client=client)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
@@ -65,7 +92,8 @@ def rows() -> Iterator[Row]:
         "",
     )
 
-    started = time.perf_counter()
-    count = nn.sweep(trivial, {"k": range(20)}, 100_000, cores=2).x.size
-    yield "a trivial replica on 2 cores", show((time.perf_counter() - started) / count), "", "", ""
+    yield trivial_replicas()
+    yield two_workers("a pure-Python experiment", in_python, {"N": [2000, 3000]}, 4000)
+    mixed = {"N": [20, 100, 500, 1500], "alpha": [1.0, 1.8]}
+    yield two_workers("`storage`, N = 20 to 1500", "storage", mixed, 150)
     yield large_network()

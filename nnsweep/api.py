@@ -8,13 +8,18 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import xarray as xr
+from threadpoolctl import threadpool_limits
 
 from nnsweep import analysis
 from nnsweep.declarations import Experiment, Measurement, Transition
+from nnsweep.engine import data
 from nnsweep.engine import store as stores
+from nnsweep.engine.cluster import Cluster
 from nnsweep.engine.dataset import assemble
+from nnsweep.engine.grid import disorder_key, point_key
 from nnsweep.engine.run import run_sweep
-from nnsweep.engine.sweep import plan_sweep
+from nnsweep.engine.sweep import Sweep, plan_sweep
+from nnsweep.engine.tasks import with_streams
 from nnsweep.experiments import BUILT_IN, find_experiment
 
 if TYPE_CHECKING:
@@ -35,25 +40,61 @@ def sweep(
     store: str | PathLike[str] | None = None,
     cores: int | None = None,
     client: "Client | None" = None,
+    cluster: Mapping[str, Any] | None = None,
 ) -> xr.Dataset:
     """Run `replicas` independent draws of an experiment at every point of a grid.
 
     `experiment` is a built-in's name or a function `f(rng, **point)` that returns a dict of
     numbers or arrays. In `grid` a list or a range {start, stop, step} is an axis, and a single
     value is fixed. With `store`, a folder, finished work is kept and never computed again.
-    The work runs on `client`, or on a Dask cluster of `cores` processes (default: all).
+    The work runs on `client`, or on a Dask cluster of `cores` processes (default: all), or on
+    the `cluster` that is described as in a configuration.
 
     Returns a dataset with a dimension for each axis, and `replica`.
     """
-    if not isinstance(grid, Mapping):
-        raise ValueError(f'grid: must be a dict such as {{"N": [50, 100]}}, not {grid!r}')
     if cores is not None and (not isinstance(cores, int) or cores < 1):
         raise ValueError(f"cores: must be a whole number of at least 1, not {cores!r}")
-    found = find_experiment(experiment)
-    plan = plan_sweep(found, grid, replicas, seed)
-    _swept[plan.generation] = found
+    if client and cluster:
+        raise ValueError("give either client or cluster, not both")
+    where = client or Cluster.model_validate(cluster or {})
+    if isinstance(where, Cluster) and where.kind == "snakemake":
+        raise ValueError("cluster: the kind snakemake is for `nnsweep run`; from Python use slurm")
+    plan = _plan(experiment, grid, replicas, seed, Path())
+    _swept[plan.generation] = plan.declared
     with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
-        return run_sweep(plan, Path(folder).expanduser(), plan.experiment.name, cores, client)
+        generation = run_sweep(plan, Path(folder).expanduser(), plan.experiment.name, cores, where)
+        return assemble(generation, plan)
+
+
+def replay(
+    experiment: Reference,
+    point: Mapping[str, Any],
+    replica: int = 0,
+    seed: int = 1,
+    folder: str | PathLike[str] = ".",
+) -> Mapping[str, Any]:
+    """Run one replica of a sweep in this process, where a debugger can follow it.
+
+    Files are looked for in `folder`, as they are beside a configuration.
+    """
+    plan = _plan(experiment, point, 1, seed, Path(folder))
+    if plan.grid.axes:
+        raise ValueError(f"a point has one value of {', '.join(plan.grid.axes)}, not a list")
+    found, fixed = plan.experiment, plan.grid.fixed
+    measure = with_streams(found.measure, data.load(found, plan.grid, plan.files))
+    with threadpool_limits(1):
+        return measure(
+            plan.seed, disorder_key(fixed, found.disorder), point_key(fixed), fixed, replica, {}
+        )
+
+
+def _plan(
+    experiment: Reference, grid: Mapping[str, Any], replicas: int, seed: int, folder: Path
+) -> Sweep:
+    if not isinstance(grid, Mapping):
+        raise ValueError(f'grid: must be a dict such as {{"N": [50, 100]}}, not {grid!r}')
+    reference = experiment if isinstance(experiment, str) else ""
+    return plan_sweep(find_experiment(experiment, folder), grid, replicas, seed, folder, reference)
 
 
 def generations(store: str | PathLike[str]) -> list[str]:
@@ -69,7 +110,7 @@ def load(store: str | PathLike[str], generation: str | None = None) -> xr.Datase
     if generation is not None and generation not in found:
         raise ValueError(f"{store} has no generation {generation!r}; it has {', '.join(found)}")
     chosen = found[generation or list(found)[-1]]
-    return assemble(chosen, chosen.description())
+    return assemble(chosen)
 
 
 def summarize(replicas: xr.Dataset, experiment: Reference | None = None) -> xr.Dataset:

@@ -49,13 +49,13 @@ def run(
     """Run the sweeps, or what is left of them, through to the report."""
     if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
         raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
-    output = _load(file).output
+    config = _load(file)
 
     from snakemake.utils import available_cpu_count
 
     from nnsweep.pipeline.launch import launch
 
-    launch(file, output, available_cpu_count() if cores == "all" else int(cores), dry_run)
+    launch(file, config, available_cpu_count() if cores == "all" else int(cores), dry_run)
 
 
 @app.command()
@@ -98,19 +98,21 @@ def list_(
 
 @app.command()
 def status(file: File = DEFAULT_CONFIG) -> None:
-    """Show how much of each sweep is done, without disturbing a run."""
-    from nnsweep.engine.store import Generation, generations
+    """Show what is done, and what the rest should take, without disturbing a run."""
+    from nnsweep.pipeline.status import status_lines
+
+    for line in status_lines(_load(file)):
+        print(line, flush=True)
+
+
+@app.command()
+def plot(file: File = DEFAULT_CONFIG) -> None:
+    """Draw the unfinished sweeps from what they have so far, without disturbing a run."""
+    from nnsweep.pipeline.analyse import analyse_partial
 
     config = _load(file)
     for name, sweep in config.sweeps.items():
-        current = Generation.of(sweep, config.output / name)
-        done = current.done(sweep.grid, sweep.replicas)
-        left = "complete" if done.all() else f"{(~done).sum():,} left"
-        print(f"{name}: {done.sum():,} of {done.size:,} results done, {left}")
-        for each in generations(config.output / name):
-            about, role = each.description(), "current" if each == current else "kept"
-            day = about["last_run"][:10]
-            print(f"  generation {each.name} ({role}): seed {about['seed']}, last run {day}")
+        print(f"{name}: {analyse_partial(sweep, config.output / name)}")
 
 
 @app.command()

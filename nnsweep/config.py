@@ -11,6 +11,7 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
 from nnsweep.declarations import Value
+from nnsweep.engine.cluster import Cluster
 from nnsweep.engine.sweep import Sweep, plan_sweep, unknown_name
 from nnsweep.experiments import find_experiment
 
@@ -61,20 +62,22 @@ class ConfigFile(Section):
     """The root of every random stream."""
     output: str = Field("results", pattern=r"^[^{}\x00-\x1f]+$")
     """The folder for results, relative to the working directory."""
+    cluster: Cluster = Cluster()
+    """Where the sweeps run. It changes no result."""
     sweeps: dict[Annotated[str, Field(pattern=SWEEP_NAME)], SweepSection] = Field(
         min_length=1, json_schema_extra={"additionalProperties": False}
     )
     """The sweeps, by name. Each name becomes a folder."""
 
 
+SECTIONS: tuple[type[BaseModel], ...] = (ConfigFile, Cluster, SweepSection)  # by their depth
+
+
 @dataclass(frozen=True)
 class Config:
-    folder: Path
-    """Where the file lies, and so where its experiments are looked for."""
     output: Path
     sweeps: dict[str, Sweep]
-    references: dict[str, str]
-    """Each sweep's `experiment:`, as written."""
+    cluster: Cluster
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -92,7 +95,12 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
             experiment = find_experiment(section.experiment, path.parent)
             key = f"sweeps.{name}."
             sweeps[name] = plan_sweep(
-                experiment, section.grid, section.replicas, file.seed, path.parent
+                experiment,
+                section.grid,
+                section.replicas,
+                file.seed,
+                path.parent,
+                section.experiment,
             )
         except ValueError as error:
             faults.append(key + str(error))
@@ -103,8 +111,7 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         faults.append(f"output: {output} is a file, not a folder")
     if faults:
         raise _refusal(path, faults)
-    references = {name: section.experiment for name, section in file.sweeps.items()}
-    return Config(path.parent.resolve(), output, sweeps, references)
+    return Config(output, sweeps, file.cluster)
 
 
 def _read_yaml(path: Path) -> dict[Any, Any]:
@@ -128,9 +135,11 @@ def _read_yaml(path: Path) -> dict[Any, Any]:
 def _explain(fault: Any) -> str:
     *parents, last = place = [str(part) for part in fault["loc"] if part != "[key]"]
     if fault["type"] == "extra_forbidden":
-        reason = unknown_name(last, (SweepSection if parents else ConfigFile).model_fields)
+        reason = unknown_name(last, SECTIONS[len(parents)].model_fields)
     elif fault["type"] == "missing":
         reason = "missing; it is required"
+    elif fault["type"] == "string_pattern_mismatch" and place[0] == "cluster":
+        reason = "goes into a job script, and must be a single word or, in a list, a single line"
     elif fault["type"] == "string_pattern_mismatch" and parents:
         reason = "a name may hold letters, digits, _ and -, and starts with a letter or a digit"
     elif fault["type"] == "string_pattern_mismatch":

@@ -19,7 +19,7 @@ Measurement = Callable[..., Mapping[str, Any]]
 
 
 class ExperimentError(RuntimeError):
-    """An experiment raised, or returned something that cannot be stored."""
+    """A sweep could not be finished: its experiment raised, or its cluster failed it."""
 
 
 class Replica(Protocol):
@@ -79,6 +79,10 @@ class Experiment:
     load: Callable[..., Any] | None = None
     """Reads `replica.data`, once for each value of the parameters that it names. Files are
     given to it as paths."""
+    cost: Formula | None = None
+    """Roughly the seconds that a replica takes at a point, for forecasts before any has run."""
+    memory: Formula | None = None
+    """Roughly the bytes that it needs."""
     realised: Mapping[str, Formula] = field(default_factory=dict)
     """The value that a parameter really takes, such as p/N for a load."""
     medians: Sequence[str] = ()

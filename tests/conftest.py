@@ -2,7 +2,8 @@ import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
-from nnsweep.engine.cluster import local_client
+from nnsweep.engine.local import local_client
+from tests.helpers import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -19,3 +20,8 @@ def client():
 def close_figures():
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def lab(tmp_path):
+    return Lab(tmp_path)

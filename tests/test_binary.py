@@ -122,6 +122,10 @@ def test_a_search_that_is_cut_short_brackets_the_optimum(kind, max_steps):
     assert_array_equal(short.couplings, again.couplings)
 
 
+def test_a_search_that_cannot_finish_still_stores_an_easy_set():
+    assert nn.train_neuron(*draw("gaussian", 100, 200, 0), "binary", max_steps=10**4).stability > 0
+
+
 def test_more_work_lowers_the_ceiling():
     problem = draw("gaussian", 70, 80, 0)
     ceilings = [nn.train_neuron(*problem, "binary", max_steps=n).ceiling for n in (10, 10**6)]

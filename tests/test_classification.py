@@ -34,6 +34,26 @@ def test_hidden_units_bend_the_boundary_whatever_the_units_of_the_features():
     )
 
 
+@pytest.mark.parametrize("n", [2, 3])
+def test_the_defaults_learn_parity_but_not_without_hidden_units(n):
+    X = np.array(list(itertools.product([0, 1], repeat=n)))
+    for hidden, seed in itertools.product((0, 32), range(5)):
+        model = nn.BoltzmannClassifier(hidden, random_state=seed).fit(X, X.sum(axis=1) % 2)
+        assert (model.score(X, X.sum(axis=1) % 2) == 1) == (hidden > 0)
+
+
+def test_identifiers_with_gaps_or_repeats_are_no_features(tmp_path):
+    rng = np.random.default_rng(0)
+    columns = (
+        rng.integers(1, 5000, 60).cumsum(),
+        np.arange(60) // 3,
+        rng.random(60),
+        np.arange(60) // 30,
+    )
+    lines = ["ticket,Subject,size,y", *map("{},S{},{},{}".format, *columns)]
+    assert list(nn.read_table(write(tmp_path / "t.csv", "\n".join(lines))).features) == ["size"]
+
+
 def test_annealed_predictions_estimate_the_exact_ones():
     X, y = make_moons(100, noise=0.3, random_state=0)
     annealed = nn.BoltzmannClassifier(

@@ -48,7 +48,7 @@ def test_a_file_from_windows(tmp_path, encoding):
             r"first.grid.aplha: unknown key \(did you mean alpha\?\); allowed: N,",
         ),
         ("N:", "n:", "did you mean N"),
-        ("seed:", "sead:", "sead: unknown key .*allowed: seed, output, sweeps"),
+        ("seed:", "sead:", "sead: unknown key .*allowed: seed, output, cluster, sweeps"),
         ("replicas:", "Replicas:", "did you mean replicas"),
         ("m: 0.5", "m: 1.5", "grid.m: 1.5 should be less than 1"),
         ("m: 0.5", "m: 0,5", "a decimal 0.5"),

@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 import nnsweep as nn
-from nnsweep.engine import run, store
+from nnsweep.engine import dispatch, store
 from nnsweep.engine.dataset import write_zarr
 from nnsweep.engine.streams import stream
 
@@ -114,18 +114,34 @@ def test_another_seed_starts_a_generation_and_keeps_the_last(counting, tmp_path,
     assert counting({"N": [5, 6]}, 4)[1] == []
 
 
-def test_a_failure_names_its_place_and_keeps_the_rest(tmp_path, client):
+def test_a_failure_names_its_place_can_be_replayed_and_keeps_all_the_rest(tmp_path, client):
+    @nn.experiment(disorder=[])
     def fragile(rng, alpha, replica):
-        if replica.number == 7:
-            raise ZeroDivisionError("oh no")
+        if (alpha, replica.number) == (0.5, 7):
+            raise ZeroDivisionError(f"oh no {rng.random()} {replica.noise.random()}")
         return {"stored": rng.random() > alpha}
 
-    with pytest.raises(nn.ExperimentError, match=r"(?s)alpha = 0.5, replica 7.*oh no"):
-        nn.sweep(fragile, {"alpha": [0.5]}, 8, store=tmp_path, client=client)
+    with pytest.raises(nn.ExperimentError, match=r"(?s)alpha = 0.5, replica 7.*oh no") as failed:
+        nn.sweep(fragile, {"alpha": [0.2, 0.5, 0.7]}, 30, seed=4, store=tmp_path, client=client)
     kept = nn.load(tmp_path)
-    assert 0 < kept.computed.sum() < 8
+    assert np.argwhere(~kept.computed.values).tolist() == [[1, 7]]
     assert (kept.stored.notnull() == kept.computed).all()
-    assert nn.summarize(kept).replicas == kept.computed.sum()
+    assert nn.summarize(kept).replicas.values.tolist() == [30, 29, 30]
+    with pytest.raises(ZeroDivisionError) as again:
+        exec(str(failed.value).splitlines()[-1].strip(), {"fragile": fragile})
+    assert str(again.value) in str(failed.value)
+
+
+def test_a_point_that_always_fails_is_soon_left(tmp_path, client):
+    with pytest.raises(nn.ExperimentError, match=r"(?s)k = 0, .*\n\d more failed"):
+        nn.sweep(lambda rng, k: {"x": 1 / k}, {"k": [0, 1]}, 500, store=tmp_path, client=client)
+    assert nn.load(tmp_path).computed.sum("replica").values.tolist() == [0, 500]
+
+
+def test_a_replay_equals_the_sweep(client):
+    swept = nn.sweep("retrieval", {"N": 60, "alpha": [0.1, 0.2], "cue": 0.6}, 3, 5, client=client)
+    again = nn.replay("retrieval", {"N": 60, "alpha": 0.2, "cue": 0.6}, replica=2, seed=5)
+    assert again["overlap"] == swept.overlap[1, 2]
 
 
 @pytest.mark.parametrize(
@@ -166,7 +182,7 @@ def test_a_damaged_part_is_computed_again(counting, tmp_path, damage):
 
 def test_parts_are_merged_without_loss(counting, tmp_path, client, monkeypatch):
     monkeypatch.setattr(store, "MAX_SMALL_PARTS", 3)
-    monkeypatch.setattr(run, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(dispatch, "SAVE_SECONDS", 0)
     for count in range(1, 7):
         swept, _ = counting({"N": list(range(count))}, count)
     assert len(list(tmp_path.glob("store/*/*.zip"))) <= 3
@@ -189,7 +205,7 @@ def test_a_task_that_overruns_hands_back_its_work(client, monkeypatch):
         time.sleep(0.02 * (replica.number % 10 == 9))
         return draw(rng, N)
 
-    monkeypatch.setattr(run, "TASK_SECONDS", 0.005)
+    monkeypatch.setattr(dispatch, "TASK_SECONDS", 0.005)
     swept = nn.sweep(uneven, {"N": [1, 2]}, 50, client=client)
     assert "computed" not in swept
     assert len(np.unique(swept.x)) == 100

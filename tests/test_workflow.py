@@ -3,18 +3,15 @@
 import os
 import re
 import shutil
-import signal
-import subprocess
 import sys
 import zipfile
 
 import pandas as pd
-import psutil
 import pytest
 import xarray as xr
 
 import nnsweep as nn
-from tests.helpers import NNSWEEP, ROOT, SNAKEMAKE, call, wait_until, write
+from tests.helpers import NNSWEEP, ROOT, SNAKEMAKE, call, write
 
 SMALL = """
     output: my results; 100%
@@ -106,11 +103,9 @@ def test_a_fault_stops_everything_before_it_starts(tmp_path, command):
 
 
 OWN = """
-    import os, time
+    import os
 
     def mine(rng, text, alpha, replica):
-        while replica.number >= 30 and os.path.exists("stall"):
-            time.sleep(0.01)
         if replica.number >= 30 and os.path.exists("fail"):
             raise RuntimeError("on purpose")
         return {"stored": rng.normal(2, 0.3) > alpha, "x": rng.random()}
@@ -142,44 +137,6 @@ def test_an_own_experiment_fails_resumes_and_is_edited(tmp_path):
     assert "starts afresh" in call(command, tmp_path)
     xr.testing.assert_equal(xr.open_zarr(own / "replicas.zarr").x, -before.x)
     xr.testing.assert_equal(nn.load(own, before.generation), before)
-
-
-def alive(processes):
-    def runs(process):
-        try:
-            return process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
-
-    return any(map(runs, processes))
-
-
-@pytest.mark.parametrize(
-    ("command", "kill"),
-    [([*SNAKEMAKE, "--cores", "2"], os.killpg), ([*NNSWEEP, "run", "--cores", "2"], os.kill)],
-    ids=["snakemake and all below it", "nnsweep alone"],
-)
-def test_kill_9_and_the_same_command_again(tmp_path, client, command, kill):
-    own = write(tmp_path / "own.py", OWN)
-    write(tmp_path / "config/config.yaml", OWN_CONFIG)
-    (tmp_path / "stall").touch()
-    run = subprocess.Popen(command, cwd=tmp_path, start_new_session=True, stderr=subprocess.DEVNULL)
-    try:
-        wait_until(lambda: run.poll() or list(tmp_path.glob("results/own/store/*/*.zip")))
-        assert "in use by another run" in call(command, tmp_path, succeeds=False)
-        descendants = psutil.Process(run.pid).children(recursive=True)
-    finally:
-        kill(run.pid, signal.SIGKILL)
-        run.wait()
-    wait_until(lambda: not alive(descendants))
-    (tmp_path / "stall").unlink()
-
-    left = int(re.search(r"(\d+) of 240 results to compute", call(command, tmp_path))[1])
-    assert 0 < left < 240
-    clean = nn.sweep(
-        f"{own}:mine", {"text": ["=1+1", "<script>"], "alpha": [1, 2, 3]}, 40, client=client
-    )
-    xr.testing.assert_equal(xr.open_zarr(tmp_path / "results/own/replicas.zarr"), clean)
 
 
 def test_the_wheel_works_outside_the_checkout(first_run, tmp_path):

@@ -74,7 +74,9 @@ def _crossing(x: NDArray, band: NDArray, doubtful: bool, control: str) -> Crossi
     """The interval holds the x at which the mean's own interval holds zero."""
     estimate, low, high = (_first_zero(x, y) for y in band)
     if np.isnan(estimate) or x[0] == x[-1]:
-        return missing(f"it needs whole replicas, and two values of {control}", "no mean")
+        return missing(
+            f"it needs whole replicas, and two real values of {control} at each size", "no mean"
+        )
     if np.isinf(estimate):
         return missing(f"it is at {'smaller' if estimate < 0 else 'larger'} {control}")
     if doubtful:  # by how much they fell short is not known

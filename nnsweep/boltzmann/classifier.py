@@ -11,11 +11,17 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from nnsweep.boltzmann.machine import BoltzmannMachine
-from nnsweep.boltzmann.options import CLASSIFIER_SCHEDULE, Initial, Links, Statistics, Update
+from nnsweep.boltzmann.options import (
+    CLASSIFIER_DECAY,
+    CLASSIFIER_SCHEDULE,
+    Initial,
+    Links,
+    Statistics,
+    Update,
+)
 
-# Chosen on the six UCI tables.
-EFFORT = 2000  # cycles·√rows
-PRIOR = 0.5  # the inverse variance of a Gaussian prior on each weight
+# Chosen on the six UCI tables, parity and a checkerboard.
+EFFORT = 3000  # cycles·√rows
 BATCH, SIGN_STEP = 16, 0.03
 
 
@@ -27,8 +33,9 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
     prediction clamp the inputs and anneal the rest.
 
     `rate` and `cycles` suit the table unless they are given; the rate falls linearly to zero.
-    `noise` is the chance that a random class is clamped. The other options are those of
-    `BoltzmannMachine`, and the fitted one is `machine_`.
+    `decay` is the inverse variance of a Gaussian prior on the weights. `noise` is the chance that
+    a random class is clamped. The other options are those of `BoltzmannMachine`, and the
+    fitted one is `machine_`.
     """
 
     def __init__(
@@ -41,7 +48,8 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         initial: Initial = "random",
         rate: float | None = None,
         cycles: int | None = None,
-        batch: int = BATCH,
+        batch: int | None = BATCH,
+        decay: float = CLASSIFIER_DECAY,
         noise: float = 0.0,
         schedule: str = CLASSIFIER_SCHEDULE,
         samples: int = 8,
@@ -55,6 +63,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         self.rate = rate
         self.cycles = cycles
         self.batch = batch
+        self.decay = decay
         self.noise = noise
         self.schedule = schedule
         self.samples = samples
@@ -83,7 +92,8 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             rng=copy.deepcopy(self.random_state),
         )
         T = self.machine_.temperature
-        rate = SIGN_STEP * T if self.update == "sign" else min(self.batch / BATCH, 1) * T * T
+        share = min((self.batch or BATCH) / BATCH, 1)  # a small batch is noisy
+        rate = SIGN_STEP * T if self.update == "sign" else share * T * T
         self.machine_.learn(
             np.eye(len(self.classes_), dtype=np.float32)[labels],
             self._inputs(rows),
@@ -93,7 +103,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             slowing=1,
             batch=self.batch,
             noise=(self.noise, 0),
-            decay=PRIOR / (len(rows) * T * T),
+            decay=self.decay / (len(rows) * T * T),
         )
         return self
 

@@ -57,14 +57,12 @@ class BoltzmannMachine:
         self._exact = statistics == "exact"
         self.weights = np.zeros((inputs + 1 + visible + hidden, visible + hidden), np.float32)
         """A column for each unit; a row for each input, for the biases, and for each unit."""
-        if initial == "random":
-            self.weights[:inputs] = self.rng.normal(size=(inputs, visible + hidden)) / math.sqrt(
-                inputs or 1
-            )
-            self.weights[:inputs, :visible] = 0
-            upper = np.triu(self.rng.normal(size=self.couplings.shape), 1)
+        if initial == "random":  # large enough that hidden units start out unlike and not linear
+            drawn = self.temperature * self.rng.normal(size=self.weights.shape)
+            self.input_weights[:, visible:] = 2 * drawn[:inputs, visible:] / math.sqrt(inputs or 1)
+            self.biases[visible:] = drawn[inputs, visible:]
+            upper = 1.5 * np.triu(drawn[inputs + 1 :], 1)
             self.couplings[:] = upper + upper.T
-            self.weights *= self.temperature
         self.connect(links)
 
     @property

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.declarations import Point
-from nnsweep.engine.grid import point_key
+from nnsweep.engine.grid import disorder_key
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Batch
 
@@ -25,24 +25,24 @@ class Backlog:
     def __init__(self, sweep: Sweep, done: NDArray[np.bool_]) -> None:
         jobs = _jobs(sweep, done)
         self._queue = deque(enumerate(jobs))
-        self._points = np.array([len(job.points) for job in jobs])
-        self._replicas_left = np.array([len(job.replicas) for job in jobs])
-        self._cost = np.full(len(jobs), np.nan)  # seconds per replica, as last measured
+        self._points = [len(job.points) for job in jobs]
+        self._replicas_left = [len(job.replicas) for job in jobs]
+        self._cost = [math.nan] * len(jobs)  # seconds per replica, as last measured
         self._latest_cost = math.inf
+        # Running totals, since there may be a job for each of a million points.
+        self.replicas_left = self._untimed_left = sum(self._replicas_left)
+        self.results_left = int((~done).sum())
+        self._timed_seconds_left = 0.0
 
     def __bool__(self) -> bool:
         """Whether there is work to hand out."""
         return bool(self._queue)
 
     @property
-    def results_left(self) -> int:
-        return int(self._points @ self._replicas_left)
-
-    @property
     def seconds_left(self) -> float:
         """On one core; infinite until a first task is back."""
-        cost = np.where(np.isnan(self._cost), self._latest_cost, self._cost)
-        return float(cost @ self._replicas_left)
+        untimed = self._untimed_left and self._untimed_left * self._latest_cost
+        return max(self._timed_seconds_left, 0) + untimed
 
     def take(self, seconds: float) -> Task:
         """Work for about this long. A job of unknown cost is tried on one replica."""
@@ -62,10 +62,21 @@ class Backlog:
         """Learn from a task that is back, and queue again what it did not reach."""
         for k, (job, batch) in enumerate(task):
             finished, seconds = progress[k] if k < len(progress) else (0, 0.0)
-            self._replicas_left[job] -= finished
             self._put_back(job, batch, finished)
             if finished:
-                self._cost[job] = self._latest_cost = max(seconds / finished, 1e-6)
+                self._account(job, finished, max(seconds / finished, 1e-6))
+
+    def _account(self, job: int, finished: int, cost: float) -> None:
+        before = self._replicas_left[job]
+        if math.isnan(self._cost[job]):
+            self._untimed_left -= before
+        else:
+            self._timed_seconds_left -= before * self._cost[job]
+        self._timed_seconds_left += (before - finished) * cost
+        self._cost[job] = self._latest_cost = cost
+        self._replicas_left[job] -= finished
+        self.replicas_left -= finished
+        self.results_left -= finished * self._points[job]
 
     def _put_back(self, job: int, batch: Batch, taken: int) -> None:
         if taken < len(batch.replicas):
@@ -82,8 +93,7 @@ def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
     # Rising parameters let an experiment carry over what it learnt at a smaller load.
     for key in sorted(points, key=lambda key: _rank(points[key])):
         if not complete[places[key]]:
-            shared = None if names is None else {name: points[key][name] for name in names}
-            families[key if shared is None else point_key(shared)].append(key)
+            families[key if names is None else disorder_key(points[key], names)].append(key)
 
     jobs = []
     for disorder, keys in reversed(families.items()):

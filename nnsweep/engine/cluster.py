@@ -1,66 +1,99 @@
-"""The Dask cluster that a run starts for itself.
+"""Where a sweep runs: the `cluster:` section. It never changes a result."""
 
-Whoever reaches an open Dask port can run code, and login nodes are shared. So every port is on
-loopback, work needs a certificate that exists only for this run, and HTTP has no routes.
-"""
+import math
+import re
+from pathlib import Path
+from typing import Annotated, Literal, Self
 
-import logging
-import os
-import signal
-from collections.abc import Iterator
-from contextlib import contextmanager
-from tempfile import TemporaryDirectory
-from unittest.mock import patch
+from pydantic import BaseModel, ByteSize, ConfigDict, Field, FilePath, model_validator
 
-import dask
-import numpy as np
-from distributed import Client, LocalCluster
-
-from nnsweep.engine.forkserver import as_plain_main, start_forkserver
-
-LOOPBACK = "127.0.0.1"
-SETTINGS = {
-    "distributed.scheduler.http.routes": [],
-    "distributed.worker.http.routes": [],
-    "distributed.worker.profile.enabled": False,
-    # An experiment that holds the GIL for minutes is busy, not dead.
-    "distributed.scheduler.worker-ttl": None,
-    "distributed.admin.tick.limit": "7 days",
-    "distributed.worker.multiprocessing-method": "forkserver",
+BATCH_SYSTEMS = ("slurm", "pbs", "sge", "lsf")
+JOB = ("cores", "memory", "walltime", "queue", "account")
+KEYS = {
+    "local": ("memory", "dashboard"),
+    "scheduler": ("address", "scheduler_file", "tls_ca_file", "tls_cert", "tls_key", "patience"),
+    **dict.fromkeys(
+        BATCH_SYSTEMS, (*JOB, "jobs", "interface", "directives", "setup", "patience", "dashboard")
+    ),
+    "snakemake": (*JOB, "jobs", "profile"),
 }
+MEMORY_PER_CORE = 2 * 10**9
+
+# These end up in a job script.
+Word = Annotated[str, Field(pattern=r"^[\w.,:@+/-]+$")]
+Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 
 
-@contextmanager
-def local_client(cores: int, processes: bool = True) -> Iterator[Client]:
-    """A worker for each core: a process, or a thread of this one, which cannot be interrupted."""
-    if processes:
-        start_forkserver()
-    with (
-        dask.config.set(SETTINGS),
-        patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
-        as_plain_main(),
-        TemporaryDirectory(prefix="nnsweep-", ignore_cleanup_errors=True) as scratch,
-        dask.config.set(temporary_directory=scratch),
-        LocalCluster(
-            n_workers=cores,
-            threads_per_worker=1,
-            memory_limit=0,
-            scheduler_port=0,
-            dashboard_address=f"{LOOPBACK}:0",
-            worker_dashboard_address=f"{LOOPBACK}:0",
-            scheduler_kwargs={"dashboard": False},
-            silence_logs=logging.CRITICAL,
-            processes=processes,
-            preload=[__name__] if processes else [],
-            host=LOOPBACK,
-            security=True,
-        ) as cluster,
-        Client(cluster, set_as_default=False) as client,
-    ):
-        yield client
+class Cluster(BaseModel):
+    """Where the sweeps run. See docs/clusters.md."""
 
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, use_attribute_docstrings=True, coerce_numbers_to_str=True
+    )
 
-def dask_setup(_worker: object) -> None:
-    """Dask calls this in each new worker process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the client to stop its workers
-    np.random.seed()  # noqa: NPY002 (forked workers would share the legacy generator's numbers)
+    kind: Literal["local", "scheduler", "slurm", "pbs", "sge", "lsf", "snakemake"] = "local"
+    dashboard: Annotated[int, Field(ge=1024, le=65535)] | None = None
+    """A port on loopback for Dask's dashboard."""
+    patience: Annotated[float, Field(gt=0)] | None = None
+    """The seconds without any worker after which a run stops."""
+
+    address: str | None = None
+    """Of an existing Dask scheduler."""
+    scheduler_file: Path | None = None
+    tls_ca_file: FilePath | None = None
+    tls_cert: FilePath | None = None
+    tls_key: FilePath | None = None
+
+    jobs: Annotated[int, Field(ge=1, le=10_000)] = 10
+    """The most batch jobs at a time."""
+    cores: Annotated[int, Field(ge=1, le=1024)] = 1
+    """For each job. Each core is a worker."""
+    memory: ByteSize | None = None
+    """For each job, such as 8GB; or what the local workers may take in all."""
+    walltime: str = "01:00:00"
+    queue: Word | None = None
+    account: Word | None = None
+    interface: Word | None = None
+    """The network on which the nodes reach this machine, such as ib0."""
+    directives: list[Line] = []
+    """More options for the batch system, each without its #SBATCH or the like."""
+    setup: list[Line] = []
+    """Shell commands that a job runs before its workers."""
+    profile: Path | None = None
+    """A Snakemake profile, in place of the one for Slurm that nnsweep has."""
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if strays := sorted(self.model_fields_set - {"kind", *KEYS[self.kind]}):
+            takes = ", ".join(KEYS[self.kind])
+            raise ValueError(
+                f"kind: {self.kind} has no use for {', '.join(strays)}; it takes {takes}"
+            )
+        if self.kind == "scheduler" and (self.address is None) == (self.scheduler_file is None):
+            raise ValueError("kind: scheduler needs either address or scheduler_file")
+        if (self.tls_ca_file is None) != (self.tls_cert is None):
+            raise ValueError("TLS needs both tls_ca_file and tls_cert")
+        if self.memory is not None and self.memory < 10**8:
+            raise ValueError("memory needs a unit, as in 4GB, and must be at least 100MB")
+        if not re.fullmatch(r"\d+:[0-5]\d:[0-5]\d", self.walltime) or self.minutes < 1:
+            raise ValueError(
+                f"walltime is hours:minutes:seconds, as in 01:30:00; not {self.walltime}"
+            )
+        return self
+
+    @property
+    def minutes(self) -> int:
+        hours, minutes, seconds = map(int, self.walltime.split(":"))
+        return 60 * hours + minutes + (seconds > 0)
+
+    @property
+    def job_memory(self) -> int:
+        return self.memory or self.cores * MEMORY_PER_CORE
+
+    def worker_memory(self) -> float:
+        """The most that one worker can have. An existing scheduler is asked later."""
+        if self.kind == "local":
+            from distributed.system import MEMORY_LIMIT  # which knows of a job's own limit
+
+            return self.memory or MEMORY_LIMIT
+        return math.inf if self.kind == "scheduler" else self.job_memory / self.cores

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from nnsweep.declarations import Experiment, ExperimentError, Point, Value, arguments_for
+from nnsweep.declarations import Experiment, ExperimentError, Point, Value
 from nnsweep.engine.grid import Grid
 
 
@@ -50,7 +50,7 @@ def contents(files: Mapping[Value, Path]) -> list[tuple[str, str]]:
 def load(experiment: Experiment, grid: Grid, files: Mapping[Value, Path]) -> Loaded:
     if experiment.load is None:
         return Loaded()
-    part = Grid(*(arguments_for(experiment.load, each) for each in (grid.axes, grid.fixed)))
+    part = grid.named_by(experiment.load)
     loaded = Loaded((*part.axes, *part.fixed))
     for point in part.points():
         paths = {name: files[point[name]] for name in experiment.files if point.get(name) in files}

@@ -2,26 +2,31 @@
 
 import json
 import shutil
+from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
+from nnsweep.engine.parts import remove_stale_drafts
 from nnsweep.engine.store import Generation
+from nnsweep.engine.sweep import Sweep
 
 ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")
 
 
-def assemble(generation: Generation, description: dict[str, Any]) -> xr.Dataset:
-    """The described sweep: a dimension for each axis, then `replica`.
+def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
+    """The sweep, by default the one last run: a dimension for each axis, then `replica`.
 
     Fixed parameters are scalar coordinates. If results are missing, the variable `computed`
     says which, and the observables are floats that are NaN there.
     """
+    description = generation.description()
+    if sweep:  # another run may have described its own since
+        description |= {"grid": asdict(sweep.grid), "replicas": sweep.replicas}
     grid, replicas = Grid(**description["grid"]), description["replicas"]
     computed = np.zeros(grid.size * replicas, bool)
     columns: dict[str, NDArray] = {}
@@ -54,7 +59,8 @@ def assemble(generation: Generation, description: dict[str, Any]) -> xr.Dataset:
 
 def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> None:
     """Replace `path`, so that it is never seen half written."""
-    with TemporaryDirectory(dir=path.parent, prefix=".draft-") as scratch:
+    remove_stale_drafts(path.parent)
+    with TemporaryDirectory(dir=path.parent, prefix=".", suffix=".draft") as scratch:
         draft = Path(scratch) / path.name
         # Format 2 opens everywhere without a warning about its metadata.
         dataset.to_zarr(draft, zarr_format=2)

@@ -9,7 +9,7 @@ from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver
 from unittest.mock import patch
 
-PRELOADED = ["nnsweep.experiments", "nnsweep.engine.tasks", "distributed"]
+PRELOADED = ["nnsweep.experiments", "nnsweep.engine.tasks", "nnsweep.engine.version", "distributed"]
 ENVIRONMENT = {
     **dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1"),
     # By default glibc returns each freed matrix to the system, to be faulted in again.

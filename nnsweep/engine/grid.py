@@ -1,9 +1,10 @@
 """The parameter points of a sweep, and their canonical form."""
 
+import inspect
 import itertools
 import json
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
@@ -36,6 +37,12 @@ class Grid:
         for values in itertools.product(*self.axes.values()):
             yield self.fixed | dict(zip(self.axes, values, strict=True))
 
+    def named_by(self, function: Callable[..., Any]) -> "Grid":
+        """Only the parameters that the function names; its axes keep their order."""
+        names = inspect.signature(function).parameters
+        axes = {name: values for name, values in self.axes.items() if name in names}
+        return Grid(axes, {name: value for name, value in self.fixed.items() if name in names})
+
     @cached_property
     def places(self) -> dict[str, int]:
         """The place of each point in that order, by its key."""
@@ -50,6 +57,10 @@ def point_key(point: Point) -> str:
             for name, value in sorted(point.items())
         }
     )
+
+
+def disorder_key(point: Point, names: Sequence[str] | None) -> str:
+    return point_key(point if names is None else {name: point[name] for name in names})
 
 
 def describe(point: Mapping[Any, Any]) -> str:

@@ -2,8 +2,10 @@
 
 import hashlib
 import os
+import shutil
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
@@ -15,15 +17,23 @@ from zarr.storage import ZipStore
 
 from nnsweep.engine.records import Records
 
+STALE_SECONDS = 3600
+
 
 def write_part(folder: Path, records: Records) -> Path:
     # Observables are numbered, so that no name of a user's becomes a path.
-    columns = {"point": records.point, "replica": records.replica}
+    columns: dict[str, Any] = {
+        "point": records.point,
+        "replica": records.replica,
+        "seconds": records.seconds,
+    }
     columns |= {f"observable{k}": each for k, each in enumerate(records.observables.values())}
     about = {"points": records.keys, "observables": list(records.observables)}
     with draft_in(folder) as draft:
         with ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
-            group = zarr.create_group(archive, attributes=about | {"seconds": records.seconds})
+            group = zarr.create_group(
+                archive, attributes=about | {"peak_bytes": records.peak_bytes}
+            )
             for name, values in columns.items():
                 chunks = tuple(max(length, 1) for length in values.shape)
                 group.create_array(name, data=values, chunks=chunks, compressors=None)
@@ -42,7 +52,8 @@ def read_part(path: Path) -> Records | None:
             group["point"][:],
             group["replica"][:],
             {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
-            group.attrs["seconds"],
+            group["seconds"][:],
+            group.attrs["peak_bytes"],
         )
 
 
@@ -54,6 +65,14 @@ def draft_in(folder: Path) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def remove_stale_drafts(folder: Path) -> None:
+    """Those that a killed process left behind. A fresh one may be another run's."""
+    for draft in folder.glob(".*.draft"):
+        with suppress(OSError):
+            if draft.stat().st_mtime < time.time() - STALE_SECONDS:
+                shutil.rmtree(draft) if draft.is_dir() else draft.unlink()
 
 
 def publish(draft: Path, path: Path) -> Path:

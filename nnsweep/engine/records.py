@@ -19,8 +19,10 @@ class Records:
     point: NDArray[np.int32]
     replica: NDArray[np.int32]
     observables: dict[str, NDArray]
-    seconds: float
-    """The time spent in the experiment."""
+    seconds: NDArray
+    """The time spent at each point."""
+    peak_bytes: int
+    """The most memory that a worker had held by then."""
 
     def __len__(self) -> int:
         return len(self.point)
@@ -32,10 +34,11 @@ class Records:
 
 def merge(several: Sequence[Records]) -> Records:
     places: dict[str, int] = {}
-    points = []
+    points, timed = [], []
     for records in several:
         new_places = [places.setdefault(key, len(places)) for key in records.keys]
         points.append(np.array(new_places, np.int32)[records.point])
+        timed += new_places
     return Records(
         list(places),
         np.concatenate(points),
@@ -44,5 +47,6 @@ def merge(several: Sequence[Records]) -> Records:
             name: np.concatenate([records.observables[name] for records in several])
             for name in several[0].observables
         },
-        sum(records.seconds for records in several),
+        np.bincount(timed, np.concatenate([records.seconds for records in several])),
+        max(records.peak_bytes for records in several),
     )

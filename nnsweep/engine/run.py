@@ -1,37 +1,30 @@
-"""Run a sweep: hand out what the store lacks, and store what comes back."""
+"""Run a sweep: find what the store lacks, and where to compute it."""
 
 import logging
-import pickle
-import time
-from contextlib import nullcontext
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
-from queue import Empty, SimpleQueue
-from threading import Event
+from threading import Event, current_thread, main_thread
 from typing import TYPE_CHECKING
 
-import xarray as xr
+import numpy as np
 from dask.system import CPU_COUNT
+from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.backlog import Backlog, Task
-from nnsweep.engine.data import Loaded, load
-from nnsweep.engine.dataset import assemble
-from nnsweep.engine.grid import describe
-from nnsweep.engine.progress import Report, progress
-from nnsweep.engine.records import Layout, Records, merge
-from nnsweep.engine.shipping import pickled
+from nnsweep.engine.backlog import Backlog
+from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.forecast import check_memory
+from nnsweep.engine.progress import progress
+from nnsweep.engine.shipping import packed
 from nnsweep.engine.store import Generation, generations
 from nnsweep.engine.sweep import Sweep
-from nnsweep.engine.tasks import Outcome, layout_mismatch, run_task
 
 if TYPE_CHECKING:
-    from distributed import Client, Future
-
-TASK_SECONDS = 0.5  # Dask's overhead is a few milliseconds a task
-SHORTEST_TASK_SECONDS = 0.05
-TASKS_PER_WORKER = 2  # one running, one waiting
-SAVE_SECONDS = 5.0
+    from distributed import Client
 
 log = logging.getLogger("nnsweep")
 
@@ -41,119 +34,79 @@ def run_sweep(
     folder: Path,
     name: str,
     cores: int | None = None,
-    client: "Client | None" = None,
+    where: "Cluster | Client | None" = None,
     stop: Event | None = None,
-) -> xr.Dataset:
-    """Complete the sweep in `folder`, on `client` or on a cluster of its own, and return it."""
+) -> Generation:
+    """Complete the sweep in `folder`. Setting `stop` acts as Ctrl-C does."""
     generation, earlier = Generation.of(sweep, folder), generations(folder)
     if earlier and generation not in earlier:
         log.warning(
-            "%s: the seed or the experiment's code has changed, so generation %s starts afresh; "
-            "%s is kept",
+            "%s: the seed, the experiment's code or its data have changed, so generation %s "
+            "starts afresh; %s is kept",
             *(name, generation.name, earlier[-1].name),
         )
-    description = generation.begin(sweep)
+    generation.begin(sweep)
     done = generation.done(sweep.grid, sweep.replicas)
     log.info("%s: %s of %s results to compute", name, f"{(~done).sum():,}", f"{done.size:,}")
-    if backlog := Backlog(sweep, done):
-        from nnsweep.engine.cluster import local_client  # slow to import
-
-        loaded = load(sweep.experiment, sweep.grid, sweep.files)
-        workers = min(cores or CPU_COUNT, backlog.results_left)
-        with (
-            threadpool_limits(),  # undoes what a worker in this process sets
-            nullcontext(client) if client else local_client(workers) as cluster,
-            progress(name, done.size) as report,
-        ):
-            _work_off(
-                backlog, sweep, loaded, cluster, _Saver(generation, sweep), report, stop or Event()
+    repeats = 0
+    while not done.all():  # more than once only if a part is damaged meanwhile
+        with _orderly_termination():
+            _compute(
+                sweep,
+                generation,
+                done,
+                name,
+                cores or CPU_COUNT,
+                where or Cluster(),
+                stop or Event(),
             )
-    return assemble(generation, description)
+        before, done = done, generation.done(sweep.grid, sweep.replicas)
+        repeats += not (done & ~before).any()
+        if repeats > 1:
+            raise ExperimentError(f"what was written to {generation.folder} cannot be read back")
+    return generation
 
 
-def _work_off(
-    backlog: Backlog,
+@contextmanager
+def _orderly_termination() -> Iterator[None]:
+    """By default SIGTERM would end the process at once, with its batch jobs still queued."""
+    ours = current_thread() is main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+
+
+def _compute(
     sweep: Sweep,
-    loaded: Loaded,
-    client: "Client",
-    saver: "_Saver",
-    report: Report,
+    generation: Generation,
+    done: NDArray[np.bool_],
+    name: str,
+    cores: int,
+    where: "Cluster | Client",
     stop: Event,
 ) -> None:
-    from distributed import KilledWorker
+    from nnsweep.engine.dispatch import Dispatcher  # Dask is slow to import
+    from nnsweep.engine.pool import Pool, open_pool
 
-    measure = pickled(sweep.experiment)
-    # As a task of its own, data are sent once, and are made again if their worker dies.
-    data = client.submit(pickle.loads, pickle.dumps(loaded), pure=False) if loaded.data else loaded
-    running: dict[Future, Task] = {}
-    returned: SimpleQueue[Future] = SimpleQueue()
-    try:
-        while backlog or running:
-            if stop.is_set():
-                raise KeyboardInterrupt
-            workers = max(1, sum(client.nthreads().values()))
-            seconds_left = backlog.seconds_left / workers
-            report(backlog.results_left, seconds_left)
-            # Shorter tasks towards the end let the workers finish together.
-            seconds = min(TASK_SECONDS, max(seconds_left / 4, SHORTEST_TASK_SECONDS))
-            while backlog and len(running) < TASKS_PER_WORKER * workers:
-                task = backlog.take(seconds)
-                work = (measure, data, sweep.seed, [batch for _, batch in task], 2 * seconds)
-                future = client.submit(run_task, *work, pure=False)
-                running[future] = task
-                future.add_done_callback(returned.put)
-            try:
-                future = returned.get(timeout=0.2)
-            except Empty:
-                pass
-            else:
-                try:
-                    outcome: Outcome = future.result()
-                except KilledWorker:
-                    outcome = Outcome(failure=_obituary(running[future]))
-                saver.add(outcome)
-                backlog.settle(running.pop(future), outcome.progress)
-            saver.save_if_due()
-        report(0, 0)
-    finally:
-        saver.save()
-        client.cancel(list(running))
-
-
-def _obituary(task: Task) -> str:
-    batch = task[0][1]
-    return (
-        f"at or after {describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: "
-        "each worker that tried it died, from a crash or for want of memory"
-    )
-
-
-class _Saver:
-    """Gathers results for a few seconds, so that the store gets few files."""
-
-    def __init__(self, generation: Generation, sweep: Sweep) -> None:
-        self.generation, self.experiment = generation, sweep.experiment.name
-        self.unsaved: list[Records] = []
-        self.layout: Layout | None = generation.layout()
-        self.last_save = time.monotonic()
-
-    def add(self, outcome: Outcome) -> None:
-        """Keep what a task finished, then raise if it failed."""
-        if records := outcome.records:
-            self.layout = self.layout or records.layout
-            if records.layout != self.layout:
-                mismatch = layout_mismatch(self.layout, records.layout)
-                raise ExperimentError(f"{self.experiment} failed at {records.keys[0]}: {mismatch}")
-            self.unsaved.append(records)
-        if outcome.failure:
-            raise ExperimentError(f"{self.experiment} failed {outcome.failure}")
-
-    def save_if_due(self) -> None:
-        if time.monotonic() > self.last_save + SAVE_SECONDS:
-            self.save()
-
-    def save(self) -> None:
-        if self.unsaved:
-            self.generation.add(merge(self.unsaved))
-            self.unsaved = []
-        self.last_save = time.monotonic()
+    place: AbstractContextManager[Pool]
+    backlog = Backlog(sweep, done)
+    if isinstance(where, Cluster):
+        needed = check_memory(sweep, done, where.worker_memory())
+        if where.kind == "local" and (fitting := int(where.worker_memory() / needed)) < cores:
+            log.warning("%s: there is memory for only %d of the %d workers", name, fitting, cores)
+            cores = fitting
+        place = open_pool(where, min(cores, backlog.replicas_left))
+    else:
+        place = nullcontext(Pool(where))
+    experiment = packed(sweep)
+    with (
+        threadpool_limits(),  # undoes what a worker in this process sets
+        place as pool,
+        progress(name, done.size) as report,
+    ):
+        check_memory(sweep, done, pool.memory())
+        Dispatcher(sweep, experiment, backlog, pool, generation).run(report, stop)

@@ -1,15 +1,55 @@
 """How an experiment travels to the workers."""
 
+import pickle
 import sys
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import cache
 
 import cloudpickle
 
 from nnsweep.declarations import Experiment, ExperimentError
+from nnsweep.engine.data import load
 from nnsweep.engine.dependencies import Dependencies
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.version import CODE
 
 
-def pickled(experiment: Experiment) -> bytes:
+def packed(sweep: Sweep) -> bytes:
+    """The experiment's function and its data."""
+    loaded = load(sweep.experiment, sweep.grid, sweep.files)
+    return pickle.dumps((_pickled(sweep.experiment), cloudpickle.dumps(loaded)))
+
+
+@cache
+def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
+    """`run_task`, for workers with this very code; others answer with the reason.
+
+    It travels by value and handles only bytes, so it works where nnsweep differs or is missing.
+    """
+    ours = CODE
+
+    def replicas(experiment: bytes, order: bytes) -> bytes | str:
+        from distributed import get_worker
+
+        try:
+            from nnsweep.engine.version import CODE as theirs
+        except ImportError as error:
+            theirs = f"none: {error}"
+        if theirs != ours:
+            worker = get_worker()
+            return (
+                f"worker {worker.name} at {worker.address} has other nnsweep code ({theirs}) than "
+                f"this process ({ours}); install the same version there, and start it again"
+            )
+        from nnsweep.engine.tasks import run_task
+
+        return run_task(experiment, order)
+
+    return replicas
+
+
+def _pickled(experiment: Experiment) -> bytes:
     """The function, with the user's own modules as they are in memory.
 
     That is what the identity covers; a worker that imported them might run other code. Only

@@ -18,7 +18,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
-from nnsweep.engine.parts import draft_in, publish, read_part, write_part
+from nnsweep.engine.parts import (
+    draft_in,
+    publish,
+    read_part,
+    remove_stale_drafts,
+    write_part,
+)
 from nnsweep.engine.records import Layout, Records, merge
 from nnsweep.engine.sweep import Sweep
 
@@ -54,9 +60,10 @@ class Generation:
             )
         return description
 
-    def begin(self, sweep: Sweep) -> dict[str, Any]:
-        """Record that `sweep` runs here, and return that description."""
+    def begin(self, sweep: Sweep) -> None:
+        """Record that `sweep` runs here."""
         self.folder.mkdir(parents=True, exist_ok=True)
+        remove_stale_drafts(self.folder)
         path = self.folder / "sweep.json"
         versions = self.description()["versions"] if path.exists() else []
         current = {"python": platform.python_version()} | {
@@ -76,7 +83,6 @@ class Generation:
         with draft_in(self.folder) as draft:
             draft.write_text(json.dumps(description))
             publish(draft, path)
-        return description
 
     def add(self, records: Records) -> None:
         write_part(self.folder, records)
@@ -95,6 +101,16 @@ class Generation:
         for _, _, places in self.results(grid, replicas):
             done[places] = True
         return done.reshape(grid.size, replicas)
+
+    def costs(self, grid: Grid) -> tuple[NDArray, NDArray, int]:
+        """For each point, the seconds spent and the results that they gave; and the peak memory."""
+        (seconds, results), peak = np.zeros((2, grid.size + 1)), 0
+        for records in self._parts():
+            places = [grid.places.get(key, -1) for key in records.keys]
+            np.add.at(seconds, places, records.seconds)
+            np.add.at(results, places, np.bincount(records.point))
+            peak = max(peak, records.peak_bytes)
+        return seconds[:-1], results[:-1], peak
 
     def layout(self) -> Layout | None:
         """The observables that are stored, if any are."""

@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import PydanticUserError, TypeAdapter, ValidationError
 
-from nnsweep.declarations import Experiment, Point, Value, arguments_for
+from nnsweep.declarations import Experiment, Point, Value
 from nnsweep.engine.data import contents, find_files
 from nnsweep.engine.grid import MAX_POINTS, Grid, axis_values, canonical, describe, is_axis
 from nnsweep.engine.identity import declarations_identity, identity
@@ -22,7 +22,9 @@ RESERVED = ("replica", "computed")
 
 @dataclass(frozen=True)
 class Sweep:
+    declared: Experiment
     experiment: Experiment
+    """With the transition and the figures that suit this grid."""
     grid: Grid
     replicas: int
     seed: int
@@ -32,10 +34,19 @@ class Sweep:
     """A hash of what decides the analysis and the figures."""
     files: Mapping[Value, Path]
     """The files that parameters name."""
+    reference: str
+    """What the experiment is called in a configuration; empty if it was given as a function."""
+    folder: Path
+    """Where that name and those files are looked for first."""
 
 
 def plan_sweep(
-    experiment: Experiment, grid: Mapping[str, Any], replicas: int, seed: int, folder: Path = Path()
+    experiment: Experiment,
+    grid: Mapping[str, Any],
+    replicas: int,
+    seed: int,
+    folder: Path = Path(),
+    reference: str = "",
 ) -> Sweep:
     """Check a sweep. A ValueError starts with the key at fault."""
     for name, number, least in (("replicas", replicas, 1), ("seed", seed, 0)):
@@ -52,6 +63,7 @@ def plan_sweep(
     values = {name: [value] for name, value in checked.fixed.items()} | checked.axes
     files = find_files(experiment, values, folder)
     return Sweep(
+        experiment,
         experiment.focused(values),
         checked,
         int(replicas),
@@ -59,6 +71,8 @@ def plan_sweep(
         identity(experiment, int(seed), contents(files)),
         declarations_identity(experiment),
         files,
+        reference,
+        folder,
     )
 
 
@@ -131,7 +145,7 @@ def _as_annotated(
 
 
 def _check_points(check: Callable[..., None], grid: Grid) -> None:
-    for point in Grid(arguments_for(check, grid.axes), arguments_for(check, grid.fixed)).points():
+    for point in grid.named_by(check).points():
         try:
             check(**point)
         except ValueError as error:

@@ -3,12 +3,14 @@
 import inspect
 import pickle
 import re
+import resource
+import sys
 import time
 import traceback
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +18,6 @@ from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.engine.data import Loaded
-from nnsweep.engine.grid import describe
 from nnsweep.engine.records import Layout, Records
 from nnsweep.engine.streams import ReplicaAtPoint, stream
 
@@ -33,45 +34,74 @@ class Batch:
     replicas: NDArray[np.int32]
 
 
+@dataclass(frozen=True)
+class Order:
+    seed: int
+    batches: list[Batch]
+    seconds: float
+    """No replica is started after this time, so a wrong estimate costs little."""
+    skipped: frozenset[str]
+    """The keys of points that keep failing."""
+
+
+class Failure(NamedTuple):
+    key: str
+    point: Point
+    replica: int
+    cause: str
+
+
 @dataclass
 class Outcome:
     records: Records | None = None
     progress: list[tuple[int, float]] = field(default_factory=list)
-    """For each batch begun: how many of its replicas are finished, and the seconds they took."""
-    failure: str | None = None
+    """For each batch begun: how many of its replicas were tried, and the seconds they took."""
+    failures: list[Failure] = field(default_factory=list)
 
 
-def run_task(
-    pickled_measure: bytes, loaded: Loaded, seed: int, batches: list[Batch], seconds: float
-) -> Outcome:
-    """Run the batches, but start no replica after `seconds`, so a wrong estimate costs little."""
-    measure = _unpickle(pickled_measure)
+def run_task(experiment: bytes, pickled_order: bytes) -> bytes:
+    """From a packed experiment and an `Order` to an `Outcome`. A failure ends the task early."""
+    order: Order = pickle.loads(pickled_order)
+    measure, outcome, table = _unpack(experiment), Outcome(), _Table()
     threadpool_limits(1)  # BLAS gives other bits on other numbers of threads
-    wants_replica = "replica" in inspect.signature(measure).parameters
-    outcome, table = Outcome(), _Table()
-    now = started = time.perf_counter()
-    try:
-        for batch in batches:
-            batch_started, finished = now, 0
-            for number in batch.replicas.tolist():
-                cache: dict[Any, Any] = {}
-                for key, point in batch.points.items():
-                    rng = stream("disorder", seed, batch.disorder, number)
-                    if wants_replica:
-                        replica = ReplicaAtPoint(seed, key, number, cache, loaded.at(point))
-                        table.add(key, number, point, measure(rng, **point, replica=replica))
-                    else:
-                        table.add(key, number, point, measure(rng, **point))
-                finished += 1
-                if (now := time.perf_counter()) > started + seconds:
-                    break
-            outcome.progress.append((finished, now - batch_started))
-            if now > started + seconds:
+    now = time.perf_counter()
+    deadline = now + order.seconds
+    for batch in order.batches:
+        points = [pair for pair in batch.points.items() if pair[0] not in order.skipped]
+        started, tried = now, 0
+        for number in batch.replicas.tolist():
+            cache: dict[Any, Any] = {}
+            for key, point in points:
+                try:
+                    result = measure(order.seed, batch.disorder, key, point, number, cache)
+                    before, now = now, time.perf_counter()
+                    table.add(key, number, point, result, now - before)
+                except (Exception, SystemExit) as error:
+                    outcome.failures.append(Failure(key, point, number, _explain(error)))
+                    deadline, cache = 0, {}
+            tried += 1
+            if now > deadline:
                 break
-    except (Exception, SystemExit) as error:
-        outcome.failure = f"at {describe(point)}, replica {number}: {_explain(error)}"
-    outcome.records = table.records(now - started)
-    return outcome
+        outcome.progress.append((tried, now - started))
+        if now > deadline:
+            break
+    outcome.records = table.records()
+    return pickle.dumps(outcome)
+
+
+def with_streams(measure: Measurement, loaded: Loaded) -> Callable[..., Mapping[str, Any]]:
+    """The experiment as a function of which replica it is."""
+    wants_replica = "replica" in inspect.signature(measure).parameters
+
+    def at(seed: int, disorder: str, key: str, point: Point, number: int, cache: dict) -> Any:
+        rng = stream("disorder", seed, disorder, number)
+        if not wants_replica:
+            return measure(rng, **point)
+        return measure(
+            rng, **point, replica=ReplicaAtPoint(seed, key, number, cache, loaded.at(point))
+        )
+
+    return at
 
 
 def layout_mismatch(one: Layout, other: Layout) -> str:
@@ -79,15 +109,17 @@ def layout_mismatch(one: Layout, other: Layout) -> str:
 
 
 @lru_cache(maxsize=1)
-def _unpickle(pickled_measure: bytes) -> Measurement:
+def _unpack(experiment: bytes) -> Callable[..., Mapping[str, Any]]:
     """Once per worker, so that what the function compiles or caches is kept between tasks."""
-    return pickle.loads(pickled_measure)
+    return with_streams(*map(pickle.loads, pickle.loads(experiment)))
 
 
 def _explain(error: BaseException) -> str:
     if isinstance(error, ExperimentError):
         return str(error)
-    inside = error.__traceback__ and error.__traceback__.tb_next
+    inside = error.__traceback__
+    while inside and inside.tb_next and inside.tb_frame.f_code.co_filename == __file__:
+        inside = inside.tb_next
     return "\n" + "".join(traceback.format_exception(type(error), error, inside)).rstrip()
 
 
@@ -99,9 +131,12 @@ class _Table:
         self.points: list[int] = []
         self.replicas: list[int] = []
         self.rows: list[dict[str, Any]] = []
+        self.seconds: list[float] = []
         self.layout: Layout = {}
 
-    def add(self, key: str, replica: int, point: Point, result: Mapping[str, Any]) -> None:
+    def add(
+        self, key: str, replica: int, point: Point, result: Mapping[str, Any], seconds: float
+    ) -> None:
         if not isinstance(result, (dict, Mapping)) or not result:
             raise ExperimentError(f'it must return a dict such as {{"x": 1.0}}, not {result!r}')
         row, layout = dict(result), dict.fromkeys(result, ())
@@ -116,6 +151,7 @@ class _Table:
         self.points.append(self.keys.setdefault(key, len(self.keys)))
         self.replicas.append(replica)
         self.rows.append(row)
+        self.seconds.append(seconds)
 
     def _adopt(self, layout: Layout, point: Point) -> None:
         if self.layout:
@@ -127,7 +163,7 @@ class _Table:
                 raise ExperimentError(f"the name {name!r} is taken; call the observable otherwise")
         self.layout = layout
 
-    def records(self, seconds: float) -> Records | None:
+    def records(self) -> Records | None:
         if not self.rows:
             return None
         columns = {name: np.array([row[name] for row in self.rows]) for name in self.layout}
@@ -135,4 +171,9 @@ class _Table:
             if column.dtype == object:  # whole numbers past 64 bits
                 columns[name] = column.astype(float)
         points, replicas = np.array(self.points, np.int32), np.array(self.replicas, np.int32)
-        return Records(list(self.keys), points, replicas, columns, seconds)
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+            1 if sys.platform == "darwin" else 1024
+        )
+        return Records(
+            list(self.keys), points, replicas, columns, np.bincount(points, self.seconds), peak
+        )

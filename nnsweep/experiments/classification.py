@@ -6,6 +6,7 @@ import numpy as np
 from annotated_types import Ge, Le
 
 from nnsweep.boltzmann.options import (
+    CLASSIFIER_DECAY,
     CLASSIFIER_SCHEDULE,
     Chance,
     Initial,
@@ -37,6 +38,7 @@ def classification(
     rate: Rate | None = None,
     cycles: Times | None = None,
     batch: Times = 16,
+    decay: Annotated[float, Ge(0)] = CLASSIFIER_DECAY,
     noise: Chance = 0.0,
     schedule: str = CLASSIFIER_SCHEDULE,
     samples: Times = 8,
@@ -56,7 +58,7 @@ def classification(
     if model == "mlp":
         estimator = MLPClassifier([hidden] if hidden else [], max_iter=cycles or MLP_EPOCHS)
     else:
-        estimator = BoltzmannClassifier(hidden).set_params(
+        estimator = BoltzmannClassifier(hidden, decay=decay).set_params(
             **dict(links=links, statistics=statistics, update=update, initial=initial, rate=rate),
             **dict(cycles=cycles, batch=batch, noise=noise, schedule=schedule, samples=samples),
         )

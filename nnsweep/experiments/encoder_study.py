@@ -9,6 +9,7 @@ from typing import Any
 from nnsweep.boltzmann.options import Statistics
 from nnsweep.declarations import Experiment
 from nnsweep.drawings import Formula, Spread
+from nnsweep.experiments import costs
 from nnsweep.experiments.encoder import encoder, new_machine, protocol
 
 # Ackley, Hinton and Sejnowski (1985), by the numbers of visible and of hidden units.
@@ -67,6 +68,7 @@ FIGURES = (
 ENCODER = Experiment(
     encoder,
     check=check,
+    cost=costs.encoder_seconds,
     medians=("cycles",),
     theory={name: published(name) for name in PUBLISHED},
     labels={

@@ -16,6 +16,7 @@ from nnsweep.drawings import (
     Histogram,
     Map,
 )
+from nnsweep.experiments import costs
 from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
 from nnsweep.experiments.retrieval import STABILITY_EDGES, retrieval
 from nnsweep.experiments.retrieval_theory import (
@@ -205,6 +206,8 @@ RETRIEVAL = Experiment(
     retrieval,
     disorder=("N", "m"),
     check=check,
+    cost=costs.retrieval_seconds,
+    memory=costs.retrieval_bytes,
     realised={"alpha": real_load, "cue": lambda N, cue: 1 - 2 * round(N * (1 - cue) / 2) / N},
     medians=("stability",),
     flags=("stored",),

@@ -5,6 +5,7 @@ import math
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
 from nnsweep.drawings import Curves, Guide
+from nnsweep.experiments import costs
 from nnsweep.experiments.common import LABELS, capacity, check_load, real_load
 from nnsweep.experiments.solutions import solutions
 from nnsweep.learning.counting import check_countable
@@ -41,6 +42,7 @@ SOLUTIONS = Experiment(
     solutions,
     disorder=("N", "m", "distribution"),
     check=check,
+    cost=costs.solutions_seconds,
     realised={"alpha": real_load},
     transition=Transition(theory=lambda kappa, m: capacity(kappa, m, "binary"), extrapolate=False),
     theory={

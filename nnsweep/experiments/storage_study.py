@@ -16,6 +16,7 @@ from nnsweep.drawings import (
     PhaseDiagram,
     TheoryCurves,
 )
+from nnsweep.experiments import costs
 from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
 from nnsweep.experiments.storage import storage
 from nnsweep.learning.rules import RULES
@@ -160,6 +161,8 @@ STORAGE = Experiment(
     storage,
     disorder=("N", "m", "distribution"),
     check=check,
+    cost=costs.storage_seconds,
+    memory=costs.storage_bytes,
     realised={"alpha": real_load},
     medians=("stability", "steps"),
     transition=HALF_STORED,

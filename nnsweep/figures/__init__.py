@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import matplotlib as mpl
+import xarray as xr
 from matplotlib.figure import Figure
 
 from nnsweep import drawings
@@ -33,11 +34,19 @@ def draw(findings: Findings, only: str | None = None) -> Iterator[tuple[Drawing,
             if only in (None, drawing.name):
                 with mpl.rc_context(STYLE):
                     figure = PAINTERS[type(drawing)](drawing, findings)
+                    if figure and (mark := partial_mark(findings.replicas)):
+                        figure.supxlabel(mark, color="#D55E00", fontweight="bold")
                 if figure:
                     drawn = True
                     yield drawing, figure
         if drawn:
             return
+
+
+def partial_mark(replicas: xr.Dataset) -> str:
+    """Empty for a sweep that is complete."""
+    done = layout.computed(replicas)
+    return "" if done.all() else f"partial: {int(done.sum()):,} of {done.size:,} results"
 
 
 def _one_per_observable(findings: Findings) -> Sequence[Curves]:

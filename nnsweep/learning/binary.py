@@ -5,6 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.learning.belief_propagation import binary_bp
 from nnsweep.learning.branch_and_bound import search
 from nnsweep.learning.neuron import Neuron, signed
 
@@ -20,6 +21,9 @@ def binary(inputs: NDArray, outputs: NDArray, *, max_steps: int = 200_000_000) -
     problem, root_N = _Problem(eta), math.sqrt(eta.shape[1])
     ceiling = np.abs(problem.eta).sum(axis=1).min()
     proved = problem.beat(problem.best, max_steps - max_steps // 10)
+
+    if not proved:  # at large N the search hardly leaves its first branch
+        problem.consider(binary_bp(inputs, outputs, max_steps=min(max_steps, 2000)).couplings)
 
     unproved = problem.best
     for _ in range(0 if proved else BISECTIONS):
@@ -52,7 +56,8 @@ class _Problem:
             self.modulus, shifts, self.unit = 0, [0], 2.0 ** round(math.log2(spread))
         self.eta, self.steps = eta / self.unit, 0
         self.classes = [self.eta.sum(axis=1) + shift for shift in shifts]
-        self._take(np.where(self.eta.sum(axis=0) < 0, -1.0, 1.0))  # Hebb's, clipped
+        self.best = -math.inf
+        self.consider(np.where(self.eta.sum(axis=0) < 0, -1.0, 1.0))  # Hebb's, clipped
 
     def on_lattice(self, field: float) -> float:
         return math.floor(field) if self.modulus else field
@@ -67,8 +72,9 @@ class _Problem:
             )
             self.steps, complete = self.steps + steps, complete and proved
             if J is not None:
-                self._take(J)
+                self.consider(J)
         return complete
 
-    def _take(self, J: NDArray) -> None:
-        self.J, self.best = J, float((self.eta @ J).min())
+    def consider(self, J: NDArray) -> None:
+        if (least := float((self.eta @ J).min())) > self.best:
+            self.J, self.best = J, least

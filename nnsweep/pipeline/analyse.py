@@ -1,19 +1,40 @@
 """replicas.zarr → summary, capacity and figures. One job, since imports cost as much as each."""
 
 import json
+import shutil
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 
 from nnsweep import analysis, figures
-from nnsweep.engine.dataset import read_zarr, write_zarr
+from nnsweep.engine.dataset import assemble, read_zarr, write_zarr
+from nnsweep.engine.store import Generation
+from nnsweep.engine.sweep import Sweep
 from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import write_csv
 
 
 def analyse(folder: Path) -> None:
     replicas = read_zarr(folder / "replicas.zarr").load()
-    findings = analysis.analyse(replicas, read_spec(folder).experiment)
+    _save(analysis.analyse(replicas, read_spec(folder).experiment), folder)
+    shutil.rmtree(folder / "partial", ignore_errors=True)
+
+
+def analyse_partial(sweep: Sweep, folder: Path) -> str:
+    """The same from the store, into a folder of its own. Returns what there is to say."""
+    generation = Generation.of(sweep, folder)
+    if generation.layout() is None:
+        return "nothing is done yet"
+    replicas = assemble(generation, sweep)
+    if "computed" not in replicas:
+        return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
+    shutil.rmtree(folder / "partial", ignore_errors=True)
+    (folder / "partial").mkdir()
+    _save(analysis.analyse(replicas, sweep.experiment), folder / "partial")
+    return f"{figures.partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
+
+
+def _save(findings: analysis.Findings, folder: Path) -> None:
     write_csv(folder / "summary.csv", findings.summary)
     if findings.capacity is None:
         (folder / "capacity.csv").unlink(missing_ok=True)

@@ -1,5 +1,6 @@
 """Run the workflow in this process, without Snakemake's own chatter."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -8,11 +9,16 @@ from snakemake.exceptions import WorkflowError
 from snakemake.settings import types as settings
 from snakemake.settings.enums import Quietness
 
+from nnsweep.config import Config
+from nnsweep.engine.cluster import Cluster
 from nnsweep.pipeline import WORKFLOW_ROOT
 from nnsweep.pipeline.snakefile import print_results
 
 
-def launch(file: Path, output: Path, cores: int, dry_run: bool) -> None:
+def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
+    if config.cluster.kind == "snakemake":
+        _through_a_profile(file, config.cluster, cores, dry_run)
+    output = config.output
     report = output / "report.html"
     written = report.stat().st_mtime_ns if report.exists() else None
     quiet = {Quietness.RULES, Quietness.HOST} if dry_run else {Quietness.ALL}
@@ -27,10 +33,30 @@ def launch(file: Path, output: Path, cores: int, dry_run: bool) -> None:
             # No lock, and incomplete jobs run again: as in profiles/default.
             workflow.dag(settings.DAGSettings(force_incomplete=True)).execute_workflow(
                 executor="dryrun" if dry_run else "local",
-                execution_settings=settings.ExecutionSettings(lock=False, use_threads=True),
+                execution_settings=settings.ExecutionSettings(
+                    lock=False, use_threads=True, keep_going=True
+                ),
             )
         except WorkflowError as error:
             sys.exit(f"The run did not finish: {error}")
     if not dry_run and report.stat().st_mtime_ns == written:
         print("Nothing to be done: everything is up to date.")
         print_results(output)
+
+
+def _through_a_profile(file: Path, cluster: Cluster, cores: int, dry_run: bool) -> None:
+    """Only Snakemake's own command reads profiles, so this process becomes that."""
+    profile = cluster.profile or WORKFLOW_ROOT / "profiles" / "slurm"
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "snakemake",
+        f"--snakefile={WORKFLOW_ROOT / 'Snakefile'}",
+    ]
+    command += [
+        f"--workflow-profile={profile.resolve()}",
+        f"--jobs={cluster.jobs}",
+        f"--local-cores={cores}",
+    ]
+    os.execv(sys.executable, [*command, *["--dry-run"] * dry_run, "--config", f"configfile={file}"])

@@ -1,6 +1,7 @@
 """What the Snakefile needs while it is read. Nothing here imports Dask, xarray or Matplotlib."""
 
 import fcntl
+import math
 import os
 import re
 import sys
@@ -8,8 +9,13 @@ from pathlib import Path
 from typing import Any
 
 from nnsweep.config import Config, ConfigError, load_config
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.specs import write_specs
+
+SURELY_FITS = 10**9  # asking Dask how much there is takes a second
 
 
 def prepare(workflow: Any) -> Config:
@@ -23,11 +29,25 @@ def prepare(workflow: Any) -> Config:
     try:
         config = load_config(path, overrides)
         if workflow.is_main_process:  # a job on another node reads the Snakefile too
+            _check_memory(config)
             _claim(config.output)
             write_specs(config)
     except (ConfigError, OSError) as error:
         sys.exit(str(error))
     return config
+
+
+def job_resources(cluster: Cluster) -> dict[str, int | str]:
+    """What Snakemake's executor asks for, to run one sweep."""
+    resources = {
+        "mem_mb": math.ceil(cluster.job_memory / 2**20),
+        "runtime": cluster.minutes,
+        "slurm_partition": cluster.queue,
+        "slurm_account": cluster.account,
+    }
+    return {
+        name: value for name, value in resources.items() if value and cluster.kind == "snakemake"
+    }
 
 
 def with_capacity(config: Config) -> list[str]:
@@ -48,6 +68,22 @@ def print_results(output: Path) -> None:
     capacities, report = output / "capacities.txt", output / "report.html"
     if capacities.exists() and report.exists():
         print(f"\n{capacities.read_text(encoding='utf-8')}\nReport: {report}")
+
+
+def _check_memory(config: Config) -> None:
+    """Refuse now what a later sweep would be refused for. Finished points need no memory."""
+    for name, sweep in config.sweeps.items():
+        needed = needs(sweep).max()
+        if (
+            needed > SURELY_FITS or config.cluster.memory
+        ) and needed > config.cluster.worker_memory():
+            from nnsweep.engine.store import Generation
+
+            done = Generation.of(sweep, config.output / name).done(sweep.grid, sweep.replicas)
+            try:
+                check_memory(sweep, done, config.cluster.worker_memory())
+            except ExperimentError as error:
+                raise ConfigError(f"sweeps.{name}: {error}") from None
 
 
 def _claim(output: Path) -> None:

@@ -31,8 +31,10 @@ def write_specs(config: Config) -> None:
     }
     for name, sweep in config.sweeps.items():
         spec = {
-            "experiment": config.references[name],
-            "folder": "" if sweep.experiment.built_in and not sweep.files else str(config.folder),
+            "experiment": sweep.reference,
+            "folder": ""
+            if sweep.experiment.built_in and not sweep.files
+            else str(sweep.folder.resolve()),
             "generation": sweep.generation,
             "declarations": sweep.declarations,
             "seed": sweep.seed,
@@ -49,7 +51,12 @@ def read_spec(folder: Path) -> Sweep:
     spec = json.loads((folder / "spec.json").read_bytes())
     experiment = find_experiment(spec["experiment"], Path(spec["folder"]))
     return plan_sweep(
-        experiment, spec["grid"], spec["replicas"], spec["seed"], Path(spec["folder"])
+        experiment,
+        spec["grid"],
+        spec["replicas"],
+        spec["seed"],
+        Path(spec["folder"]),
+        spec["experiment"],
     )
 
 

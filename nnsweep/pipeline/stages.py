@@ -9,11 +9,13 @@ import multiprocessing
 import signal
 import sys
 import threading
+import traceback
 from pathlib import Path
 
 from snakemake.exceptions import WorkflowError
 
 from nnsweep.declarations import ExperimentError
+from nnsweep.engine.cluster import Cluster
 from nnsweep.engine.forkserver import as_plain_main, start_forkserver
 from nnsweep.pipeline import run_stage
 from nnsweep.pipeline.specs import read_spec
@@ -21,6 +23,8 @@ from nnsweep.pipeline.specs import read_spec
 KEPT = "Finished replicas are kept; the same command resumes."
 
 _stop = threading.Event()
+logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
+logging.getLogger("nnsweep").setLevel(logging.INFO)
 
 
 def begin() -> None:
@@ -32,22 +36,24 @@ def begin() -> None:
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
-    logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
-    logging.getLogger("nnsweep").setLevel(logging.INFO)
 
 
-def simulate(folder: Path, cores: int) -> None:
+def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     """spec.json → the store → replicas.zarr."""
     start_forkserver("nnsweep.pipeline.analyse")
-    from nnsweep.engine.dataset import write_zarr
+    from nnsweep.engine.dataset import assemble, write_zarr
     from nnsweep.engine.run import run_sweep
 
     try:
-        replicas = run_sweep(read_spec(folder), folder, folder.name, cores, stop=_stop)
-        write_zarr(folder / "replicas.zarr", replicas)
+        sweep = read_spec(folder)
+        generation = run_sweep(sweep, folder, folder.name, cores, cluster, _stop)
+        write_zarr(folder / "replicas.zarr", assemble(generation, sweep))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
         print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
         raise WorkflowError(f"{folder.name} did not finish") from None
+    except Exception:
+        traceback.print_exc()  # a quiet Snakemake would hide it
+        raise
 
 
 def forked(stage: str, *arguments: object) -> None:

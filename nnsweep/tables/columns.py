@@ -18,6 +18,7 @@ NO_NUMBER = r"(?i)none|missing|unknown|na|n\.?d\.?"
 WITH_UNIT = re.compile(r"([$€£]?) ?([-+−]?\d(?:[\d., ]*\d)?) ?([%$€£]|°?[^\W\d_]+|)")
 DATE = r"(\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./](\d\d){1,2})([ T]\d\d?:.*)?"
 ID_NAME = r"(.* )?(id|uuid|guid|identifier)( \d+)?|id .*|row ?names?( \d+)?|unnamed \d+"
+PERSON_NAME = r"mrn|(patient|subject|participant|customer|user)( (no|nr|number|code))?"
 SERIAL_NAME = (
     r"(row|line|case|sample|patient|subject|record|serial|customer|obs|observation|s[lr]?(?= ))?"
     r" ?(code)? ?(|id|#|no|nr|nro|num|number|index|idx|key)"
@@ -143,10 +144,15 @@ def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None) -> str | Non
     unique = cells.nunique() >= max(3, UNIQUE_SHARE * len(cells))
     if re.fullmatch(ID_NAME, name) or (unique and name and re.fullmatch(SERIAL_NAME, name)):
         return "it is named like an identifier"
+    if re.fullmatch(PERSON_NAME, name) and cells.nunique() > FEW:  # each may have several rows
+        return "it is named like an identifier"
     if unique and numbers is None:
         return "its text is different in each row"
     if unique and numbers is not None and _are_running(np.unique(numbers.dropna())):
         return "it numbers the rows"
+    serials = numbers is not None and len(numbers) >= 3 * FEW and numbers.median() >= 1000
+    if serials and (np.diff(np.asarray(numbers)) > 0).all():
+        return "its whole numbers rise in every row, like an identifier's"
     return None
 
 

@@ -4,3 +4,4 @@ nolock: true
 rerun-incomplete: true
 # A job in a new process would read the Snakefile again.
 force-use-threads: true
+keep-going: true

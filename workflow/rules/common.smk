@@ -1,5 +1,5 @@
 from nnsweep.pipeline import stages
-from nnsweep.pipeline.snakefile import any_of, prepare, print_results, with_capacity
+from nnsweep.pipeline.snakefile import any_of, job_resources, prepare, print_results, with_capacity
 
 RUN = prepare(workflow)
 SWEEPS = list(RUN.sweeps)
@@ -11,3 +11,9 @@ REPORT = OUTPUT / "report.html"
 
 wildcard_constraints:
     sweep=any_of(SWEEPS),
+
+
+localrules:
+    analyse,
+    analyse_with_capacity,
+    report,

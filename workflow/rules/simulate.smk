@@ -4,7 +4,9 @@ rule simulate:
         SWEEP / "spec.json",
     output:
         directory(SWEEP / "replicas.zarr"),
-    threads: workflow.cores
+    threads: RUN.cluster.cores if RUN.cluster.kind == "snakemake" else workflow.cores
+    resources:
+        **job_resources(RUN.cluster),
     priority: 1
     run:
-        stages.simulate(OUTPUT / wildcards.sweep, threads)
+        stages.simulate(OUTPUT / wildcards.sweep, threads, RUN.cluster)

@@ -1,0 +1,113 @@
+"""The engine at its sizes: ten million replicas, a hundred thousand points, a thousand workers."""
+
+import asyncio
+import json
+import logging
+import os
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import dask
+import numpy as np
+import psutil
+from distributed import Security, Worker
+
+import nnsweep as nn
+from benchmarks.timing import Row, show
+from nnsweep.engine.local import LOOPBACK, SETTINGS, own_cluster
+
+EXPERIMENT = """
+def mine(rng, N, alpha):
+    x = rng.random()
+    return {"stability": x, "stored": x + 0.5 > alpha, "steps": N}
+"""
+SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 120
+
+
+def watched(folder: str, stop_at_first_part: bool) -> float:
+    """Run the workflow. Returns the most bytes that one of its processes held."""
+    command = [sys.executable, "-m", "nnsweep", "run", "c.yaml", "--cores", "2"]
+    run, peak = (
+        psutil.Popen(command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL),
+        0,
+    )
+    while run.poll() is None:
+        for process in [run, *run.children(recursive=True)]:
+            with suppress(OSError, IndexError):
+                status = Path(f"/proc/{process.pid}/status").read_text()
+                peak = max(peak, 1024 * int(status.split("VmHWM:")[1].split()[0]))
+        if stop_at_first_part and any(Path(folder).glob("results/*/store/*/*.zip")):
+            run.send_signal(signal.SIGKILL)
+        time.sleep(0.1)
+    assert stop_at_first_part or run.returncode == 0
+    return peak
+
+
+def whole_run(sizes: int, loads: int, replicas: int) -> tuple[float, float, int]:
+    """Run, kill, resume, export, summarise and draw: seconds, peak bytes and files."""
+    grid = {"N": list(range(10, 10 + sizes)), "alpha": np.linspace(0.5, 1.5, loads).tolist()}
+    sweep = {"experiment": "mine.py:mine", "replicas": replicas, "grid": grid}
+    with TemporaryDirectory() as folder:
+        Path(folder, "mine.py").write_text(EXPERIMENT)
+        Path(folder, "c.yaml").write_text(json.dumps({"sweeps": {"large": sweep}}))
+        started = time.perf_counter()
+        peak = max(watched(folder, stop) for stop in (True, False))
+        files = sum(len(names) for _, _, names in os.walk(Path(folder, "results")))
+        return time.perf_counter() - started, peak, files
+
+
+def growth(work: str, tenth: tuple[int, int, int], full: tuple[int, int, int]) -> Row:
+    (before, _, _), (seconds, peak, files) = whole_run(*tenth), whole_run(*full)
+    cost = f"{show(seconds)}, {peak / 1e6:.0f} MB, {files} files"
+    return work, cost, "", "", f"{seconds / before:.1f}× the time of a tenth"
+
+
+def sleeper(rng: np.random.Generator) -> dict:
+    started = time.time()
+    time.sleep(SLEEP_SECONDS)
+    return {"started": started}
+
+
+def host(address: str, security: Security, count: int) -> None:
+    """Many workers in one process, which is enough for those that only sleep."""
+
+    async def serve() -> None:
+        options = dict(nthreads=1, memory_limit=0, dashboard_address=f"{LOOPBACK}:0", host=LOOPBACK)
+        workers = [await Worker(address, security=security, **options) for _ in range(count)]
+        for worker in workers:  # on real nodes these would not compete for two cores
+            for name in set(worker.periodic_callbacks) - {"heartbeat", "keep-alive"}:
+                worker.periodic_callbacks[name].stop()
+        await asyncio.Event().wait()
+
+    with dask.config.set(SETTINGS):
+        logging.disable(logging.WARNING)
+        asyncio.run(serve())
+
+
+def kept_busy(workers: int) -> Row:
+    """The share of their time that workers spend in the experiment, from start-up to wind-down."""
+    with own_cluster(None, n_workers=0, host=LOOPBACK, security=True) as client:
+        where = client.scheduler.address, client.security, workers
+        process = get_context("spawn").Process(target=host, args=where)
+        process.start()
+        try:
+            client.wait_for_workers(workers)
+            replicas = workers * REPLICAS_PER_WORKER
+            starts = nn.sweep(sleeper, {}, replicas, client=client).started.values
+        finally:
+            process.kill()
+    busy = replicas * SLEEP_SECONDS / workers / (np.ptp(starts) + SLEEP_SECONDS)
+    return f"{workers:,} workers that sleep", f"{busy:.0%} busy", "", "", ""
+
+
+def rows() -> Iterator[Row]:
+    yield growth("10⁷ replicas", (2, 10, 50_000), (2, 10, 500_000))
+    yield growth("10⁵ points of 10 replicas", (100, 100, 10), (100, 1000, 10))
+    yield kept_busy(1000)

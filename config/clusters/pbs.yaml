@@ -1,0 +1,15 @@
+# Workers as PBS jobs, as many as the work is worth.
+cluster:
+  kind: pbs
+  jobs: 20 # at most
+  cores: 4 # for each job, like memory and walltime
+  memory: 8GB
+  walltime: 01:00:00
+
+sweeps:
+  gardner:
+    experiment: storage
+    replicas: 2000
+    grid:
+      N: [200, 400]
+      alpha: {start: 1.6, stop: 2.4, step: 0.1}

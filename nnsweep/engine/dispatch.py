@@ -1,0 +1,137 @@
+"""Hand out the backlog through a bounded window, and store what comes back."""
+
+import math
+import pickle
+import time
+from concurrent.futures import CancelledError
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from threading import Event
+from uuid import uuid4
+
+from distributed import Future, KilledWorker
+
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.backlog import Backlog, Task
+from nnsweep.engine.failures import Failures
+from nnsweep.engine.grid import describe
+from nnsweep.engine.pool import Pool
+from nnsweep.engine.progress import Report
+from nnsweep.engine.records import Records, merge
+from nnsweep.engine.shipping import guarded_task
+from nnsweep.engine.store import Generation
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.tasks import Order, Outcome, layout_mismatch
+
+TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
+TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
+TASKS_PER_WORKER = 2  # one running, one waiting
+SECONDS_PER_WORKER = 30  # of work, to be worth a batch job's start
+SAVE_SECONDS, TEND_SECONDS = 5.0, 1.0
+SAVE_BYTES = 2**25
+SMALL_BYTES = 2**16
+
+
+class Dispatcher:
+    def __init__(
+        self, sweep: Sweep, experiment: bytes, backlog: Backlog, pool: Pool, generation: Generation
+    ) -> None:
+        self.sweep, self.backlog, self.pool, self.generation = sweep, backlog, pool, generation
+        # As a task of its own it is sent once, and is made again if its worker dies.
+        small = len(experiment) < SMALL_BYTES
+        self.experiment = experiment if small else pool.client.submit(bytes, experiment, pure=False)
+        self.failures, self.layout = Failures(sweep), generation.layout()
+        self.running: dict[Future, Task] = {}
+        self.returned: SimpleQueue[Future] = SimpleQueue()
+        self.unsaved: list[Records] = []
+        self.unsaved_bytes = 0
+        self.slots, self.waited = 0, 0.0
+
+    def run(self, report: Report, stop: Event) -> None:
+        tend_at, save_at = 0.0, time.monotonic() + SAVE_SECONDS
+        try:
+            while self.backlog or self.running:
+                if stop.is_set():
+                    raise KeyboardInterrupt
+                if time.monotonic() > save_at or self.unsaved_bytes > SAVE_BYTES:
+                    save_at = time.monotonic() + SAVE_SECONDS
+                    self._save()
+                if time.monotonic() > tend_at:
+                    self._tend(report)
+                    tend_at = time.monotonic() + TEND_SECONDS
+                self._hand_out()
+                with suppress(Empty):
+                    self._take_back(self.returned.get(timeout=0.2))
+            report(0, 0)
+        finally:
+            self._save()
+            if self.pool.client.status == "running":
+                self.pool.client.cancel(list(self.running))
+        self.failures.raise_if_any()
+
+    def _tend(self, report: Report) -> None:
+        seconds, replicas = self.backlog.seconds_left, self.backlog.replicas_left
+        # Until a first replica is back, each is known to take at least as long as it has so far.
+        self.waited += TEND_SECONDS * bool(self.slots)
+        at_least = seconds if math.isfinite(seconds) else replicas * self.waited
+        try:
+            self.slots = self.pool.tend(min(1 + int(at_least / SECONDS_PER_WORKER), replicas))
+        except (AttributeError, CancelledError, OSError, RuntimeError) as error:
+            if isinstance(error, ExperimentError):
+                raise
+            raise ExperimentError(f"the scheduler is gone ({error})") from error
+        report(self.backlog.results_left, seconds / self.slots if self.slots else math.inf)
+
+    def _hand_out(self) -> None:
+        slots = max(self.slots, 1)
+        # At the end, a task that waited behind a long one would leave another worker idle.
+        depth = TASKS_PER_WORKER if self.backlog.replicas_left > 4 * slots else 1
+        while self.backlog and len(self.running) < depth * slots:
+            # Shorter tasks towards the end let the workers finish together.
+            longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
+            share = self.backlog.seconds_left / slots / 4
+            seconds = min(longest, max(share, longest * SHORTEST_TASK_SECONDS / TASK_SECONDS))
+            task = self.backlog.take(seconds)
+            order = Order(
+                self.sweep.seed, [batch for _, batch in task], 2 * seconds, self.failures.broken
+            )
+            work = guarded_task(), self.experiment, pickle.dumps(order)
+            future = self.pool.client.submit(*work, key=f"replicas-{uuid4().hex}")
+            self.running[future] = task
+            future.add_done_callback(self.returned.put)
+
+    def _take_back(self, future: Future) -> None:
+        task = self.running.pop(future)
+        try:
+            answer = future.result()
+        except KilledWorker:
+            batch = task[0][1]
+            raise ExperimentError(
+                f"{self.sweep.experiment.name} failed at or after "
+                f"{describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: each "
+                "worker that tried it died, from a crash, for want of memory or at its wall time"
+            ) from None
+        except CancelledError as error:
+            raise ExperimentError(
+                f"the scheduler is gone, or has cancelled the work ({error})"
+            ) from None
+        if isinstance(answer, str):
+            raise ExperimentError(answer)
+        outcome: Outcome = pickle.loads(answer)
+        if records := outcome.records:
+            self.layout = self.layout or records.layout
+            if records.layout != self.layout:
+                mismatch = layout_mismatch(self.layout, records.layout)
+                raise ExperimentError(
+                    f"{self.sweep.experiment.name} failed at {records.keys[0]}: {mismatch}"
+                )
+            self.unsaved.append(records)
+            self.unsaved_bytes += len(answer)
+        self.backlog.settle(task, outcome.progress)
+        self.failures.add(outcome.failures)
+
+    def _save(self) -> None:
+        """Results are gathered for a few seconds, so that the store gets few files."""
+        if self.unsaved:
+            self.generation.add(merge(self.unsaved))
+            self.unsaved, self.unsaved_bytes = [], 0

@@ -1,0 +1,51 @@
+"""Replicas that raised. A run goes on without them, and fails at its end."""
+
+import logging
+from collections import Counter
+
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.grid import describe
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.tasks import Failure
+
+PER_POINT, IN_ALL = 3, 100
+
+log = logging.getLogger("nnsweep")
+
+
+class Failures:
+    def __init__(self, sweep: Sweep) -> None:
+        self.sweep, self.first, self.counts = sweep, "", Counter[str]()
+
+    @property
+    def broken(self) -> frozenset[str]:
+        """The keys of the points that are tried no more."""
+        return frozenset(key for key, count in self.counts.items() if count >= PER_POINT)
+
+    def add(self, failures: list[Failure]) -> None:
+        for failure in failures:
+            if not self.first:
+                name, place = self.sweep.experiment.name, describe(failure.point)
+                self.first = f"{name} failed at {place}, replica {failure.replica}"
+                log.warning("%s; the rest goes on", self.first)
+                self.first += f": {failure.cause}\nTo run it alone:\n    {self._call(failure)}"
+            self.counts[failure.key] += 1
+        if self.counts.total() >= IN_ALL:
+            self.raise_if_any()
+
+    def raise_if_any(self) -> None:
+        if (more := self.counts.total() - 1) > 0:
+            raise ExperimentError(
+                f"{self.first}\n{more} more failed. A point is left after {PER_POINT} failures, "
+                f"and a sweep after {IN_ALL}."
+            )
+        if self.first:
+            raise ExperimentError(self.first)
+
+    def _call(self, failure: Failure) -> str:
+        sweep = self.sweep
+        experiment = repr(sweep.reference) if sweep.reference else sweep.experiment.name
+        elsewhere = sweep.folder.parts and (sweep.files or not sweep.experiment.built_in)
+        folder = f", folder={str(sweep.folder)!r}" if elsewhere else ""
+        which = f"replica={failure.replica}, seed={sweep.seed}{folder}"
+        return f"import nnsweep as nn; nn.replay({experiment}, {failure.point}, {which})"

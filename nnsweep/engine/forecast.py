@@ -1,0 +1,75 @@
+"""What the rest of a sweep should take."""
+
+import math
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.declarations import ExperimentError, arguments_for
+from nnsweep.drawings import Formula
+from nnsweep.engine.grid import Grid, describe
+from nnsweep.engine.sweep import Sweep
+
+if TYPE_CHECKING:
+    from nnsweep.engine.store import Generation
+
+IDLE_WORKER_BYTES = 250 * 10**6
+
+
+@dataclass(frozen=True)
+class Forecast:
+    done: NDArray[np.bool_]
+    """Shape (points, replicas)."""
+    core_seconds: float
+    """NaN if nothing has been timed, and the experiment declares no cost."""
+    timed_share: float
+    """How much of that is at points that have been timed."""
+    worker_bytes: float
+    """NaN likewise."""
+
+
+def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
+    """A point that has not been timed gets its declared cost, scaled to those that have."""
+    grid = sweep.grid
+    done = generation.done(grid, sweep.replicas)
+    seconds, results, peak = generation.costs(grid)
+    left, timed = sweep.replicas - done.sum(axis=1), results > 0
+    declared = on_grid(sweep.experiment.cost or (lambda: 1.0), grid)
+    scale = 1.0 if sweep.experiment.cost else math.nan
+    if timed.any():
+        scale = seconds.sum() / (declared @ results)
+    rest = left * np.where(timed, seconds / results.clip(1), scale * declared)
+    memory = needs(sweep)[left > 0].max(initial=0) if sweep.experiment.memory else peak or math.nan
+    return Forecast(done, rest.sum(), rest[timed].sum() / (rest.sum() or 1), memory)
+
+
+def needs(sweep: Sweep) -> NDArray[np.float64]:
+    """The bytes that a worker needs at each point, as far as the experiment says."""
+    return IDLE_WORKER_BYTES + on_grid(sweep.experiment.memory or (lambda: 0.0), sweep.grid)
+
+
+def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> float:
+    """The most that an unfinished point needs, if a worker has that much."""
+    needed = needs(sweep) * ~done.all(axis=1)
+    if needed.max() > available:
+        place = np.unravel_index(needed.argmax(), sweep.grid.shape)
+        point = sweep.grid.fixed | {
+            name: values[k]
+            for (name, values), k in zip(sweep.grid.axes.items(), place, strict=True)
+        }
+        where = describe(arguments_for(sweep.experiment.memory or (lambda: 0), point))
+        raise ExperimentError(
+            f"{where or 'each point'} needs about {needed.max() / 1e9:.2g} GB, "
+            f"and a worker has {available / 1e9:.2g} GB"
+        )
+    return float(needed.max())
+
+
+def on_grid(formula: Formula, grid: Grid) -> NDArray[np.float64]:
+    """Its value at each point. It is called only along the axes that it names."""
+    part = grid.named_by(formula)
+    values = np.array([formula(**point) for point in part.points()], float)
+    shape = [len(each) if name in part.axes else 1 for name, each in grid.axes.items()]
+    return np.broadcast_to(values.reshape(shape), grid.shape).ravel()

@@ -1,0 +1,94 @@
+"""The workers of one run, wherever they are."""
+
+import logging
+import math
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from importlib.util import find_spec
+
+from distributed import Client, Security
+
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.cluster import BATCH_SYSTEMS, Cluster
+from nnsweep.engine.local import local_client
+
+PATIENCE = {"local": 60, "scheduler": 600, **dict.fromkeys(BATCH_SYSTEMS, 24 * 3600)}
+WORTH_MENTIONING = 10
+
+log = logging.getLogger("nnsweep")
+
+
+@dataclass
+class Pool:
+    client: Client
+    patience: float = PATIENCE["scheduler"]
+    scale: Callable[[int], None] = lambda _workers: None
+    _alone_since: float = field(default_factory=time.monotonic)
+    _mentioned: bool = False
+
+    def tend(self, wanted: int) -> int:
+        """Ask for so many workers, and return the number of tasks that can run now."""
+        self.scale(wanted)
+        slots, now = sum(self.client.nthreads().values()), time.monotonic()
+        if slots:
+            self._alone_since, self._mentioned = now, False
+        elif now > self._alone_since + self.patience:
+            raise ExperimentError(f"there has been no worker for {self.patience:g} s")
+        elif now > self._alone_since + WORTH_MENTIONING and not self._mentioned:
+            log.warning("waiting for a worker, for up to %g s", self.patience)
+            self._mentioned = True
+        return slots
+
+    def memory(self) -> float:
+        """The least that a task can count on, as far as the workers say."""
+        workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
+        return min((each["memory_limit"] or math.inf for each in workers), default=math.inf)
+
+
+@contextmanager
+def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
+    if cluster.dashboard and not find_spec("bokeh"):
+        raise ExperimentError("the dashboard needs Bokeh: pip install bokeh")
+    # Under Snakemake's executor, this process is the batch job.
+    kind = "local" if cluster.kind == "snakemake" else cluster.kind
+    patience = cluster.patience or PATIENCE[kind]
+    with ExitStack() as stack:
+        if kind == "local":
+            client = stack.enter_context(local_client(local_workers, dashboard=cluster.dashboard))
+            pool = Pool(client, patience)
+        elif kind == "scheduler":
+            pool = Pool(stack.enter_context(_connect(cluster)), patience)
+        else:
+            from nnsweep.engine.batch import batch_jobs
+
+            jobs = stack.enter_context(batch_jobs(cluster))
+            pool = Pool(jobs.client, patience, jobs.scale)
+        if cluster.dashboard:
+            log.warning("dashboard: %s", pool.client.dashboard_link)
+        yield pool
+
+
+def _connect(cluster: Cluster) -> Client:
+    """Without TLS files of its own, it takes those in the user's Dask configuration."""
+    if cluster.scheduler_file and not cluster.scheduler_file.is_file():  # Dask would wait for ever
+        raise ExperimentError(f"there is no scheduler file {cluster.scheduler_file}")
+    files = {
+        "tls_ca_file": cluster.tls_ca_file,
+        "tls_client_cert": cluster.tls_cert,
+        "tls_client_key": cluster.tls_key,
+    }
+    given = {name: str(path) for name, path in files.items() if path}
+    try:
+        return Client(
+            cluster.address,
+            scheduler_file=cluster.scheduler_file and str(cluster.scheduler_file),
+            security=Security(require_encryption=True, **given) if given else Security(),
+            set_as_default=False,
+        )
+    except (OSError, RuntimeError, TypeError, ValueError) as error:
+        where = cluster.address or cluster.scheduler_file
+        raise ExperimentError(
+            f"cannot reach the scheduler at {where}; check its address and TLS files ({error})"
+        ) from error

@@ -1,0 +1,15 @@
+"""A hash of the code that workers run, taken as it is imported."""
+
+from pathlib import Path
+
+from nnsweep.engine.dependencies import digest
+
+PACKAGE = Path(__file__).parent.parent
+CLIENTS_OWN = ("analysis", "api.py", "bundled", "cli.py", "config.py", "figures", "pipeline")
+
+CODE = digest(
+    path
+    for path in sorted(PACKAGE.rglob("*.py"))
+    if path.relative_to(PACKAGE).parts[0] not in CLIENTS_OWN
+    and not path.stem.endswith(("_study", "costs"))
+)[:12]

@@ -1,0 +1,144 @@
+"""Whatever goes wrong, the same command again gives the result of a clean run."""
+
+import errno
+import os
+import re
+import signal
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+import nnsweep as nn
+from nnsweep.engine import dispatch, parts, store
+from tests.helpers import NNSWEEP, SNAKEMAKE, alive, call, wait_until, write
+
+RUN = [*NNSWEEP, "run", "--cores", "2"]
+
+
+def test_workers_that_are_killed_are_replaced_while_the_run_is_watched(lab, client):
+    lab.configure()
+    with lab.stalling(RUN) as run:
+        wait_until(lambda: list(lab.store.glob("store/*/*.zip")))
+        assert "in use by another run" in call(RUN, lab.folder, succeeds=False)
+        status = call([*NNSWEEP, "status"], lab.folder)
+        assert re.search(r"(?s)own: \d+ of 80 .* left.*core-hours.* 0\.\d GB", status)
+        assert re.search(r"own: partial: \d+ of 80", call([*NNSWEEP, "plot"], lab.folder))
+        assert (lab.store / "partial/figures/x.png").exists()
+        for worker in lab.stalled():
+            os.kill(worker, signal.SIGKILL)
+        lab.stall.unlink()
+        assert run.wait(60) == 0, run.stdout.read()
+    lab.assert_equals_a_clean_run(client)
+    assert not (lab.store / "partial").exists()
+
+    # Another cluster is no reason to compute, or even to draw.
+    lab.configure(kind="scheduler", scheduler_file="none.json")
+    assert "Nothing to be done" in call(RUN, lab.folder)
+
+
+@pytest.mark.parametrize(
+    ("command", "kill", "number"),
+    [
+        (RUN, os.kill, signal.SIGKILL),
+        (RUN, os.killpg, signal.SIGINT),
+        ([*SNAKEMAKE, "--cores", "2"], os.kill, signal.SIGTERM),
+    ],
+    ids=["kill -9", "Ctrl-C", "SIGTERM"],
+)
+def test_a_stopped_client_leaves_no_process_and_resumes(lab, client, command, kill, number):
+    lab.configure()
+    with lab.stalling(command) as run:
+        if number == signal.SIGKILL:  # what is finished must reach the disk by itself
+            wait_until(lambda: list(lab.store.glob("store/*/*.zip")), seconds=10)
+        descendants = psutil.Process(run.pid).children(recursive=True)
+        kill(run.pid, number)
+        assert run.wait(30) != 0
+        wait_until(lambda: not alive(descendants), seconds=30)
+    left = int(re.search(r"(\d+) of 80 results to compute", call(command, lab.folder))[1])
+    assert 40 <= left < 80
+    lab.assert_equals_a_clean_run(client)
+
+
+INTERRUPTED = """
+    import os, pathlib, nnsweep as nn
+    from nnsweep.engine import dispatch, store
+    from nnsweep.engine.local import local_client
+
+    dispatch.SAVE_SECONDS, dispatch.TASK_SECONDS, store.MAX_SMALL_PARTS = 0, 1e-4, 3
+    usual, calls = pathlib.Path.{step}, []
+
+    def interrupted(path, *more, **options):
+        if str((path, *more)[-1]).endswith(".zip"):
+            calls.append(path)
+            if len(calls) == 2:
+                os.kill(os.getpid(), {number})
+        return usual(path, *more, **options)
+
+    pathlib.Path.{step} = interrupted
+    with local_client(1, processes=False) as client:
+        nn.sweep({lab.experiment!r}, {lab.GRID}, {lab.REPLICAS}, store="results/own", client=client)
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("step", ["replace", "unlink"], ids=["write", "compaction"])
+def test_a_signal_in_the_middle_of(lab, client, step, number):
+    script = INTERRUPTED.format(step=step, number=int(number), lab=lab)
+    call([sys.executable, write(lab.folder / "script.py", script)], lab.folder, succeeds=False)
+    assert 0 < nn.load(lab.store).computed.sum() < lab.RESULTS
+    for draft in lab.store.glob("store/*/.*.draft"):
+        os.utime(draft, (time.time() - 2 * parts.STALE_SECONDS,) * 2)
+    lab.assert_equals_a_clean_run(client, lab.sweep(store=lab.store, client=client))
+    assert not list(lab.store.glob("store/*/.*"))
+
+
+def test_a_full_disk(lab, client, monkeypatch):
+    """A limit on the size of files makes real writes fail half way."""
+    nn.sweep(lab.experiment, lab.GRID, 5, store=lab.store, client=client)
+    script = f"""
+        import resource, nnsweep as nn
+        from nnsweep.engine.local import local_client
+
+        with local_client(1, processes=False) as client:
+            nn.sweep({lab.experiment!r}, {lab.GRID}, 1, client=client)  # compiles
+            resource.setrlimit(resource.RLIMIT_FSIZE, (1500, 1500))
+            nn.sweep({lab.experiment!r}, {lab.GRID}, 20, store="results/own", client=client)
+    """
+    printed = call([sys.executable, write(lab.folder / "script.py", script)], lab.folder, False)
+    assert os.strerror(errno.EFBIG) in printed
+    assert nn.load(lab.store).computed.sum() == 20
+    assert not list(lab.store.glob("store/*/.*"))
+    lab.assert_equals_a_clean_run(client, lab.sweep(store=lab.store, client=client))
+
+
+def test_a_part_that_is_damaged_during_a_run(lab, client, monkeypatch):
+    written = []
+
+    def write_badly_once(folder, records):
+        written.append(path := parts.write_part(folder, records))
+        if len(written) == 1:
+            path.write_bytes(path.read_bytes()[:-5])
+        return path
+
+    monkeypatch.setattr(store, "write_part", write_badly_once)
+    lab.assert_equals_a_clean_run(client, lab.sweep(store=lab.store, client=client))
+    assert len(list(lab.store.glob("store/*/*.damaged"))) == 1
+
+
+def test_two_runs_on_one_store_need_no_lock(lab, client, monkeypatch):
+    monkeypatch.setattr(dispatch, "SAVE_SECONDS", 0)
+    monkeypatch.setattr(dispatch, "TASK_SECONDS", 1e-3)
+    monkeypatch.setattr(store, "MAX_SMALL_PARTS", 2)
+    clean = lab.sweep(client=client)
+    with ThreadPoolExecutor() as threads:
+        runs = [
+            threads.submit(
+                nn.sweep, lab.experiment, lab.GRID, replicas, store=lab.store, client=client
+            )
+            for replicas in (20, 15)
+        ]
+    assert runs[0].result().identical(clean)
+    assert runs[1].result().identical(clean.isel(replica=slice(15)))
