@@ -44,7 +44,8 @@ def test_cancelled_workers_are_replaced_and_the_result_is_the_local_one(lab, cli
         ours = Security(**{name: str(keys / file) for name, file in files.items()})
         # What other machines could reach answers to this run's certificate alone.
         opened = listeners([psutil.Process(run.pid), workers[0], workers[0].parent()])
-        assert (exposed := {each.port for each in opened if each.ip != "127.0.0.1"})
+        exposed = {each.port for each in opened if each.ip != "127.0.0.1"}
+        assert exposed
         for address in (f"tls://127.0.0.1:{port}" for port in exposed):
             assert asyncio.run(ask(address, **ours.get_connection_args("client")))
             assert_closed_to_strangers(address)

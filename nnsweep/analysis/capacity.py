@@ -1,5 +1,6 @@
 """The place of a transition at each size and at infinite size, with resampled intervals."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -15,7 +16,7 @@ from nnsweep.declarations import Experiment, Transition
 
 RESAMPLES = 2000
 FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
-WEIGHTS_AT_ONCE = 2**22
+ENTRIES_AT_ONCE = 2**20
 
 Row = tuple[float, float, float, float, float, str]
 """The estimate, its interval, the standard error that this implies, the systematic, a note."""
@@ -74,64 +75,77 @@ def _fraction_rows(
     replicas: xr.Dataset, experiment: Experiment, transition: Transition, others: list[str]
 ) -> list[Row]:
     control, size = transition.control, transition.size
-    # Three counts for each replica: it succeeded, it may have, and it was run at all.
     values = replicas[transition.observable]
     computed = layout.computed(replicas) & values.notnull().any("replica")
-    surely = values.fillna(0).astype(np.float32)
-    decided = values.notnull() & (transition.timed | ~layout.gave_up(replicas))
-    possibly = surely.where(decided, computed)
-    stacked = xr.concat(xr.broadcast(surely, possibly, computed), "(count)", coords="minimal")
-    counts = stacked.transpose(*others, "replica", "(count)", size, control).values.astype(
-        np.float32
-    )
+    undecided = computed & (values.isnull() | (not transition.timed) & layout.gave_up(replicas))
     x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
     x_values, rows = x.transpose(*others, size, control).values, []
-    for place in np.ndindex(counts.shape[:-4]):
-        crossings = _crossings(counts[place], x_values[place], transition)
+    tallies = [
+        each.broadcast_like(values).transpose(*others, size, "replica", control).values
+        for each in (values, undecided, computed)
+    ]
+    for place in np.ndindex(x_values.shape[:-2]):
+        found, doubtful, were_run = (each[place] for each in tallies)
+        crossings = _crossings(found, doubtful, were_run, x_values[place], transition)
         if transition.extrapolate:
             crossings.append(_limit(crossings, replicas[size].values, transition))
-        run = counts[place][:, 2].sum(axis=0)
-        fewest = int(run[run > 0].min(initial=len(counts[place])))
+        run = were_run.sum(axis=1)
+        fewest = int(run[run > 0].min(initial=replicas.sizes["replica"]))
         rows += [_row(crossing, fewest) for crossing in crossings]
     return rows
 
 
-def _crossings(counts: NDArray, x: NDArray, transition: Transition) -> list[Crossing]:
-    """One for each size. `counts` has the shape (replica, 3, size, control)."""
-    totals = np.concatenate([counts.sum(axis=0, dtype=float)[None], _resampled_totals(counts)])
+def _crossings(
+    values: NDArray, undecided: NDArray, computed: NDArray, x: NDArray, transition: Transition
+) -> list[Crossing]:
+    """One for each size. The first three arrays have the shape (size, replica, control)."""
+    examples, frequency = _kinds(values, undecided, computed)
     crossings = []
-    for (surely, possibly, run), loads in zip(totals.transpose(2, 1, 0, 3), x, strict=True):
-        present = run[0] > 0
-        low, high = (each[:, present] / run[:, present].clip(1) for each in (surely, possibly))
-        observed = low[:1]
-        if transition.rising:
-            observed, low, high = 1 - observed, 1 - high, 1 - low
-        loads, n = loads[present], len(counts)
-        if len(loads) < 2 or not observed[0, 0] > 0.5 > observed[0, -1]:
-            crossings.append(_unbracketed(observed[0], loads, transition.control))
+    for k, all_loads in enumerate(x):
+        # Three counts for each kind of replica: it succeeded, it may have, and it was run at all.
+        run, surely = computed[k, examples], np.nan_to_num(values[k, examples].astype(float))
+        counts = np.stack([surely, np.where(undecided[k, examples], run, surely), run])
+        counts, loads = counts[..., run.any(axis=0)], all_loads[run.any(axis=0)]
+        observed, possible = _fractions(frequency[None], counts, rising=False)
+        falling = 1 - observed if transition.rising else observed
+        if len(loads) < 2 or not falling[0, 0] > 0.5 > falling[0, -1]:
+            crossings.append(_unbracketed(falling[0], loads, transition.control))
             continue
-        crossings.append(
-            Crossing(
-                half_point(loads, observed, n).item(),
-                half_point(loads, low[1:], n, side=-1),
-                half_point(loads, high[1:], n, side=+1),
-                "replicas that gave up widen the interval" if (low[0] != high[0]).any() else "",
-            )
-        )
+        n, least, most = frequency.sum(), [], []
+        for weights in _resamples(frequency, len(all_loads)):
+            low, high = _fractions(weights, counts, transition.rising)
+            least.append(half_point(loads, low, n, side=-1))
+            most.append(half_point(loads, high, n, side=+1))
+        note = "replicas that gave up widen the interval" if (observed != possible).any() else ""
+        estimate = half_point(loads, falling, n).item()
+        crossings.append(Crossing(estimate, np.concatenate(least), np.concatenate(most), note))
     return crossings
 
 
-def _resampled_totals(counts: NDArray) -> NDArray:
-    """Sums over resamples of whole replicas, which keeps the correlation between points."""
-    n = len(counts)
-    flat = np.ascontiguousarray(counts.reshape(n, -1))
-    # Many replicas are alike, and drawing how often each kind comes up is the same and quicker.
-    as_bytes = flat.view(f"V{flat[0].nbytes}").ravel()
-    _, first, frequency = np.unique(as_bytes, return_index=True, return_counts=True)
-    kinds, rng = flat[first].astype(float), np.random.default_rng(0)
-    blocks = np.array_split(np.arange(RESAMPLES), 1 + RESAMPLES * len(kinds) // WEIGHTS_AT_ONCE)
-    totals = [rng.multinomial(n, frequency / n, len(block)) @ kinds for block in blocks]
-    return np.concatenate(totals).reshape(RESAMPLES, *counts.shape[1:])
+def _kinds(*arrays: NDArray) -> tuple[NDArray, NDArray]:
+    """A replica of each kind, and how many are like it. Drawing kinds is the same, and quicker."""
+    kind = np.zeros(arrays[0].shape[1], int)
+    for table in (table for array in arrays for table in array):
+        rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
+        if (rows != rows[0]).any():
+            kind = np.unique_inverse(kind * len(rows) + np.unique_inverse(rows)[1])[1]
+    _, examples, frequency = np.unique(kind, return_index=True, return_counts=True)
+    return examples, frequency
+
+
+def _resamples(frequency: NDArray, points: int) -> Iterator[NDArray]:
+    """How often each kind comes up in resamples of whole replicas; the same ones in every call."""
+    n, rng = frequency.sum(), np.random.default_rng(0)
+    at_once = max(1, ENTRIES_AT_ONCE // max(len(frequency), points))
+    for done in range(0, RESAMPLES, at_once):
+        yield rng.multinomial(n, frequency / n, min(at_once, RESAMPLES - done))
+
+
+def _fractions(weights: NDArray, counts: NDArray, rising: bool) -> tuple[NDArray, NDArray]:
+    """For each row of weights, the least and the most that the falling fraction can be."""
+    surely, possibly, run = weights.astype(float) @ counts
+    low, high = surely / run.clip(1), possibly / run.clip(1)
+    return (1 - high, 1 - low) if rising else (low, high)
 
 
 def _unbracketed(fractions: NDArray, x: NDArray, control: str) -> Crossing:

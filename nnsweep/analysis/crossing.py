@@ -30,12 +30,11 @@ def half_point(x: NDArray, fractions: NDArray, n: int, side: int = 0) -> NDArray
     transition is: `side` −1 or +1 then gives the lowest or highest place that fits.
     """
     falling = -np.sort(-fractions, axis=-1)  # noise may have put neighbours out of order
-    probit = ndtri(falling.clip(0.5 / (n + 1), 1 - 0.5 / (n + 1)))
-    rows = np.arange(len(falling))
+    rows, edge = np.arange(len(falling)), 0.5 / (n + 1)
 
     def after(count: NDArray) -> NDArray:
         right = count.clip(1, len(x) - 1)
-        above, below = probit[rows, right - 1], probit[rows, right]
+        above, below = ndtri(falling[rows, [right - 1, right]].clip(edge, 1 - edge))
         share = np.divide(above, above - below, out=np.full(len(rows), 0.5), where=above > below)
         if side < 0:
             share[falling[rows, right] <= 0] = 0

@@ -11,6 +11,8 @@ from nnsweep.declarations import Transition
 from nnsweep.drawings import Series
 from nnsweep.figures import style
 
+MAX_CURVES = 16
+
 
 def coordinates(dataset: xr.Dataset, *leaving_out: str | None) -> dict[str, list[Any]]:
     names = [name for name in layout.axes(dataset) if name not in leaving_out]
@@ -30,9 +32,17 @@ def series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dic
         yield data, style.look(0, 1)
         return
     values = np.atleast_1d(data[name]).tolist()
-    for k, value in enumerate(values):
-        look = style.look(k, len(values)) | {"label": style.setting({name: value})}
-        yield data.isel({name: k}, missing_dims="ignore"), look
+    shown = np.unique(np.linspace(0, len(values) - 1, min(len(values), MAX_CURVES)).round()).astype(
+        int
+    )
+    for k, place in enumerate(shown):
+        label = style.setting({name: values[place]})
+        if place == shown[-1] and len(shown) < len(values):
+            label += f" ({len(shown)} of {len(values)} curves)"
+        yield (
+            data.isel({name: place}, missing_dims="ignore"),
+            style.look(k, len(shown)) | {"label": label},
+        )
 
 
 def restricted(data: xr.Dataset, only: Mapping[str, Sequence[Any]]) -> xr.Dataset | None:
