@@ -6,7 +6,7 @@ from importlib import import_module
 
 from tabulate import tabulate
 
-GROUPS = ("optimal", "networks", "recall", "binary", "boltzmann", "sweeps", "scale")
+GROUPS = ("optimal", "networks", "recall", "binary", "boltzmann", "sweeps", "scale", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "other peers")
 
 

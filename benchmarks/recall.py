@@ -1,7 +1,7 @@
 """Hebb's rule and recall from 32 cues, each with a tenth of its spins wrong."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 from hopfieldnetwork import HopfieldNetwork
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 import nnsweep as nn
 from benchmarks.timing import Row, Times, race, row
+from nnsweep.dynamics.recall import shuffle
 from nnsweep.patterns import noisy_copies
 
 CUES = 32
@@ -97,6 +98,53 @@ def stochastic(N: int, alpha: float, update: str, temperature: float = 0.0) -> T
     return times
 
 
+def dense_directly(xi: NDArray, cues: NDArray, degree: int, update: str) -> NDArray:
+    """One sweep. For each spin, the energies with and without its flip, for all cues at once."""
+    X, states = xi.astype(float), cues.astype(float)
+    overlaps = states @ X.T
+    for i in np.arange(xi.shape[1]) if update == "parallel" else first_order(xi.shape[1]):
+        flipped = overlaps - 2 * states[:, i, None] * X[:, i]
+        flips = power(flipped, degree).sum(axis=1) > power(overlaps, degree).sum(axis=1)
+        states[flips, i] *= -1
+        if update == "sequential":
+            overlaps[flips] = flipped[flips]
+    return states
+
+
+def dense_blas(xi: NDArray, cues: NDArray, degree: int) -> NDArray:
+    """One parallel sweep as matrix products, by the identity that we use."""
+    X, states = xi.astype(float), cues.astype(float)
+    here, above, below = (power(states @ X.T + step, degree) for step in (0, 2, -2))
+    loss = (2 * here - above - below).sum(axis=1, keepdims=True) + states * ((above - below) @ X)
+    return np.where(loss < 0, -states, states)
+
+
+def power(x: NDArray, degree: int) -> NDArray:
+    return reduce(np.multiply, [x] * degree) if degree else np.exp(x)  # quicker than x**degree
+
+
+def first_order(N: int) -> NDArray:
+    shuffle(order := np.arange(N), np.random.default_rng(0))
+    return order
+
+
+def dense(N: int, p: int, degree: int, update: str, with_blas: bool = False) -> Times:
+    """Degree 0 stands for the exponential."""
+    xi, cues = problem(N, p / N)
+    kind = {"degree": degree} if degree else {"interaction": "exponential"}
+    peer = {"NumPy": partial(dense_directly, xi, cues, degree, update)}
+    times, answers = race(
+        {
+            "nnsweep": lambda: (
+                nn.train_network(xi, "dense", **kind).recall(cues, update, 0, 0, 1).states
+            )
+        }
+        | ({"BLAS": partial(dense_blas, xi, cues, degree)} if with_blas else peer)
+    )
+    np.testing.assert_array_equal(*answers.values())
+    return times
+
+
 def rows() -> Iterator[Row]:
     yield row("Hebb, parallel, N = 4000, α = 0.14", [parallel(4000, 0.14)])
     yield row("Hebb, parallel, N = 777, α = 0.05, 0.2", [parallel(777, a) for a in (0.05, 0.2)])
@@ -105,3 +153,11 @@ def rows() -> Iterator[Row]:
     for update in ("parallel", "sequential"):
         work = f"Hebb, {update}, T = 0.4, N = 1000, α = 0.05, {THERMAL_STEPS} sweeps"
         yield row(work, [stochastic(1000, 0.05, update, 0.4)])
+    cases = (100, 500, 3), (333, 5000, 4), (60, 20_000, 0)
+    work = "dense, {}, N = 60 to 333, p = 500 to 20,000, one sweep"
+    for update in ("parallel", "sequential"):
+        yield row(work.format(update), [dense(*case, update) for case in cases])
+    yield row(
+        work.format("parallel") + ", against our own identity",
+        [dense(*case, "parallel", True) for case in cases],
+    )

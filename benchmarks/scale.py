@@ -80,8 +80,9 @@ def host(address: str, security: Security, count: int) -> None:
 
     async def serve() -> None:
         options = dict(nthreads=1, memory_limit=0, dashboard_address=f"{LOOPBACK}:0", host=LOOPBACK)
-        workers = [await Worker(address, security=security, **options) for _ in range(count)]
-        for worker in workers:  # on real nodes these would not compete for two cores
+        for _ in range(count):
+            worker = await Worker(address, security=security, **options)
+            # On real nodes the workers' own monitors would not compete for the client's cores.
             for name in set(worker.periodic_callbacks) - {"heartbeat", "keep-alive"}:
                 worker.periodic_callbacks[name].stop()
         await asyncio.Event().wait()

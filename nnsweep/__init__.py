@@ -7,7 +7,18 @@ __version__ = "0.1.0"
 
 if TYPE_CHECKING:
     from nnsweep import theory
-    from nnsweep.api import capacity, generations, load, plot, plot_all, replay, summarize, sweep
+    from nnsweep.api import (
+        capacity,
+        generations,
+        load,
+        plot,
+        plot_all,
+        plot_scaling,
+        replay,
+        scaling,
+        summarize,
+        sweep,
+    )
     from nnsweep.boltzmann.classifier import BoltzmannClassifier
     from nnsweep.boltzmann.machine import BoltzmannMachine
     from nnsweep.declarations import ExperimentError, Replica, Transition, experiment
@@ -20,7 +31,18 @@ if TYPE_CHECKING:
 
 # Each name is imported on first use, so that `import nnsweep` loads no heavy library.
 _HOMES = {
-    "api": ("capacity", "generations", "load", "plot", "plot_all", "replay", "summarize", "sweep"),
+    "api": (
+        "capacity",
+        "generations",
+        "load",
+        "plot",
+        "plot_all",
+        "plot_scaling",
+        "replay",
+        "scaling",
+        "summarize",
+        "sweep",
+    ),
     "boltzmann.classifier": ("BoltzmannClassifier",),
     "boltzmann.machine": ("BoltzmannMachine",),
     "dynamics.annealing": ("anneal",),

@@ -11,16 +11,17 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from nnsweep import analysis
-from nnsweep.declarations import Experiment, Measurement, Transition
+from nnsweep.declarations import Experiment, Measurement, Scaling, Transition
 from nnsweep.engine import data
 from nnsweep.engine import store as stores
 from nnsweep.engine.cluster import Cluster
 from nnsweep.engine.dataset import assemble
 from nnsweep.engine.grid import disorder_key, point_key
-from nnsweep.engine.run import run_sweep
-from nnsweep.engine.sweep import Sweep, plan_sweep
+from nnsweep.engine.run import Runner
+from nnsweep.engine.sweep import plan_either, plan_sweep
 from nnsweep.engine.tasks import with_streams
 from nnsweep.experiments import BUILT_IN, find_experiment
+from nnsweep.precision import complete
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -35,20 +36,25 @@ _swept: dict[str, Experiment] = {}
 def sweep(
     experiment: Reference,
     grid: Mapping[str, Any],
-    replicas: int = 100,
+    replicas: int | None = None,
     seed: int = 1,
     store: str | PathLike[str] | None = None,
     cores: int | None = None,
     client: "Client | None" = None,
     cluster: Mapping[str, Any] | None = None,
+    precision: float | None = None,
+    budget: int | None = None,
 ) -> xr.Dataset:
-    """Run `replicas` independent draws of an experiment at every point of a grid.
+    """Run `replicas` (100) independent draws of an experiment at every point of a grid.
 
     `experiment` is a built-in's name or a function `f(rng, **point)` that returns a dict of
     numbers or arrays. In `grid` a list or a range {start, stop, step} is an axis, and a single
     value is fixed. With `store`, a folder, finished work is kept and never computed again.
     The work runs on `client`, or on a Dask cluster of `cores` processes (default: all), or on
     the `cluster` that is described as in a configuration.
+
+    With `precision`, the loads and the replicas are chosen so that the capacity's interval has
+    at most that half-width, within a `budget` of replicas at a point.
 
     Returns a dataset with a dimension for each axis, and `replica`.
     """
@@ -59,11 +65,12 @@ def sweep(
     where = client or Cluster.model_validate(cluster or {})
     if isinstance(where, Cluster) and where.kind == "snakemake":
         raise ValueError("cluster: the kind snakemake is for `nnsweep run`; from Python use slurm")
-    plan = _plan(experiment, grid, replicas, seed, Path())
+    found, where_from = _find(experiment, grid, Path())
+    replicas = 100 if replicas is None and precision is None else replicas
+    plan = plan_either(found, grid, replicas, precision, budget, seed, *where_from)
     _swept[plan.generation] = plan.declared
     with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
-        generation = run_sweep(plan, Path(folder).expanduser(), plan.experiment.name, cores, where)
-        return assemble(generation, plan)
+        return complete(plan, Runner(Path(folder).expanduser(), found.name, cores, where))
 
 
 def replay(
@@ -77,24 +84,25 @@ def replay(
 
     Files are looked for in `folder`, as they are beside a configuration.
     """
-    plan = _plan(experiment, point, 1, seed, Path(folder))
+    declared, where_from = _find(experiment, point, Path(folder))
+    plan = plan_sweep(declared, point, 1, seed, *where_from)
     if plan.grid.axes:
         raise ValueError(f"a point has one value of {', '.join(plan.grid.axes)}, not a list")
     found, fixed = plan.experiment, plan.grid.fixed
-    measure = with_streams(found.measure, data.load(found, plan.grid, plan.files))
+    measure = with_streams(found.measure, data.load(plan))
     with threadpool_limits(1):
         return measure(
             plan.seed, disorder_key(fixed, found.disorder), point_key(fixed), fixed, replica, {}
         )
 
 
-def _plan(
-    experiment: Reference, grid: Mapping[str, Any], replicas: int, seed: int, folder: Path
-) -> Sweep:
+def _find(experiment: Reference, grid: object, folder: Path) -> tuple[Experiment, tuple[Path, str]]:
     if not isinstance(grid, Mapping):
         raise ValueError(f'grid: must be a dict such as {{"N": [50, 100]}}, not {grid!r}')
-    reference = experiment if isinstance(experiment, str) else ""
-    return plan_sweep(find_experiment(experiment, folder), grid, replicas, seed, folder, reference)
+    return find_experiment(experiment, folder), (
+        folder,
+        experiment if isinstance(experiment, str) else "",
+    )
 
 
 def generations(store: str | PathLike[str]) -> list[str]:
@@ -144,6 +152,25 @@ def capacity(
     return analysis.capacity(replicas, declared, transition)
 
 
+def scaling(
+    replicas: xr.Dataset, experiment: Reference | None = None, **options: Any
+) -> xr.Dataset:
+    """The critical point by three routes, each with its 95 % interval; see docs/scaling.md.
+
+    `crossing` is where neighbouring sizes cross. `limit` extrapolates each size's `midpoint`.
+    `critical` and `nu` collapse the curves. The options are `observable`, `control`, `size`,
+    `level` and `exponent`; by default they are those of the experiment's transition.
+    """
+    return analysis.scaling(*_read(replicas, experiment), Scaling(**options))
+
+
+def plot_scaling(
+    replicas: xr.Dataset, experiment: Reference | None = None, **options: Any
+) -> "Figure":
+    """The figure for `scaling`."""
+    return next(_figures(replicas, "scaling", experiment, Scaling(**options)))[1]
+
+
 def plot(
     replicas: xr.Dataset, name: str | None = None, experiment: Reference | None = None
 ) -> "Figure":
@@ -164,11 +191,14 @@ def plot_all(replicas: xr.Dataset, experiment: Reference | None = None) -> dict[
 
 
 def _figures(
-    replicas: xr.Dataset, only: str | None, experiment: Reference | None
+    replicas: xr.Dataset,
+    only: str | None,
+    experiment: Reference | None,
+    asked: Scaling | None = None,
 ) -> Iterator[tuple[str, "Figure"]]:
     from nnsweep.figures import draw  # Matplotlib is slow to import
 
-    findings = analysis.analyse(*_read(replicas, experiment))
+    findings = analysis.analyse(*_read(replicas, experiment), asked)
     return ((drawing.name, figure) for drawing, figure in draw(findings, only))
 
 
@@ -180,4 +210,5 @@ def _read(replicas: xr.Dataset, given: Reference | None) -> tuple[xr.Dataset, Ex
     built_in = replicas.attrs.get("built_in") and BUILT_IN.get(replicas.attrs["experiment"])
     replicas = replicas.compute()
     values = {str(name): each.values.ravel().tolist() for name, each in replicas.coords.items()}
+    values.pop("replica", None)
     return replicas, (swept or built_in or Experiment(dict)).focused(values)

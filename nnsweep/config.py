@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -10,9 +10,9 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidati
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
-from nnsweep.declarations import Value
+from nnsweep.declarations import Scaling, Transition, Value
 from nnsweep.engine.cluster import Cluster
-from nnsweep.engine.sweep import Sweep, plan_sweep, unknown_name
+from nnsweep.engine.sweep import Sweep, plan_either, unknown_name
 from nnsweep.experiments import find_experiment
 
 MAX_BYTES = 2**20
@@ -27,6 +27,10 @@ def _no_booleans(value: object) -> object:
     if isinstance(value, bool):
         raise ValueError("Input should be a whole number")
     return value
+
+
+def _true_or_section(value: object) -> object:
+    return {} if value is True else None if value is False else value
 
 
 class Section(BaseModel):
@@ -48,8 +52,14 @@ class SweepSection(Section):
 
     experiment: str
     """A built-in's name, my_file.py:my_function, or package.module:function."""
-    replicas: Annotated[int, Field(ge=1), BeforeValidator(_no_booleans)]
+    replicas: Annotated[int, Field(ge=1), BeforeValidator(_no_booleans)] | None = None
     """Independent draws of the disorder at each point."""
+    precision: float | None = None
+    """In place of replicas and loads: the half-width that the capacity's interval should have."""
+    budget: int | None = None
+    """With precision: the most replicas at a point."""
+    scaling: Annotated[Scaling | None, BeforeValidator(_true_or_section)] = None
+    """Finite-size scaling: true, or its options."""
     # The values are checked by `plan_sweep`, against the experiment's own signature.
     grid: dict[str, SkipValidation[Value | Range | list[Value | Range]]] = {}
     """The experiment's parameters. A list or a range is an axis; a single value is fixed."""
@@ -70,7 +80,12 @@ class ConfigFile(Section):
     """The sweeps, by name. Each name becomes a folder."""
 
 
-SECTIONS: tuple[type[BaseModel], ...] = (ConfigFile, Cluster, SweepSection)  # by their depth
+SECTIONS: tuple[type[BaseModel], ...] = (
+    ConfigFile,
+    Cluster,
+    SweepSection,
+    Scaling,
+)  # by their depth
 
 
 @dataclass(frozen=True)
@@ -94,14 +109,12 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         try:
             experiment = find_experiment(section.experiment, path.parent)
             key = f"sweeps.{name}."
-            sweeps[name] = plan_sweep(
-                experiment,
-                section.grid,
-                section.replicas,
-                file.seed,
-                path.parent,
-                section.experiment,
+            size = section.replicas, section.precision, section.budget
+            plan = plan_either(
+                experiment, section.grid, *size, file.seed, path.parent, section.experiment
             )
+            sweeps[name] = replace(plan, scaling=section.scaling)
+            _check_scaling(sweeps[name])
         except ValueError as error:
             faults.append(key + str(error))
         if names.count(name.lower()) > 1:
@@ -112,6 +125,18 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     if faults:
         raise _refusal(path, faults)
     return Config(output, sweeps, file.cluster)
+
+
+def _check_scaling(sweep: Sweep) -> None:
+    if sweep.scaling and sweep.precision:
+        raise ValueError(
+            "scaling: it needs whole curves, and `precision` computes only their middle"
+        )
+    if asked := sweep.scaling:
+        usual = sweep.experiment.transition or Transition()
+        for name, fewest in ((asked.control or usual.control, 3), (asked.size or usual.size, 2)):
+            if len(sweep.grid.axes.get(name, ())) < fewest:
+                raise ValueError(f"scaling: it needs an axis {name} of at least {fewest} numbers")
 
 
 def _read_yaml(path: Path) -> dict[Any, Any]:

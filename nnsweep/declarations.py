@@ -8,6 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Any, Protocol
 
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat
+
 from nnsweep.drawings import Drawing, Formula
 
 if TYPE_CHECKING:
@@ -28,6 +30,8 @@ class Replica(Protocol):
     number: int
     cache: dict[Any, Any]
     """Shared by the points with the same disorder. It must never change a result."""
+    functions: Mapping[Any, Callable[..., Any]]
+    """The user's own, by the values that stand for them; see `Experiment.functions`."""
     data: Any
     """What the experiment's `load` returned for this point."""
 
@@ -64,6 +68,20 @@ class Transition:
         return f"{self.control}_c"
 
 
+class Scaling(BaseModel):
+    """Finite-size scaling of an observable. What is left out is the experiment's transition's."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    observable: str = ""
+    control: str = ""
+    size: str = ""
+    level: float | None = None
+    """What the mean passes through: by default one half, or else the middle of its range."""
+    exponent: NonNegativeFloat = 0
+    """The extrapolation is linear in size^(−exponent)."""
+
+
 @dataclass(frozen=True)
 class Experiment:
     """A function `measure(rng, **point)` that returns named observables, and its declarations."""
@@ -76,6 +94,11 @@ class Experiment:
     files: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Parameters that name files, each with the values that do not. The files' content is part
     of the identity of the results."""
+    functions: Sequence[str] = ()
+    """Parameters that may also be a user's function, or `file.py:function`. The grid may then set
+    that function's options too, which `measure` gets as keywords."""
+    fill: Callable[..., Mapping[str, Value]] | None = None
+    """Parameters that follow from the files, which it is given as paths."""
     load: Callable[..., Any] | None = None
     """Reads `replica.data`, once for each value of the parameters that it names. Files are
     given to it as paths."""
@@ -96,8 +119,10 @@ class Experiment:
     figures: Sequence[Drawing] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     """Axis labels for parameters and observables, in Matplotlib's notation."""
+    papers: Sequence[str] = ()
+    """To cite."""
     focus: Callable[[Mapping[str, list[Value]]], Mapping[str, Any]] | None = None
-    """From the values of a sweep's parameters, the `transition` and `figures` that suit it."""
+    """From the values of a sweep's parameters, the declarations that suit it."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Mapping[str, Any]:
         return self.measure(*args, **kwargs)

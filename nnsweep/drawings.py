@@ -132,6 +132,36 @@ class Spread:
     logarithmic: bool = False
 
 
+@dataclass(frozen=True)
+class Images:
+    """An observable that is a stack of pictures between −1 and 1, one for each of the `rows`."""
+
+    name: str
+    observable: str
+    rows: Sequence[str]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class ScalingPanels:
+    """The finite-size scaling that a sweep has asked for."""
+
+    name: str = "scaling"
+    caption: str = (
+        "Left: the curves. Middle: where each passes the level, with a straight line to infinite "
+        "size, and where neighbouring sizes cross. Right: the collapse."
+    )
+
+
 Drawing = (
-    Spread | Curves | CapacityCurves | Extrapolation | TheoryCurves | Histogram | PhaseDiagram | Map
+    Images
+    | ScalingPanels
+    | Spread
+    | Curves
+    | CapacityCurves
+    | Extrapolation
+    | TheoryCurves
+    | Histogram
+    | PhaseDiagram
+    | Map
 )

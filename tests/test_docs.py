@@ -6,7 +6,12 @@ import pytest
 from nnsweep.config import load_config
 from tests.helpers import ROOT, call, write
 
-PAGES = [ROOT / "README.md", ROOT / "config/README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [
+    ROOT / "README.md",
+    ROOT / "config/README.md",
+    ROOT / "examples/README.md",
+    *sorted(ROOT.glob("docs/*.md")),
+]
 
 
 def blocks(page, language):

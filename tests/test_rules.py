@@ -13,7 +13,7 @@ from nnsweep.patterns import noisy_copies, random_associations
 from tests.helpers import reference
 from tests.test_optimal import qp_stability
 
-every_rule = pytest.mark.parametrize("rule", RULES)
+every_rule = pytest.mark.parametrize("rule", [name for name in RULES if name != "dense"])
 every_neuron_rule = pytest.mark.parametrize("rule", NEURON_RULES)
 ITERATIVE = [name for name, rule in RULES.items() if "max_steps" in rule.options]
 seeds = st.integers(0, 10**6)

@@ -6,8 +6,9 @@ import xarray as xr
 
 from nnsweep.analysis import layout
 from nnsweep.analysis.capacity import capacity, why_no_capacity
+from nnsweep.analysis.scaling import scaling
 from nnsweep.analysis.summary import summarize
-from nnsweep.declarations import Experiment, Transition
+from nnsweep.declarations import Experiment, Scaling, Transition
 
 
 @dataclass(frozen=True)
@@ -18,14 +19,16 @@ class Findings:
     replicas: xr.Dataset
     summary: xr.Dataset
     capacity: xr.Dataset | None
+    scaling: xr.Dataset | None = None
 
     @property
     def transition(self) -> Transition | None:
         return layout.transition_of(self.replicas, self.experiment)
 
 
-def analyse(replicas: xr.Dataset, experiment: Experiment) -> Findings:
+def analyse(replicas: xr.Dataset, experiment: Experiment, asked: Scaling | None = None) -> Findings:
     transition, table = layout.transition_of(replicas, experiment), None
     if transition and not why_no_capacity(replicas, transition):
         table = capacity(replicas, experiment, transition)
-    return Findings(experiment, replicas, summarize(replicas, experiment), table)
+    scaled = scaling(replicas, experiment, asked) if asked else None
+    return Findings(experiment, replicas, summarize(replicas, experiment), table, scaled)

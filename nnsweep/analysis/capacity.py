@@ -1,6 +1,5 @@
 """The place of a transition at each size and at infinite size, with resampled intervals."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,12 +10,12 @@ from scipy.special import ndtri
 from nnsweep.analysis import layout
 from nnsweep.analysis.crossing import Crossing, extrapolate, half_point, missing
 from nnsweep.analysis.means import level_crossings
+from nnsweep.analysis.resampling import kinds_of_replicas, resamples
 from nnsweep.analysis.summary import TAIL
 from nnsweep.declarations import Experiment, Transition
 
 RESAMPLES = 2000
 FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
-ENTRIES_AT_ONCE = 2**20
 
 Row = tuple[float, float, float, float, float, str]
 """The estimate, its interval, the standard error that this implies, the systematic, a note."""
@@ -48,6 +47,10 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     titles = [transition.name + suffix for suffix in ("", "_low", "_high", "_sem", "_systematic")]
     for title, column in zip([*titles, "note"], zip(*rows, strict=True), strict=True):
         table[title] = (*others, size), np.reshape(column, (*shape, -1))
+    if goal := replicas.attrs.get("precision"):
+        promised = table[size] == np.inf if with_limit and len(sizes) > 1 else True
+        short = promised & (table[titles[2]] - table[titles[1]] > 2 * goal)
+        table["note"] = table["note"].where(~short, f"the precision {goal:g} was not reached")
     theory = transition.theory or (lambda: np.nan)
     predicted = layout.evaluate(theory, {str(name): table[name] for name in table.coords})
     table[f"{transition.name}_theory"] = predicted.broadcast_like(table["note"])
@@ -99,7 +102,7 @@ def _crossings(
     values: NDArray, undecided: NDArray, computed: NDArray, x: NDArray, transition: Transition
 ) -> list[Crossing]:
     """One for each size. The first three arrays have the shape (size, replica, control)."""
-    examples, frequency = _kinds(values, undecided, computed)
+    examples, frequency = kinds_of_replicas(values, undecided, computed)
     crossings = []
     for k, all_loads in enumerate(x):
         # Three counts for each kind of replica: it succeeded, it may have, and it was run at all.
@@ -112,7 +115,7 @@ def _crossings(
             crossings.append(_unbracketed(falling[0], loads, transition.control))
             continue
         n, least, most = frequency.sum(), [], []
-        for weights in _resamples(frequency, len(all_loads)):
+        for weights in resamples(frequency, RESAMPLES, len(all_loads)):
             low, high = _fractions(weights, counts, transition.rising)
             least.append(half_point(loads, low, n, side=-1))
             most.append(half_point(loads, high, n, side=+1))
@@ -120,25 +123,6 @@ def _crossings(
         estimate = half_point(loads, falling, n).item()
         crossings.append(Crossing(estimate, np.concatenate(least), np.concatenate(most), note))
     return crossings
-
-
-def _kinds(*arrays: NDArray) -> tuple[NDArray, NDArray]:
-    """A replica of each kind, and how many are like it. Drawing kinds is the same, and quicker."""
-    kind = np.zeros(arrays[0].shape[1], int)
-    for table in (table for array in arrays for table in array):
-        rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
-        if (rows != rows[0]).any():
-            kind = np.unique_inverse(kind * len(rows) + np.unique_inverse(rows)[1])[1]
-    _, examples, frequency = np.unique(kind, return_index=True, return_counts=True)
-    return examples, frequency
-
-
-def _resamples(frequency: NDArray, points: int) -> Iterator[NDArray]:
-    """How often each kind comes up in resamples of whole replicas; the same ones in every call."""
-    n, rng = frequency.sum(), np.random.default_rng(0)
-    at_once = max(1, ENTRIES_AT_ONCE // max(len(frequency), points))
-    for done in range(0, RESAMPLES, at_once):
-        yield rng.multinomial(n, frequency / n, min(at_once, RESAMPLES - done))
 
 
 def _fractions(weights: NDArray, counts: NDArray, rising: bool) -> tuple[NDArray, NDArray]:

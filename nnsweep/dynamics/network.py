@@ -1,6 +1,7 @@
 """A trained network: its patterns, its memory of them, and how the learning went."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
@@ -79,6 +80,7 @@ class Network:
         rng: Seed = None,
         steps: int | None = None,
         trajectory: bool = False,
+        watch: Callable[[NDArray[np.int8]], None] | None = None,
     ) -> Recall:
         """Let each of k cues, shape (k, N), evolve.
 
@@ -87,7 +89,8 @@ class Network:
         (`parallel`), or one by one in a new random order (`sequential`).
 
         At T = 0 a cue stops at a fixed point or a 2-cycle, or after `steps` sweeps (default
-        1000). At T > 0 exactly `steps` sweeps are made (default 100).
+        1000). At T > 0 exactly `steps` sweeps are made (default 100). In place of a
+        `trajectory`, `watch` may be called with the states after each sweep.
         """
         cues = self._as_states(cues, "cues")
         if update not in get_args(Update):
@@ -101,7 +104,7 @@ class Network:
 
         run = (self.memory, cues, update, temperature, int(steps), np.random.default_rng(rng))
         if not trajectory:
-            return evolve(*run)
+            return evolve(*run, watch)
         overlaps, energies = [], []
 
         def record(states: NDArray[np.int8]) -> None:

@@ -2,7 +2,6 @@
 
 import json
 import shutil
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -12,7 +11,7 @@ from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
 from nnsweep.engine.parts import remove_stale_drafts
-from nnsweep.engine.store import Generation
+from nnsweep.engine.store import Generation, extent
 from nnsweep.engine.sweep import Sweep
 
 ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")
@@ -26,12 +25,12 @@ def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
     """
     description = generation.description()
     if sweep:  # another run may have described its own since
-        description |= {"grid": asdict(sweep.grid), "replicas": sweep.replicas}
+        description |= extent(sweep)
     grid, replicas = Grid(**description["grid"]), description["replicas"]
     computed = np.zeros(grid.size * replicas, bool)
     columns: dict[str, NDArray] = {}
-    for rows, records, places in generation.results(grid, replicas):
-        computed[places] = True
+    for rows, records, places in generation.results(grid, replicas, description["wanted"]):
+        computed[places], own_dims = True, records.dims
         for name, values in records.observables.items():
             if name not in columns:
                 columns[name] = np.zeros((len(computed), *values.shape[1:]), values.dtype)
@@ -44,9 +43,11 @@ def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
         attrs={key: description[key] for key in ATTRIBUTES}
         | {key: json.dumps(description[key]) for key in ("grid", "versions")},
     )
+    if description["wanted"]:
+        finished = computed.sum() == sum(description["wanted"])
+        dataset.attrs |= {"precision": description["precision"], "finished": int(finished)}
     for name, column in columns.items():
-        own_dims = [f"{name}_dim_{k}" for k in range(column.ndim - 1)]
-        dataset[name] = (*dims, *own_dims), column.reshape(*shape, *column.shape[1:])
+        dataset[name] = (*dims, *own_dims[name]), column.reshape(*shape, *column.shape[1:])
     if not computed.all():
         mask = xr.DataArray(computed.reshape(shape), dims=dims)
         for name, column in columns.items():

@@ -45,7 +45,14 @@ class Failures:
     def _call(self, failure: Failure) -> str:
         sweep = self.sweep
         experiment = repr(sweep.reference) if sweep.reference else sweep.experiment.name
-        elsewhere = sweep.folder.parts and (sweep.files or not sweep.experiment.built_in)
+        elsewhere = sweep.folder.parts and (
+            sweep.files or sweep.functions or not sweep.experiment.built_in
+        )
         folder = f", folder={str(sweep.folder)!r}" if elsewhere else ""
+        by_name = [name for name in sweep.functions if ":" not in str(name)]
+        point = ", ".join(
+            f"{name!r}: {value if value in by_name else repr(value)}"
+            for name, value in failure.point.items()
+        )
         which = f"replica={failure.replica}, seed={sweep.seed}{folder}"
-        return f"import nnsweep as nn; nn.replay({experiment}, {failure.point}, {which})"
+        return f"import nnsweep as nn; nn.replay({experiment}, {{{point}}}, {which})"

@@ -25,6 +25,10 @@ class Grid:
     fixed: Point
 
     @property
+    def values(self) -> dict[str, list[Value]]:
+        return {name: [value] for name, value in self.fixed.items()} | self.axes
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return tuple(map(len, self.axes.values()))
 

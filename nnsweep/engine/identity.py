@@ -2,26 +2,32 @@
 
 import hashlib
 import inspect
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from nnsweep.declarations import Experiment
 from nnsweep.engine.dependencies import Dependencies
 
 
-def identity(experiment: Experiment, seed: int, contents: Sequence[object] = ()) -> str:
-    """Hash the seed, the experiment's file and imports, what it uses in memory, and its data.
+def identity(
+    experiment: Experiment,
+    seed: int,
+    contents: Sequence[object] = (),
+    functions: Mapping[Any, Callable[..., Any]] | None = None,
+) -> str:
+    """Hash the seed, the functions' files and imports, what they use in memory, and the data.
 
     A script or a notebook is not hashed whole, because it also holds analysis and figures.
     """
-    measure, used = experiment.measure, Dependencies()
-    home = inspect.getmodule(measure)
-    if home and home.__name__ != "__main__" and getattr(home, "__file__", None):
-        used.add_file(home.__name__, Path(str(home.__file__)), home.__package__)
+    used, own = Dependencies(), [each for _, each in sorted((functions or {}).items())]
+    for home in map(inspect.getmodule, [experiment.measure, *own]):
+        if home and home.__name__ != "__main__" and getattr(home, "__file__", None):
+            used.add_file(home.__name__, Path(str(home.__file__)), home.__package__)
     if not experiment.built_in:
-        used.add(measure)
-        if experiment.load:
-            used.add(experiment.load)
+        own += filter(None, [experiment.measure, experiment.load])
+    for function in own:
+        used.add(function)
     disorder = None if experiment.disorder is None else sorted(experiment.disorder)
     return _hash(used, seed, experiment.name, disorder, *contents)
 

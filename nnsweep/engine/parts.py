@@ -28,7 +28,7 @@ def write_part(folder: Path, records: Records) -> Path:
         "seconds": records.seconds,
     }
     columns |= {f"observable{k}": each for k, each in enumerate(records.observables.values())}
-    about = {"points": records.keys, "observables": list(records.observables)}
+    about = {"points": records.keys, "observables": list(records.observables), "dims": records.dims}
     with draft_in(folder) as draft:
         with ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
             group = zarr.create_group(
@@ -52,6 +52,7 @@ def read_part(path: Path) -> Records | None:
             group["point"][:],
             group["replica"][:],
             {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
+            group.attrs["dims"],
             group["seconds"][:],
             group.attrs["peak_bytes"],
         )

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-Layout = dict[str, tuple[int, ...]]
-"""The shape of each observable; () for a number."""
+Layout = dict[str, tuple[tuple[str, int], ...]]
+"""The names and lengths of each observable's dimensions; () for a number."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,7 @@ class Records:
     point: NDArray[np.int32]
     replica: NDArray[np.int32]
     observables: dict[str, NDArray]
+    dims: dict[str, list[str]]
     seconds: NDArray
     """The time spent at each point."""
     peak_bytes: int
@@ -29,7 +30,10 @@ class Records:
 
     @property
     def layout(self) -> Layout:
-        return {name: values.shape[1:] for name, values in self.observables.items()}
+        return {
+            name: tuple(zip(self.dims[name], values.shape[1:], strict=True))
+            for name, values in self.observables.items()
+        }
 
 
 def merge(several: Sequence[Records]) -> Records:
@@ -47,6 +51,7 @@ def merge(several: Sequence[Records]) -> Records:
             name: np.concatenate([records.observables[name] for records in several])
             for name in several[0].observables
         },
+        several[0].dims,
         np.bincount(timed, np.concatenate([records.seconds for records in several])),
         max(records.peak_bytes for records in several),
     )

@@ -1,10 +1,11 @@
 """Run a sweep: find what the store lacks, and where to compute it."""
 
 import logging
+import math
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from threading import Event, current_thread, main_thread
 from typing import TYPE_CHECKING
@@ -26,45 +27,81 @@ from nnsweep.engine.sweep import Sweep
 if TYPE_CHECKING:
     from distributed import Client
 
+    from nnsweep.engine.pool import Pool
+
 log = logging.getLogger("nnsweep")
 
 
-def run_sweep(
-    sweep: Sweep,
-    folder: Path,
-    name: str,
-    cores: int | None = None,
-    where: "Cluster | Client | None" = None,
-    stop: Event | None = None,
-) -> Generation:
-    """Complete the sweep in `folder`. Setting `stop` acts as Ctrl-C does."""
-    generation, earlier = Generation.of(sweep, folder), generations(folder)
-    if earlier and generation not in earlier:
-        log.warning(
-            "%s: the seed, the experiment's code or its data have changed, so generation %s "
-            "starts afresh; %s is kept",
-            *(name, generation.name, earlier[-1].name),
-        )
-    generation.begin(sweep)
-    done = generation.done(sweep.grid, sweep.replicas)
-    log.info("%s: %s of %s results to compute", name, f"{(~done).sum():,}", f"{done.size:,}")
-    repeats = 0
-    while not done.all():  # more than once only if a part is damaged meanwhile
-        with _orderly_termination():
-            _compute(
-                sweep,
-                generation,
-                done,
-                name,
-                cores or CPU_COUNT,
-                where or Cluster(),
-                stop or Event(),
+class Runner(ExitStack):
+    """Completes sweeps in one folder. Workers start when they are needed, and stay until exit."""
+
+    def __init__(
+        self,
+        folder: Path,
+        name: str,
+        cores: int | None = None,
+        where: "Cluster | Client | None" = None,
+        stop: Event | None = None,
+    ) -> None:
+        """Setting `stop` acts as Ctrl-C does."""
+        super().__init__()
+        self.folder, self.name, self.cores = folder, name, cores or CPU_COUNT
+        self.where, self.stop = where or Cluster(), stop or Event()
+        self._ready: tuple[bytes, Pool] | None = None
+
+    def complete(self, sweep: Sweep) -> Generation:
+        generation, earlier = Generation.of(sweep, self.folder), generations(self.folder)
+        if earlier and generation not in earlier:
+            log.warning(
+                "%s: the seed, the experiment's code or its data have changed, so generation %s "
+                "starts afresh; %s is kept",
+                *(self.name, generation.name, earlier[-1].name),
             )
-        before, done = done, generation.done(sweep.grid, sweep.replicas)
-        repeats += not (done & ~before).any()
-        if repeats > 1:
-            raise ExperimentError(f"what was written to {generation.folder} cannot be read back")
-    return generation
+        generation.begin(sweep)
+        done, repeats = generation.done(sweep.grid, sweep.replicas, sweep.wanted), 0
+        total = sum(sweep.wanted or [done.size])
+        if not (sweep.wanted and done.all()):
+            log.info(
+                "%s: %s of %s results to compute", self.name, f"{(~done).sum():,}", f"{total:,}"
+            )
+        while not done.all():  # more than once only if a part is damaged meanwhile
+            self._compute(sweep, generation, done, total)
+            before, done = done, generation.done(sweep.grid, sweep.replicas, sweep.wanted)
+            repeats += not (done & ~before).any()
+            if repeats > 1:
+                raise ExperimentError(
+                    f"what was written to {generation.folder} cannot be read back"
+                )
+        return generation
+
+    def _compute(
+        self, sweep: Sweep, generation: Generation, done: NDArray[np.bool_], total: int
+    ) -> None:
+        from nnsweep.engine.dispatch import Dispatcher  # Dask is slow to import
+
+        backlog = Backlog(sweep, done)
+        available = self.where.worker_memory() if isinstance(self.where, Cluster) else math.inf
+        fitting = available / check_memory(sweep, done, available)
+        most = self.cores if sweep.precision else backlog.replicas_left
+        experiment, pool = self._ready = self._ready or (packed(sweep), self._open(most, fitting))
+        check_memory(sweep, done, pool.memory())
+        with progress(self.name, total) as report:
+            Dispatcher(sweep, experiment, backlog, pool, generation).run(report, self.stop)
+
+    def _open(self, useful: int, fitting: float) -> "Pool":
+        from nnsweep.engine.pool import Pool, open_pool
+
+        self.enter_context(_orderly_termination())
+        self.enter_context(threadpool_limits())  # undoes what a worker in this process sets
+        if not isinstance(self.where, Cluster):
+            return Pool(self.where)
+        workers = min(self.cores, useful)
+        if self.where.kind == "local" and fitting < workers:
+            log.warning(
+                "%s: there is memory for only %d of %d workers", self.name, fitting, workers
+            )
+            workers = int(fitting)
+        return self.enter_context(open_pool(self.where, workers))
 
 
 @contextmanager
@@ -78,35 +115,3 @@ def _orderly_termination() -> Iterator[None]:
     finally:
         if ours:
             signal.signal(signal.SIGTERM, signal.SIG_DFL)
-
-
-def _compute(
-    sweep: Sweep,
-    generation: Generation,
-    done: NDArray[np.bool_],
-    name: str,
-    cores: int,
-    where: "Cluster | Client",
-    stop: Event,
-) -> None:
-    from nnsweep.engine.dispatch import Dispatcher  # Dask is slow to import
-    from nnsweep.engine.pool import Pool, open_pool
-
-    place: AbstractContextManager[Pool]
-    backlog = Backlog(sweep, done)
-    if isinstance(where, Cluster):
-        needed = check_memory(sweep, done, where.worker_memory())
-        if where.kind == "local" and (fitting := int(where.worker_memory() / needed)) < cores:
-            log.warning("%s: there is memory for only %d of the %d workers", name, fitting, cores)
-            cores = fitting
-        place = open_pool(where, min(cores, backlog.replicas_left))
-    else:
-        place = nullcontext(Pool(where))
-    experiment = packed(sweep)
-    with (
-        threadpool_limits(),  # undoes what a worker in this process sets
-        place as pool,
-        progress(name, done.size) as report,
-    ):
-        check_memory(sweep, done, pool.memory())
-        Dispatcher(sweep, experiment, backlog, pool, generation).run(report, stop)

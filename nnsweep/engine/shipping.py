@@ -1,6 +1,5 @@
 """How an experiment travels to the workers."""
 
-import pickle
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
@@ -8,7 +7,7 @@ from functools import cache
 
 import cloudpickle
 
-from nnsweep.declarations import Experiment, ExperimentError
+from nnsweep.declarations import ExperimentError
 from nnsweep.engine.data import load
 from nnsweep.engine.dependencies import Dependencies
 from nnsweep.engine.sweep import Sweep
@@ -17,8 +16,9 @@ from nnsweep.engine.version import CODE
 
 def packed(sweep: Sweep) -> bytes:
     """The experiment's function and its data."""
-    loaded = load(sweep.experiment, sweep.grid, sweep.files)
-    return pickle.dumps((_pickled(sweep.experiment), cloudpickle.dumps(loaded)))
+    experiment = sweep.experiment
+    own = [*sweep.functions.values(), *[experiment.measure] * (not experiment.built_in)]
+    return _pickled((experiment.measure, load(sweep)), own, experiment.name)
 
 
 @cache
@@ -49,25 +49,24 @@ def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
     return replicas
 
 
-def _pickled(experiment: Experiment) -> bytes:
-    """The function, with the user's own modules as they are in memory.
+def _pickled(cargo: object, own: list[Callable], name: str) -> bytes:
+    """With the modules of the user's own functions as they are in memory.
 
     That is what the identity covers; a worker that imported them might run other code. Only
     modules that cannot be copied are left to be imported.
     """
     used = Dependencies()
-    if not experiment.built_in:
-        used.add(experiment.measure)
+    used.add(own)
     copied = used.packages - {"nnsweep"} - cloudpickle.list_registry_pickle_by_value()
     with suppress(Exception), ExitStack() as registered:
-        for name in copied & set(sys.modules):
-            cloudpickle.register_pickle_by_value(sys.modules[name])
-            registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
-        return cloudpickle.dumps(experiment.measure)
+        for module in copied & set(sys.modules):
+            cloudpickle.register_pickle_by_value(sys.modules[module])
+            registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[module])
+        return cloudpickle.dumps(cargo)
     try:
-        return cloudpickle.dumps(experiment.measure)
+        return cloudpickle.dumps(cargo)
     except Exception as error:
         raise ExperimentError(
-            f"{experiment.name} uses an object that cannot be sent to workers ({error}). "
+            f"{name} uses an object that cannot be sent to workers ({error}). "
             "Define that object in another file, and import it from there."
         ) from error

@@ -75,8 +75,7 @@ class Generation:
             "experiment": sweep.experiment.name,
             "built_in": int(sweep.experiment.built_in),
             "seed": sweep.seed,
-            "replicas": sweep.replicas,
-            "grid": asdict(sweep.grid),
+            **extent(sweep),
             "last_run": datetime.now(UTC).isoformat(),
             "versions": versions if current in versions else [*versions, current],
         }
@@ -88,19 +87,24 @@ class Generation:
         write_part(self.folder, records)
         self._compact()
 
-    def results(self, grid: Grid, replicas: int) -> Iterator[tuple[NDArray, Records, NDArray]]:
+    def results(
+        self, grid: Grid, replicas: int, wanted: list[int] | None = None
+    ) -> Iterator[tuple[NDArray, Records, NDArray]]:
         """Each part, the rows of it that a sweep asks for, and their places in its flat array."""
         for records in self._parts():
             place = np.array([grid.places.get(key, -1) for key in records.keys])[records.point]
-            rows = (place >= 0) & (records.replica < replicas)
+            rows = (place >= 0) & (
+                records.replica < (replicas if wanted is None else np.take(wanted, place))
+            )
             yield rows, records, place[rows] * replicas + records.replica[rows]
 
-    def done(self, grid: Grid, replicas: int) -> NDArray[np.bool_]:
-        """Which results are stored; shape (points, replicas)."""
+    def done(self, grid: Grid, replicas: int, wanted: list[int] | None = None) -> NDArray[np.bool_]:
+        """Which results are stored, or not wanted; shape (points, replicas)."""
         done = np.zeros(grid.size * replicas, bool)
         for _, _, places in self.results(grid, replicas):
             done[places] = True
-        return done.reshape(grid.size, replicas)
+        stored = done.reshape(grid.size, replicas)
+        return stored if wanted is None else stored | (np.arange(replicas) >= np.c_[wanted])
 
     def costs(self, grid: Grid) -> tuple[NDArray, NDArray, int]:
         """For each point, the seconds spent and the results that they gave; and the peak memory."""
@@ -145,6 +149,17 @@ class Generation:
                     merged = write_part(self.folder, merge(list(read.values())))
                     for path in set(read) - {merged}:
                         path.unlink()
+
+
+def extent(sweep: Sweep) -> dict[str, Any]:
+    """Which results a sweep consists of."""
+    precision = sweep.precision and sweep.precision.half_width
+    return {
+        "grid": asdict(sweep.grid),
+        "replicas": sweep.replicas,
+        "wanted": sweep.wanted,
+        "precision": precision,
+    }
 
 
 def generations(folder: Path) -> list[Generation]:

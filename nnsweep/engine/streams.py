@@ -36,9 +36,11 @@ def stream(purpose: str, seed: int, key: str, replica: int) -> np.random.Generat
 class ReplicaAtPoint:
     """The engine's side of `declarations.Replica`."""
 
-    def __init__(self, seed: int, key: str, number: int, cache: dict[Any, Any], data: Any) -> None:
+    def __init__(
+        self, seed: int, key: str, number: int, cache: dict[Any, Any], data: Any, functions: Any
+    ) -> None:
         self._seed, self._key, self.number = seed, key, number
-        self.cache, self.data = cache, data
+        self.cache, self.data, self.functions = cache, data, functions
 
     @cached_property
     def noise(self) -> np.random.Generator:

@@ -98,7 +98,9 @@ def with_streams(measure: Measurement, loaded: Loaded) -> Callable[..., Mapping[
         if not wants_replica:
             return measure(rng, **point)
         return measure(
-            rng, **point, replica=ReplicaAtPoint(seed, key, number, cache, loaded.at(point))
+            rng,
+            **point,
+            replica=ReplicaAtPoint(seed, key, number, cache, loaded.at(point), loaded.functions),
         )
 
     return at
@@ -111,7 +113,7 @@ def layout_mismatch(one: Layout, other: Layout) -> str:
 @lru_cache(maxsize=1)
 def _unpack(experiment: bytes) -> Callable[..., Mapping[str, Any]]:
     """Once per worker, so that what the function compiles or caches is kept between tasks."""
-    return with_streams(*map(pickle.loads, pickle.loads(experiment)))
+    return with_streams(*pickle.loads(experiment))
 
 
 def _explain(error: BaseException) -> str:
@@ -121,6 +123,16 @@ def _explain(error: BaseException) -> str:
     while inside and inside.tb_next and inside.tb_frame.f_code.co_filename == __file__:
         inside = inside.tb_next
     return "\n" + "".join(traceback.format_exception(type(error), error, inside)).rstrip()
+
+
+def _split_dims(value: Any) -> tuple[Any, Any]:
+    """A DataArray has names for its dimensions, and so has a pair (names, array), as in xarray."""
+    first = value[0] if isinstance(value, tuple) and len(value) == 2 else None
+    if isinstance(first, str):
+        return [first], value[1]
+    if isinstance(first, list | tuple) and first and isinstance(first[0], str):
+        return list(first), value[1]
+    return list(getattr(value, "dims", ())), value
 
 
 class _Table:
@@ -142,8 +154,12 @@ class _Table:
         row, layout = dict(result), dict.fromkeys(result, ())
         for name, value in result.items():
             if type(value) not in PLAIN_NUMBERS:
-                row[name] = array = np.array(value)  # a copy: the experiment may reuse its own
-                layout[name] = array.shape  # type: ignore[assignment]
+                dims, values = _split_dims(value)
+                row[name] = array = np.array(values)  # a copy: the experiment may reuse its own
+                dims = dims or [f"{name}_dim_{k}" for k in range(array.ndim)]
+                if len(set(dims)) != array.ndim or len(dims) != array.ndim:
+                    raise ExperimentError(f"{name} has {array.ndim} dimensions, not {dims}")
+                layout[name] = tuple(zip(dims, array.shape, strict=True))  # type: ignore[assignment]
                 if array.dtype.kind not in "biuf":
                     raise ExperimentError(f"{name} must be real numbers or NaN, not {value!r}")
         if layout != self.layout:
@@ -156,11 +172,18 @@ class _Table:
     def _adopt(self, layout: Layout, point: Point) -> None:
         if self.layout:
             raise ExperimentError(layout_mismatch(self.layout, layout))
-        for name in layout:
-            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .+-]{0,99}", name):
+        lengths = [pair for dims in layout.values() for pair in dims]
+        if len(set(lengths)) > len(dict(lengths)):
+            raise ExperimentError(
+                f"dimensions with one name need one length, not {sorted(set(lengths))}"
+            )
+        if twice := set(layout) & set(dict(lengths)):
+            raise ExperimentError(f"{twice.pop()!r} names both an observable and a dimension")
+        for name in [*layout, *dict(lengths)]:
+            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .+-]{0,119}", name):
                 raise ExperimentError(f"{name!r} cannot name an observable; use letters and digits")
             if name in (*point, "replica", "computed"):
-                raise ExperimentError(f"the name {name!r} is taken; call the observable otherwise")
+                raise ExperimentError(f"the name {name!r} is taken; choose another")
         self.layout = layout
 
     def records(self) -> Records | None:
@@ -171,9 +194,16 @@ class _Table:
             if column.dtype == object:  # whole numbers past 64 bits
                 columns[name] = column.astype(float)
         points, replicas = np.array(self.points, np.int32), np.array(self.replicas, np.int32)
+        dims = {name: list(dict(pairs)) for name, pairs in self.layout.items()}
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
             1 if sys.platform == "darwin" else 1024
         )
         return Records(
-            list(self.keys), points, replicas, columns, np.bincount(points, self.seconds), peak
+            list(self.keys),
+            points,
+            replicas,
+            columns,
+            dims,
+            np.bincount(points, self.seconds),
+            peak,
         )

@@ -5,7 +5,16 @@ from pathlib import Path
 from nnsweep.engine.dependencies import digest
 
 PACKAGE = Path(__file__).parent.parent
-CLIENTS_OWN = ("analysis", "api.py", "bundled", "cli.py", "config.py", "figures", "pipeline")
+CLIENTS_OWN = (
+    "analysis",
+    "api.py",
+    "bundled",
+    "cli.py",
+    "config.py",
+    "figures",
+    "pipeline",
+    "precision.py",
+)
 
 CODE = digest(
     path

@@ -1,12 +1,7 @@
 """The built-in experiments, and how any experiment is found from its name."""
 
-import importlib
 import inspect
-import sys
 from pathlib import Path
-from types import ModuleType
-
-import cloudpickle
 
 from nnsweep.declarations import Experiment, Measurement
 from nnsweep.experiments.annealing_study import ANNEALING
@@ -15,12 +10,11 @@ from nnsweep.experiments.encoder_study import ENCODER
 from nnsweep.experiments.retrieval_study import RETRIEVAL
 from nnsweep.experiments.solutions_study import SOLUTIONS
 from nnsweep.experiments.storage_study import STORAGE
+from nnsweep.loading import look_up
 
 BUILT_IN = {
     each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)
 }
-
-_searched: list[Path] = []  # what this module has put on sys.path
 
 
 def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Experiment:
@@ -28,7 +22,7 @@ def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Expe
 
     Files and modules are looked for in `folder`, then in the working directory.
     """
-    found = _look_up(reference, folder) if isinstance(reference, str) else reference
+    found = _named(reference, folder) if isinstance(reference, str) else reference
     if isinstance(found, Experiment):
         return found
     if not callable(found) or not inspect.signature(found).parameters:
@@ -36,53 +30,10 @@ def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Expe
     return Experiment(found)
 
 
-def _look_up(reference: str, folder: Path) -> object:
-    if reference in BUILT_IN:
-        return BUILT_IN[reference]
-    source, _, name = reference.rpartition(":")
-    if not source:
+def _named(reference: str, folder: Path) -> object:
+    if reference not in BUILT_IN and not reference.rpartition(":")[0]:
         raise ValueError(
             f"there is no experiment {reference!r}; use {', '.join(BUILT_IN)}, "
             "my_file.py:my_function or package.module:function"
         )
-    folders = list(dict.fromkeys([folder.resolve(), Path.cwd()]))
-    files = [each / source for each in folders if (each / source).is_file()]
-    if source.endswith(".py") and not files:
-        raise ValueError(f"there is no file {source} in {' or '.join(map(str, folders))}")
-    homes = [files[0].parent] if files else folders
-    _search_only(homes)
-    try:
-        module = _run_file(files[0]) if files else importlib.import_module(source)
-    except Exception as error:
-        raise ValueError(f"loading {source} raised {type(error).__name__}: {error}") from error
-    if not hasattr(module, name):
-        raise ValueError(f"{source} defines no {name!r}")
-    return getattr(module, name)
-
-
-def _search_only(homes: list[Path]) -> None:
-    """Import from these folders, and forget the last ones, which may hold the same names."""
-    for old in [folder for folder in _searched if folder not in homes]:
-        _searched.remove(old)
-        sys.path.remove(str(old))
-        for name, module in list(sys.modules.items()):
-            place, top = (
-                Path(getattr(module, "__dict__", {}).get("__file__") or ""),
-                old / name.partition(".")[0],
-            )
-            if place == top.with_suffix(".py") or place.is_relative_to(top):
-                del sys.modules[name]
-    for home in homes:
-        if str(home) not in sys.path:
-            _searched.append(home)
-            sys.path.append(str(home))
-
-
-def _run_file(path: Path) -> ModuleType:
-    """Run the file as it is now; Python's bytecode cache can miss a quick edit."""
-    module = ModuleType(f"nnsweep_user_{path.stem}".replace(".", "_"))
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
-    return module
+    return BUILT_IN.get(reference) or look_up(reference, folder)

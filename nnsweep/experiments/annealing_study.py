@@ -2,7 +2,7 @@
 
 from nnsweep.declarations import Experiment
 from nnsweep.drawings import Curves
-from nnsweep.experiments import costs
+from nnsweep.experiments import costs, papers
 from nnsweep.experiments.annealing import annealing, cooling
 
 
@@ -14,6 +14,7 @@ ANNEALING = Experiment(
     annealing,
     disorder=("N",),
     check=check,
+    papers=[papers.KIRKPATRICK, papers.SHERRINGTON],
     cost=costs.annealing_seconds,
     figures=[
         Curves(y, y, "sweeps", ("schedule", "N"), caption=caption, logarithmic_x=True)

@@ -1,6 +1,6 @@
 """One cross-validation of a Boltzmann machine, or of back-propagation, on a table."""
 
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
@@ -18,6 +18,9 @@ from nnsweep.boltzmann.options import (
     Update,
 )
 from nnsweep.declarations import Replica
+
+if TYPE_CHECKING:  # how tables are read is part of the identity of the results
+    import nnsweep.tables.reading  # noqa: F401
 
 MLP_EPOCHS = 1000  # at scikit-learn's 200 it has not converged on small tables
 

@@ -9,6 +9,7 @@ from nnsweep.boltzmann.machine import BoltzmannMachine
 from nnsweep.boltzmann.options import Links, Statistics
 from nnsweep.declarations import Experiment
 from nnsweep.drawings import Spread
+from nnsweep.experiments import papers
 from nnsweep.experiments.classification import classification
 from nnsweep.tables import NAMES
 
@@ -52,6 +53,7 @@ CLASSIFICATION = Experiment(
     classification,
     disorder=("folds",),
     check=check,
+    papers=[papers.ACKLEY],
     files={"dataset": NAMES},
     load=load,
     labels={"hidden": "hidden units", "test_error": "test error", "train_error": "training error"},

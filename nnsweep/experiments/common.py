@@ -13,6 +13,8 @@ LABELS = {
     "error_fraction": "fraction of patterns in error",
     "kappa": r"stability $\kappa$",
     "m": "bias $m$",
+    "p": "patterns $p$",
+    "p_c": "capacity $p_c$",
     "stability": r"median stability $\kappa$",
     "stored": "fraction stored",
 }
@@ -32,6 +34,10 @@ ERRORS = Curves(
 )
 
 
+def is_convex(rule: str) -> bool:
+    return rule in RULES and RULES[rule].convex
+
+
 def real_load(N: int, alpha: float) -> float:
     return round(alpha * N) / N
 
@@ -48,7 +54,8 @@ def check_learning(
         raise ValueError(f"p·N may not exceed {limit:,}")
     check_load(N, alpha)
     check_size(rule, round(alpha * N), N, network)
-    checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
+    if rule in RULES:
+        checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
 
 
 def capacity(kappa: float, m: float, rule: str) -> float:

@@ -36,7 +36,7 @@ def retrieval_seconds(
     N: int, alpha: float, rule: str, cues: int, temperature: float, steps: int | None = None
 ) -> float:
     p, sweeps = alpha * N, min(steps or 100, 1e9 if temperature else 30)
-    if rule == "hebb":
+    if rule in ("hebb", "dense"):
         return 1e-3 + sweeps * cues * N * (1e-8 + 1e-10 * p)
     shared = rule in ("centered_hebb", "pseudo_inverse", "storkey") or (rule == "optimal" and p < N)
     learning = 1e-7 * N**2 + 1e-10 * p * N**2 if shared else N * learning_seconds(rule, p, N)
@@ -45,6 +45,8 @@ def retrieval_seconds(
 
 def retrieval_bytes(N: int, alpha: float, rule: str, cues: int, stabilities: bool | str) -> float:
     entries = alpha * N * N
+    if rule == "dense":
+        return 10 * entries + 12 * cues * alpha * N
     kept = stabilities is True or (stabilities == "auto" and (rule != "hebb" or entries <= 1e7))
     return (30 if kept else 0.3) * entries + 20 * N * N * (rule != "hebb") + 30 * cues * N
 

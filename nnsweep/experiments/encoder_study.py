@@ -9,7 +9,7 @@ from typing import Any
 from nnsweep.boltzmann.options import Statistics
 from nnsweep.declarations import Experiment
 from nnsweep.drawings import Formula, Spread
-from nnsweep.experiments import costs
+from nnsweep.experiments import costs, papers
 from nnsweep.experiments.encoder import encoder, new_machine, protocol
 
 # Ackley, Hinton and Sejnowski (1985), by the numbers of visible and of hidden units.
@@ -31,10 +31,10 @@ def published(observable: str) -> Formula:
     """The paper's figure, at the points that have its settings. It gives no `hold`."""
 
     def formula(visible: int, hidden: int | None = None, **point: Any) -> float:
-        papers = {name: each.default for name, each in OPTIONS.items()}
-        papers |= {"rate": 2, "batch": visible, **protocol(visible)._asdict()}
-        changed = {name for name, value in point.items() if value != papers[name]} - {"hold"}
-        sizes = visible, hidden or papers["hidden"]
+        theirs = {name: each.default for name, each in OPTIONS.items()}
+        theirs |= {"rate": 2, "batch": visible, **protocol(visible)._asdict()}
+        changed = {name for name, value in point.items() if value != theirs[name]} - {"hold"}
+        sizes = visible, hidden or theirs["hidden"]
         return math.nan if changed else PUBLISHED[observable].get(sizes, math.nan)
 
     formula.__signature__ = inspect.Signature(list(OPTIONS.values()))  # type: ignore[attr-defined]
@@ -68,6 +68,7 @@ FIGURES = (
 ENCODER = Experiment(
     encoder,
     check=check,
+    papers=[papers.ACKLEY],
     cost=costs.encoder_seconds,
     medians=("cycles",),
     theory={name: published(name) for name in PUBLISHED},

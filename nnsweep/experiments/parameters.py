@@ -1,10 +1,13 @@
-"""What the parameters of the built-in experiments may be."""
+"""What the parameters of the built-in experiments may be, and what a rule's name stands for."""
 
 from typing import TYPE_CHECKING, Annotated, Literal
 
+import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
-from nnsweep.learning.rules import NEURON_RULES, RULES
+from nnsweep.declarations import Replica
+from nnsweep.learning.own import own_rule
+from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
 
 Count = Annotated[int, Ge(0)]
 Size = Annotated[int, Ge(1)]
@@ -19,3 +22,12 @@ if TYPE_CHECKING:
 else:
     NeuronRule = Literal[tuple(NEURON_RULES)]
     NetworkRule = Literal[tuple(RULES)]
+
+
+def chosen_rule(name: str, replica: Replica) -> Rule:
+    return own_rule(replica.functions[name]) if name in replica.functions else RULES[name]
+
+
+def rules_generator(rule: Rule, rng: np.random.Generator) -> dict[str, np.random.Generator]:
+    """For a rule that asks for one: a stream that is the same at every point of a disorder."""
+    return {"rng": np.random.Generator(rng.bit_generator.jumped())} if "rng" in rule.options else {}  # type: ignore[attr-defined]

@@ -1,13 +1,16 @@
 """A network of N neurons that learns p = αN random patterns, and recalls them from cues."""
 
 import math
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
-from annotated_types import Le
+from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
+from nnsweep.bits import PackedSpins
 from nnsweep.declarations import Replica
+from nnsweep.dynamics.dense import MAX_DEGREE
+from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
 from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Update
 from nnsweep.experiments.parameters import (
@@ -18,18 +21,23 @@ from nnsweep.experiments.parameters import (
     Positive,
     Size,
     Temperature,
+    chosen_rule,
+    rules_generator,
 )
-from nnsweep.learning.rules import RULES
 from nnsweep.patterns import noisy_copies, random_packed_patterns
 
+if TYPE_CHECKING:  # how files are read is part of the identity of the results
+    import nnsweep.experiments.own_patterns  # noqa: F401
+
+RECALLED = ("overlap", "first_step_overlap", "retrieved", "q", "settled", "autocorrelation")
 STABILITY_EDGES = np.arange(-20, 51) / 10
-STABILITIES_UP_TO = 10**7  # p·N, under Hebb's rule; they cost p²N, far more than recall
+STABILITIES_UP_TO = {"hebb": 10**7, "dense": 10**6}  # p·N; they cost p²N, far more than recall
 
 
 def retrieval(
     rng: np.random.Generator,
     N: Size,
-    alpha: Positive,
+    alpha: Positive | None = None,
     m: Bias = 0.0,
     rule: NetworkRule = "hebb",
     kappa: float = 0.0,
@@ -42,8 +50,14 @@ def retrieval(
     c: Positive = 10.0,
     max_steps: Size | None = None,
     stabilities: bool | Literal["auto"] = "auto",
+    p: Size | None = None,
+    degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] | None = None,
+    interaction: Literal["polynomial", "exponential"] | None = None,
+    patterns: str | None = None,
+    binarise: Literal["midpoint", "mean", "median"] | float | None = None,
     *,
     replica: Replica,
+    **own_options: Any,
 ) -> dict[str, Any]:
     """A network of N neurons learns p = αN patterns of bias m, and recalls them from cues.
 
@@ -52,37 +66,59 @@ def retrieval(
     retrieved           the share of cues whose final overlap reaches threshold
     q                   the Edwards-Anderson parameter
     settled             the share of cues that reach a fixed point or a 2-cycle
+    autocorrelation     at T > 0, the overlap's integrated autocorrelation time in sweeps
+    equilibrated        at T > 0, the second half of the run is long beside that, and does not drift
     stability           the least over patterns and neurons; NaN if a row is not separable
     stored              stability > kappa
     error_fraction      the share of stabilities at or below kappa
     stability_density   their histogram, from −2 to 5 in steps of 0.1
     symmetry            Σ J_ij J_ji / Σ J_ij²
     converged           neither learning nor, at T = 0, any cue met its step limit
+    example             with your own patterns: one as it is stored, cued and recalled
     """
-    p, cache = round(alpha * N), replica.cache
+    p, cache, own = p or round((alpha or 0) * N), replica.cache, replica.data
+    chosen = chosen_rule(rule, replica)
+    its_noise: dict[str, Any] = rules_generator(chosen, rng)
     if cache.get("p") != p:  # loads come in order, and networks are large
         cache.clear()
-        cache.update(p=p, patterns=random_packed_patterns(p, N, m, rng))
-    options = RULES[rule].select(kappa=kappa, m=m, c=c, max_steps=max_steps)
+        drawn = random_packed_patterns(p, N, m, rng) if own is None else _some_of(own, p, rng)
+        cache.update(p=p, patterns=drawn, m=m if own is None else float(own.mean()))
+    m = cache["m"]
+    options = chosen.select(
+        kappa=kappa,
+        m=m,
+        c=c,
+        max_steps=max_steps,
+        degree=degree,
+        interaction=interaction,
+        **own_options,
+    )
     if (key := (rule, *options.values())) not in cache:
-        cache[key] = RULES[rule].train_network(cache["patterns"], **options)
+        cache[key] = chosen.train_network(cache["patterns"], **options | its_noise)
     network = cache[key]
 
     if stabilities == "auto":
-        stabilities = rule != "hebb" or p * N <= STABILITIES_UP_TO
+        stabilities = p * N <= STABILITIES_UP_TO.get(rule, math.inf)
     if (key, kappa, stabilities) not in cache:
         cache[key, kappa, stabilities] = _storage(network, kappa, bool(stabilities))
 
-    recalled = dict.fromkeys(
-        ["overlap", "first_step_overlap", "retrieved", "q", "settled"], math.nan
-    )
+    recalled: dict[str, Any] = dict.fromkeys(RECALLED, math.nan) | {"equilibrated": True}
+    targets = starts = ends = network.patterns.unpack(np.arange(cues or 1) % p)
     if cues:
-        targets = network.patterns.unpack(np.arange(cues) % p)
         starts = noisy_copies(targets, round(N * (1 - cue) / 2), replica.noise)
         run = dict(update=update, temperature=temperature, rng=replica.noise)
-        recalled = _recall(network, starts, targets, m, threshold, steps, run)
+        ends, found = _recall(network, starts, targets, m, threshold, steps, run)
+        recalled |= found
+    if own is not None:
+        example = np.reshape([targets[0], starts[0], ends[0]], (3, *own.shape[1:]))
+        recalled["example"] = ("stage", "row", "column"), example
     settled = bool(temperature) or not cues or recalled["settled"] == 1
     return recalled | cache[key, kappa, stabilities] | {"converged": network.converged and settled}
+
+
+def _some_of(patterns: NDArray[np.int8], p: int, rng: np.random.Generator) -> PackedSpins:
+    """A random subset, of which a smaller one is the start."""
+    return PackedSpins.of(patterns[rng.permutation(len(patterns))[:p]].reshape(p, -1))
 
 
 def _recall(
@@ -93,7 +129,7 @@ def _recall(
     threshold: float,
     steps: int | None,
     run: dict[str, Any],
-) -> dict[str, Any]:
+) -> tuple[NDArray[np.int8], dict[str, Any]]:
     # Centred, because under bias the plain overlap would score the all-plus state as a memory.
     centred = targets - m
     full = np.vecdot(centred, targets)
@@ -106,8 +142,12 @@ def _recall(
         steps = steps or THERMAL_STEPS
         window = steps // 4
         warm = network.recall(first.states, steps=steps - 1 - 2 * window, **run)
-        early = network.recall(warm.states, steps=window, **run)
-        last = network.recall(early.states, steps=window, **run)
+        series: list[NDArray] = []
+        watched: dict[str, Any] = run | {"watch": lambda states: series.append(overlaps(states))}
+        early = network.recall(warm.states, steps=window, **watched)
+        last = network.recall(early.states, steps=window, **watched)
+        tau = autocorrelation_time(np.array(series))
+        trust = {"autocorrelation": tau, "equilibrated": is_stationary(np.array(series), tau)}
         # Two windows: the square of one would hold its own thermal noise, of order 1/window.
         overlap = overlaps(early.magnetisation + last.magnetisation) / 2
         q = np.mean(early.magnetisation * last.magnetisation, dtype=float)
@@ -115,7 +155,8 @@ def _recall(
         more = (steps or STEPS_TO_SETTLE) - 1
         last = network.recall(first.states, steps=more, **run) if more else first
         overlap, q = overlaps(last.states), np.mean(last.magnetisation**2, dtype=float)
-    return {
+        trust = {}
+    return last.states, trust | {
         "overlap": overlap.mean(),
         "first_step_overlap": overlaps(first.states).mean(),
         "retrieved": np.mean(overlaps(last.states) >= threshold - 1e-12),

@@ -1,6 +1,7 @@
 """The transitions and figures of `retrieval`. Editing this file recomputes no replica."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -14,10 +15,13 @@ from nnsweep.drawings import (
     Extrapolation,
     Guide,
     Histogram,
+    Images,
     Map,
 )
-from nnsweep.experiments import costs
+from nnsweep.experiments import costs, papers
+from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
+from nnsweep.experiments.own_patterns import load_patterns, size_of_patterns
 from nnsweep.experiments.retrieval import STABILITY_EDGES, retrieval
 from nnsweep.experiments.retrieval_theory import (
     density,
@@ -60,7 +64,7 @@ AGAINST_LOAD = (
         "retrieved",
         y="retrieved",
         x="alpha",
-        series=("N", "rule"),
+        series=("N", "rule", "degree", "interaction"),
         caption="The fraction of cues that are retrieved. Dashed: the capacity for N → ∞.",
     ),
     Curves(
@@ -140,7 +144,7 @@ AGAINST_RULE = (
         "stored",
         y="stored",
         x="alpha",
-        series=("N", "rule"),
+        series=("N", "rule", "degree", "interaction"),
         caption="The fraction of networks in which every pattern is a fixed point. Dashed: the "
         "capacity for N → ∞.",
     ),
@@ -173,7 +177,51 @@ OVERLAP = replace(RETRIEVED, observable="overlap", theory=half_overlap_load)
 BASIN_EDGE = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True)
 
 
+EXAMPLES = Images(
+    "examples",
+    "example",
+    rows=("stored", "cue", "recalled"),
+    caption="One pattern as it is stored, as it is cued, and as it is recalled. White is +1.",
+)
+
+
 def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
+    declared: dict[str, Any] = _subject(values) | {
+        "papers": papers.for_rules(values["rule"], papers.HOPFIELD)
+    }
+    if "dense" in values["rule"]:  # whose capacity is no load
+        declared["transition"] = replace(declared["transition"], extrapolate=False)
+    if "patterns" not in values:
+        return declared
+    # Theory is for random patterns.
+    figures = [_without_theory(figure) for figure in declared["figures"]]
+    transition = replace(declared["transition"], theory=None, extrapolate=False)
+    others = [replace(each, theory=None) for each in (STORED, RETRIEVED, OVERLAP, BASIN_EDGE)]
+    return declared | {
+        "figures": [EXAMPLES, *figures],
+        "theory": {},
+        "transition": transition,
+        "other_transitions": others,
+    }
+
+
+def _without_theory(figure: Any) -> Drawing:
+    blank = {
+        "guide": None,
+        "lines": (),
+        "phases": (),
+        "density": lambda: math.nan,
+        "peak": lambda: math.nan,
+    }
+    caption = re.split(r" (Lines?|Dashed)\b", figure.caption)[0]
+    return replace(
+        figure,
+        caption=caption,
+        **{name: each for name, each in blank.items() if hasattr(figure, name)},
+    )
+
+
+def _subject(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     """What a sweep is about, by what it varies."""
     if values.get("cues") == [0]:
         figures = AGAINST_RULE if len(values.get("alpha", ())) > 1 else (STABILITIES,)
@@ -202,31 +250,37 @@ def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     return {"transition": transition, "figures": maps if many_loads else heating}
 
 
-RETRIEVAL = Experiment(
-    retrieval,
-    disorder=("N", "m"),
-    check=check,
-    cost=costs.retrieval_seconds,
-    memory=costs.retrieval_bytes,
-    realised={"alpha": real_load, "cue": lambda N, cue: 1 - 2 * round(N * (1 - cue) / 2) / N},
-    medians=("stability",),
-    flags=("stored",),
-    other_transitions=(STORED, RETRIEVED, OVERLAP, BASIN_EDGE),
-    theory={
-        "overlap": in_equilibrium(theory.hopfield_overlap),
-        "q": in_equilibrium(theory.hopfield_q),
-        "first_step_overlap": first_step,
-    },
-    labels=LABELS
-    | {
-        "cue": "cue overlap $m_0$",
-        "cue_c": "critical overlap $m_c$",
-        "Delta": r"stability $\Delta$",
-        "first_step_overlap": "overlap $m_1$",
-        "q": "Edwards-Anderson $q$",
-        "retrieved": "fraction retrieved",
-        "stability_density": "density",
-        "temperature": "temperature $T$",
-    },
-    focus=focus,
+RETRIEVAL = with_counts(
+    Experiment(
+        retrieval,
+        disorder=("N", "m"),
+        check=check,
+        functions=["rule"],
+        files={"patterns": ()},
+        fill=size_of_patterns,
+        load=load_patterns,
+        cost=costs.retrieval_seconds,
+        memory=costs.retrieval_bytes,
+        realised={"alpha": real_load, "cue": lambda N, cue: 1 - 2 * round(N * (1 - cue) / 2) / N},
+        medians=("stability",),
+        flags=("stored",),
+        other_transitions=(STORED, RETRIEVED, OVERLAP, BASIN_EDGE),
+        theory={
+            "overlap": in_equilibrium(theory.hopfield_overlap),
+            "q": in_equilibrium(theory.hopfield_q),
+            "first_step_overlap": first_step,
+        },
+        labels=LABELS
+        | {
+            "cue": "cue overlap $m_0$",
+            "cue_c": "critical overlap $m_c$",
+            "Delta": r"stability $\Delta$",
+            "first_step_overlap": "overlap $m_1$",
+            "q": "Edwards-Anderson $q$",
+            "retrieved": "fraction retrieved",
+            "stability_density": "density",
+            "temperature": "temperature $T$",
+        },
+        focus=focus,
+    )
 )

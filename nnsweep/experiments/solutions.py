@@ -14,10 +14,11 @@ from nnsweep.patterns import Distribution, random_associations
 def solutions(
     rng: np.random.Generator,
     N: Size,
-    alpha: Positive,
+    alpha: Positive | None = None,
     m: Bias = 0.0,
     kappa: float = 0.0,
     distribution: Distribution = "binary",
+    p: Size | None = None,
 ) -> dict[str, Any]:
     """All 2^N couplings J = ±1 are tried on p = αN random associations of bias m.
 
@@ -25,5 +26,6 @@ def solutions(
     entropy  (1/N) ln count; 0 where there is none, as where there is one
     stored   count > 0
     """
-    found = count(signed(*random_associations(round(alpha * N), N, m, distribution, rng)), kappa)
+    p = p or round((alpha or 0) * N)
+    found = count(signed(*random_associations(p, N, m, distribution, rng)), kappa)
     return {"count": found, "entropy": math.log(max(found, 1)) / N, "stored": found > 0}

@@ -5,7 +5,8 @@ import math
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
 from nnsweep.drawings import Curves, Guide
-from nnsweep.experiments import costs
+from nnsweep.experiments import costs, papers
+from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import LABELS, capacity, check_load, real_load
 from nnsweep.experiments.solutions import solutions
 from nnsweep.learning.counting import check_countable
@@ -38,16 +39,23 @@ STORED = Curves(
     caption="The fraction of sets with a solution. Dashed: the capacity for N → ∞.",
 )
 
-SOLUTIONS = Experiment(
-    solutions,
-    disorder=("N", "m", "distribution"),
-    check=check,
-    cost=costs.solutions_seconds,
-    realised={"alpha": real_load},
-    transition=Transition(theory=lambda kappa, m: capacity(kappa, m, "binary"), extrapolate=False),
-    theory={
-        "entropy": lambda alpha, m, kappa: math.nan if m else theory.binary_entropy(alpha, kappa)
-    },
-    figures=(ENTROPY, STORED),
-    labels=LABELS | {"entropy": "entropy per coupling"},
+SOLUTIONS = with_counts(
+    Experiment(
+        solutions,
+        disorder=("N", "m", "distribution"),
+        check=check,
+        papers=[papers.ZERO_ENTROPY],
+        cost=costs.solutions_seconds,
+        realised={"alpha": real_load},
+        transition=Transition(
+            theory=lambda kappa, m: capacity(kappa, m, "binary"), extrapolate=False
+        ),
+        theory={
+            "entropy": lambda alpha, m, kappa: (
+                math.nan if m else theory.binary_entropy(alpha, kappa)
+            )
+        },
+        figures=(ENTROPY, STORED),
+        labels=LABELS | {"entropy": "entropy per coupling"},
+    )
 )

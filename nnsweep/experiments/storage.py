@@ -7,8 +7,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.declarations import Replica
-from nnsweep.experiments.parameters import Bias, NeuronRule, Positive, Size
-from nnsweep.learning.rules import NEURON_RULES, RULES
+from nnsweep.experiments.parameters import (
+    Bias,
+    NeuronRule,
+    Positive,
+    Size,
+    chosen_rule,
+    rules_generator,
+)
 from nnsweep.patterns import DECIMALS, Distribution, random_associations
 
 INSEPARABLE = dict(
@@ -19,15 +25,17 @@ INSEPARABLE = dict(
 def storage(
     rng: np.random.Generator,
     N: Size,
-    alpha: Positive,
+    alpha: Positive | None = None,
     m: Bias = 0.0,
     kappa: float = 0.0,
     rule: NeuronRule = "optimal",
     distribution: Distribution = "binary",
     c: Positive = 10.0,
     max_steps: Size | None = None,
+    p: Size | None = None,
     *,
     replica: Replica,
+    **own_options: Any,
 ) -> dict[str, Any]:
     """One neuron with N inputs learns p = αN random associations of bias m.
 
@@ -37,12 +45,16 @@ def storage(
     error_fraction  the share of patterns at or below kappa; NaN if proved not separable
     steps           the learning time; NaN if proved not separable
     """
-    p, cache = round(alpha * N), replica.cache
+    p, cache = p or round((alpha or 0) * N), replica.cache
     if p >= cache.get(("inseparable from", rule), math.inf):  # it contains the smaller set
         return INSEPARABLE
-    options = RULES[rule].select(kappa=kappa, m=m, c=c, max_steps=max_steps)
+    chosen = chosen_rule(rule, replica)
+    options = chosen.select(kappa=kappa, m=m, c=c, max_steps=max_steps, **own_options)
     if (key := (rule, p, *options.values())) not in cache:
-        neuron = NEURON_RULES[rule](*_associations(rng, p, N, m, distribution, cache), **options)
+        if not chosen.neuron:
+            raise ValueError(f"{rule} trains a network; a neuron's rule takes (inputs, outputs)")
+        options |= rules_generator(chosen, rng)
+        neuron = chosen.neuron(*_associations(rng, p, N, m, distribution, cache), **options)
         if neuron.inseparable:
             cache["inseparable from", rule] = p
             return INSEPARABLE

@@ -16,10 +16,17 @@ from nnsweep.drawings import (
     PhaseDiagram,
     TheoryCurves,
 )
-from nnsweep.experiments import costs
-from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
+from nnsweep.experiments import costs, papers
+from nnsweep.experiments.by_count import with_counts
+from nnsweep.experiments.common import (
+    ERRORS,
+    LABELS,
+    capacity,
+    check_learning,
+    is_convex,
+    real_load,
+)
 from nnsweep.experiments.storage import storage
-from nnsweep.learning.rules import RULES
 
 MAX_ENTRIES = 5 * 10**8
 
@@ -29,7 +36,7 @@ def check(N: int, alpha: float, rule: str, kappa: float, max_steps: int | None =
 
 
 def fraction_stored(N: int, alpha: float, m: float, kappa: float, rule: str) -> float:
-    return theory.cover(alpha * N, N) if RULES[rule].convex and m == kappa == 0 else math.nan
+    return theory.cover(alpha * N, N) if is_convex(rule) and m == kappa == 0 else math.nan
 
 
 def stability(alpha: float, m: float, rule: str) -> float:
@@ -130,6 +137,10 @@ HALF_SOLVED = Transition(
 
 
 def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
+    return _subject(values) | {"papers": papers.for_rules(values.get("rule", []))}
+
+
+def _subject(values: Mapping[str, list[Any]]) -> dict[str, Any]:
     rules = values.get("rule", [])
     if rules == ["binary_bp"]:
         return {
@@ -145,34 +156,37 @@ def focus(values: Mapping[str, list[Any]]) -> dict[str, Any]:
             "figures": [AGAINST_SIZE, STABILITY, STORED, AGAINST_BIAS],
         }
     figures: list[Drawing] = [STORED, STABILITY]
-    if len(rules) == 1 and RULES[rules[0]].convex:
+    if len(rules) == 1 and is_convex(rules[0]):
         figures.append(PHASES)
     figures.append(AGAINST_BIAS)
     if rules == ["optimal"] and 0 in values.get("m", ()) and len(values.get("kappa", ())) > 1:
         figures.append(VOLUME)
-    if inexact := [rule for rule in rules if not RULES[rule].convex and rule != "binary"]:
+    if inexact := [rule for rule in rules if not is_convex(rule) and rule != "binary"]:
         figures += [LEARNING_TIME, replace(ERRORS, only={"rule": inexact})]
     # With J = ±1, ±1 patterns put the stability on a lattice that depends on the parity of N.
     on_lattice = {"binary", "binary_bp"} & set(rules) and "binary" in values.get("distribution", ())
     return {"transition": replace(HALF_STORED, extrapolate=not on_lattice), "figures": figures}
 
 
-STORAGE = Experiment(
-    storage,
-    disorder=("N", "m", "distribution"),
-    check=check,
-    cost=costs.storage_seconds,
-    memory=costs.storage_bytes,
-    realised={"alpha": real_load},
-    medians=("stability", "steps"),
-    transition=HALF_STORED,
-    other_transitions=(HALF_STORED,),
-    theory={"stored": fraction_stored, "stability": stability, "steps": steps},
-    labels=LABELS
-    | {
-        "steps": "median learning time",
-        "stability_mean": r"mean stability $\kappa$",
-        "volume": r"$N^{-1} \ln V$",
-    },
-    focus=focus,
+STORAGE = with_counts(
+    Experiment(
+        storage,
+        disorder=("N", "m", "distribution"),
+        check=check,
+        functions=["rule"],
+        cost=costs.storage_seconds,
+        memory=costs.storage_bytes,
+        realised={"alpha": real_load},
+        medians=("stability", "steps"),
+        transition=HALF_STORED,
+        other_transitions=(HALF_STORED,),
+        theory={"stored": fraction_stored, "stability": stability, "steps": steps},
+        labels=LABELS
+        | {
+            "steps": "median learning time",
+            "stability_mean": r"mean stability $\kappa$",
+            "volume": r"$N^{-1} \ln V$",
+        },
+        focus=focus,
+    )
 )

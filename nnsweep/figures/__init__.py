@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from nnsweep import drawings
 from nnsweep.analysis import Findings, layout
 from nnsweep.drawings import Curves, Drawing
-from nnsweep.figures import capacities, curves, phases, spread
+from nnsweep.figures import capacities, curves, images, phases, scaling, spread
 from nnsweep.figures.style import STYLE
 
 # Each returns None if the sweep lacks what the figure needs.
@@ -19,8 +19,10 @@ PAINTERS: dict[type, Callable[[Any, Findings], Figure | None]] = {
     drawings.Curves: curves.draw_curves,
     drawings.Extrapolation: capacities.draw_extrapolation,
     drawings.Histogram: curves.draw_histogram,
+    drawings.Images: images.draw_images,
     drawings.Map: phases.draw_map,
     drawings.PhaseDiagram: phases.draw_phase_diagram,
+    drawings.ScalingPanels: scaling.draw_scaling,
     drawings.Spread: spread.draw_spread,
     drawings.TheoryCurves: curves.draw_theory_curves,
 }
@@ -28,32 +30,44 @@ PAINTERS: dict[type, Callable[[Any, Findings], Figure | None]] = {
 
 def draw(findings: Findings, only: str | None = None) -> Iterator[tuple[Drawing, Figure]]:
     """The declared figures that suit the sweep or, if none does, one for each observable."""
-    for choice in (findings.experiment.figures, _one_per_observable(findings)):
-        drawn = False
-        for drawing in choice:
-            if only in (None, drawing.name):
-                with mpl.rc_context(STYLE):
-                    figure = PAINTERS[type(drawing)](drawing, findings)
-                    if figure and (mark := partial_mark(findings.replicas)):
-                        figure.supxlabel(mark, color="#D55E00", fontweight="bold")
-                if figure:
-                    drawn = True
-                    yield drawing, figure
-        if drawn:
-            return
+    drawn = False
+    for found in _painted(findings.experiment.figures, findings, only):
+        drawn = True
+        yield found
+    rest: list[Drawing] = [] if drawn else [*_one_per_observable(findings)]
+    yield from _painted([*rest, drawings.ScalingPanels()], findings, only)
+
+
+def _painted(
+    choice: Sequence[Drawing], findings: Findings, only: str | None
+) -> Iterator[tuple[Drawing, Figure]]:
+    for drawing in (each for each in choice if only in (None, each.name)):
+        with mpl.rc_context(STYLE):
+            figure = PAINTERS[type(drawing)](drawing, findings)
+            if figure and (mark := partial_mark(findings.replicas)):
+                figure.supxlabel(mark, color="#D55E00", fontweight="bold")
+        if figure:
+            yield drawing, figure
 
 
 def partial_mark(replicas: xr.Dataset) -> str:
     """Empty for a sweep that is complete."""
     done = layout.computed(replicas)
-    return "" if done.all() else f"partial: {int(done.sum()):,} of {done.size:,} results"
+    if done.all() or replicas.attrs.get("finished"):  # a precision run leaves gaps on purpose
+        return ""
+    return f"partial: {int(done.sum()):,} of {done.size:,} results"
 
 
 def _one_per_observable(findings: Findings) -> Sequence[Curves]:
     replicas, transition = findings.replicas, findings.transition
     axes = layout.axes(replicas)
+    profiles = [
+        Curves(name, name, str(replicas[name].dims[-1]), axes[::-1], f"The mean of {name}.")
+        for name in layout.observables(replicas)
+        if replicas[name].ndim == len(axes) + 2
+    ]
     if not axes:
-        return []
+        return profiles
     # Along the control if there is one, or else along the longest axis of numbers.
     control = transition.control if transition else "alpha"
     *others, x = sorted(
@@ -68,4 +82,6 @@ def _one_per_observable(findings: Findings) -> Sequence[Curves]:
     names.sort(
         key=lambda name: (not transition or name != transition.observable, name == "converged")
     )
-    return [Curves(name, name, x, others[::-1], f"{name} against {x}.") for name in names]
+    return [
+        Curves(name, name, x, others[::-1], f"{name} against {x}.") for name in names
+    ] + profiles

@@ -75,7 +75,7 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
                     markeredgewidth=0.5,
                 )
                 axes.plot([], [], "k*", markersize=8, label="theory")
-    x_label = f"{style.symbol(size)}$^{{-{exponent:g}}}$".replace("0.5", "1/2")
+    x_label = style.power(size, exponent)
     return style.finish(
         figure,
         x_label,

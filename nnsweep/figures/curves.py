@@ -21,6 +21,7 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     data = slices.restricted(findings.summary, drawing.only)
     if data is None or x not in data.sizes or y not in data:
         return None
+    data = data if x in data.coords else data.assign_coords({x: np.arange(data.sizes[x])})
     crosses = (
         transition is not None
         and (transition.observable, transition.control)

@@ -40,11 +40,21 @@ def points(
         axes.plot(
             [], [], "ko", markerfacecolor="white", markeredgewidth=0.7, label="step limit met"
         )
+    if not sideways:
+        unsettled(axes, at, value, data)
     for is_open, arrow in zip(open_ends, (4, 5) if sideways else (7, 6), strict=True):
         if is_open.any():
             place = (np.asarray(at)[is_open], value[is_open])[:: -1 if sideways else 1]
             # Carets 8 to 11 start at the point and lead away from it.
             axes.plot(*place, marker=arrow + 4, markersize=5, linestyle="none", color=look["color"])
+
+
+def unsettled(axes: Axes, x: Any, y: Any, data: xr.Dataset) -> None:
+    """Cross out the places at which most replicas have not equilibrated."""
+    if "equilibrated" in data and (doubtful := data["equilibrated"].values < 0.5).any():
+        x, y, doubtful = np.broadcast_arrays(x, y, doubtful)
+        look: dict[str, Any] = {"markersize": 5, "markeredgewidth": 0.6, "zorder": 4}
+        axes.plot(x[doubtful], y[doubtful], "kx", label="not equilibrated", **look)
 
 
 def prediction(

@@ -64,6 +64,7 @@ def draw_map(drawing: Map, findings: Findings) -> Figure | None:
         panel = data.sel(point)
         real = layout.realised(panel, findings.experiment)
         _shade(axes, real[x], real[y], panel[drawing.observable])
+        marks.unsettled(axes, real[x].values, real[y].values[:, None], panel.transpose(y, x, ...))
         # The outer cells reach half a step beyond the grid, but not across zero.
         (left, right), (bottom, top) = axes.get_xlim(), axes.get_ylim()
         left, bottom = (
@@ -82,7 +83,8 @@ def draw_map(drawing: Map, findings: Findings) -> Figure | None:
 
 def _shade(axes: Axes, x: xr.DataArray, y: xr.DataArray, values: xr.DataArray) -> None:
     shades = values.transpose(*y.dims, *x.dims)
-    axes.pcolormesh(x, y, shades, cmap=SHADES, vmin=0, vmax=1, rasterized=True)
+    mesh = axes.pcolormesh(x, y, shades, cmap=SHADES, vmin=0, vmax=1, rasterized=True)
+    mesh.centres = x.values, y.values  # type: ignore[attr-defined]
 
 
 def _size(findings: Findings) -> str:

@@ -29,7 +29,15 @@ def draw_spread(drawing: Spread, findings: Findings) -> Figure | None:
             if not layout.is_boolean(dots):
                 scattered = at[:, None] + width * np.linspace(-0.4, -0.1, dots.sizes["replica"])
                 values = curve["(dots)"].transpose(x, "replica")
-                axes.plot(scattered, values, ".", color=look["color"], alpha=0.45, ms=5, mew=0)
+                axes.plot(
+                    scattered.ravel(),
+                    values.values.ravel(),
+                    ".",
+                    color=look["color"],
+                    alpha=0.45,
+                    ms=5,
+                    mew=0,
+                )
             marks.points(axes, at, curve, y, markersize=4.5, **look)
             if f"{name}_theory" in curve and curve[f"{name}_theory"].notnull().any():
                 known = experiment.labels.get("theory", "theory")
@@ -37,6 +45,7 @@ def draw_spread(drawing: Spread, findings: Findings) -> Figure | None:
         if not drawing.logarithmic and (dots >= 0).all():  # from zero, so that sizes compare
             top = 1.05 * max(axes.dataLim.y1, 0.01)
             axes.set_ylim(-0.03 * top, top)
+        axes.categories = data[x].values.tolist()  # type: ignore[attr-defined]
         axes.set_xticks(places, map(style.written, data[x].values.tolist()))
         axes.set(xlim=(-0.6, len(places) - 0.4), yscale="log" if drawing.logarithmic else "linear")
     return style.finish(figure, style.label(x, experiment), style.label(name, experiment))

@@ -108,14 +108,33 @@ def panels(
     return figure, found
 
 
+def picture_grid(shape: tuple[int, int]) -> tuple[Figure, Any]:
+    size = 0.4 + shape[1] * (PAGE_INCHES - 0.4) / 8, 0.6 + 0.85 * shape[0]
+    return plt.subplots(*shape, figsize=size, layout="constrained", squeeze=False)
+
+
+def rows_of_three(count: int) -> tuple[Figure, Any]:
+    size = PAGE_INCHES, 0.6 + 2.3 * count
+    return plt.subplots(count, 3, figsize=size, layout="constrained", squeeze=False)
+
+
+def power(size: str, exponent: float) -> str:
+    return f"{symbol(size)}$^{{-{exponent:g}}}$".replace("-0.5}", "-1/2}")
+
+
 def finish(figure: Figure, x_label: str, y_label: str) -> Figure:
     """Label the outer panels, and put one legend above them."""
     grid = [axes for axes in figure.axes if axes.get_label() != "<colorbar>"]
     columns = grid[0].get_gridspec().ncols  # type: ignore[union-attr]
-    entries: dict[str, Any] = {}
     for k, axes in enumerate(grid):
         axes.set_xlabel(x_label if k + columns >= len(grid) else "")
         axes.set_ylabel(y_label if k % columns == 0 else "")
+    return with_legend(figure)
+
+
+def with_legend(figure: Figure) -> Figure:
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
         handles, names = axes.get_legend_handles_labels()
         entries |= dict(zip(names, handles, strict=True))
     # Measurements first, then theory.

@@ -1,6 +1,7 @@
 """Learning: from the patterns that must be stored to couplings."""
 
 import math
+from collections.abc import Callable
 from numbers import Real
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.bits import PackedSpins
+from nnsweep.dynamics.dense import MAX_DEGREE
 from nnsweep.dynamics.network import Network
 from nnsweep.learning.counting import check_countable, count
 from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.learning.rules import NEURON_RULES, RULES
+from nnsweep.learning.own import own_rule
+from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
 from nnsweep.patterns import as_spins
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
@@ -19,7 +22,7 @@ MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to
 
 
 def train_neuron(
-    inputs: ArrayLike, outputs: ArrayLike, rule: str = "optimal", **options: Any
+    inputs: ArrayLike, outputs: ArrayLike, rule: str | Callable = "optimal", **options: Any
 ) -> Neuron:
     """Find couplings J with sign(J·input) = output for each of p associations.
 
@@ -27,31 +30,33 @@ def train_neuron(
     There is no threshold: to learn one, add an input that is always 1.
 
     The options are `kappa`, the target stability; `max_steps` for iterative rules; `c` for
-    minover; and `m` for centered_hebb.
+    minover; and `m` for centered_hebb. `rule` may also be your own function; see docs/extending.md.
     """
-    options = checked_options(rule, options)
-    if rule not in NEURON_RULES:
+    chosen, rule, options = _chosen(rule, options)
+    if not chosen.neuron:
         raise ValueError(
             f"{rule} trains whole networks; for a neuron use {', '.join(NEURON_RULES)}"
         )
     inputs, outputs = _as_associations(inputs, outputs)
     check_size(rule, len(inputs), inputs.shape[1], network=False)
-    return NEURON_RULES[rule](inputs, outputs, **RULES[rule].select(**options))
+    return chosen.neuron(inputs, outputs, **chosen.select(**options))
 
 
-def train_network(patterns: ArrayLike | PackedSpins, rule: str = "hebb", **options: Any) -> Network:
+def train_network(
+    patterns: ArrayLike | PackedSpins, rule: str | Callable = "hebb", **options: Any
+) -> Network:
     """Find couplings, with J_ii = 0, that make ±1 patterns of shape (p, N) fixed points.
 
     The options are those of `train_neuron`.
     """
-    options = checked_options(rule, options)
+    chosen, rule, options = _chosen(rule, options)
     if not isinstance(patterns, PackedSpins):
         spins = as_spins(patterns, "patterns")
         if spins.ndim != 2:
             raise ValueError(f"patterns must have shape (p, N), not {spins.shape}")
         patterns = PackedSpins.of(spins)
     check_size(rule, len(patterns), patterns.N, network=True)
-    return RULES[rule].train_network(patterns, **options)
+    return chosen.train_network(patterns, **options)
 
 
 def count_solutions(inputs: ArrayLike, outputs: ArrayLike, kappa: float = 0.0) -> int:
@@ -65,6 +70,16 @@ def count_solutions(inputs: ArrayLike, outputs: ArrayLike, kappa: float = 0.0) -
     return count(signed(inputs, outputs), kappa)
 
 
+def _chosen(rule: str | Callable, options: dict[str, Any]) -> tuple[Rule, str, dict[str, Any]]:
+    if isinstance(rule, str):
+        options = checked_options(rule, options)
+        return RULES[rule], rule, options
+    chosen = own_rule(rule)
+    if strays := set(options) - {"kappa", *chosen.options}:
+        raise ValueError(f"your rule has no option {strays.pop()!r}")
+    return chosen, "your rule", options
+
+
 def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
     """The options that are set, as the types that kernels are compiled for."""
     if rule not in RULES:
@@ -75,6 +90,11 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
             raise ValueError(f"{rule} has no option {name!r}; it takes {', '.join(allowed)}")
         if value is None:
             continue
+        if name == "interaction":
+            if value not in ("polynomial", "exponential"):
+                raise ValueError(f"interaction must be polynomial or exponential, not {value!r}")
+            checked[name] = value
+            continue
         if not isinstance(value, Real) or not math.isfinite(value):
             raise ValueError(f"{name} must be a finite number, not {value!r}")
         checked[name] = int(float(value)) if name == "max_steps" else float(value)
@@ -82,6 +102,10 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
         raise ValueError(f"kappa must be at least 0: {rule} finds no negative stability")
     if not 1 <= checked.get("max_steps", 1) <= 10**15:
         raise ValueError(f"max_steps must lie between 1 and 1e15, not {options['max_steps']}")
+    if checked.get("degree", 2) not in range(2, MAX_DEGREE + 1):
+        raise ValueError(
+            f"degree must be a whole number from 2 to {MAX_DEGREE}, not {options['degree']}"
+        )
     if abs(checked.get("m", 0)) > 1:
         raise ValueError(f"the bias m lies between -1 and 1, not {options['m']}")
     if checked.get("c", 1) <= 0:
@@ -92,7 +116,7 @@ def checked_options(rule: str, options: dict[str, Any]) -> dict[str, Any]:
 def check_size(rule: str, p: int, N: int, network: bool) -> None:
     if p < 1 or 1 + network > N:
         raise ValueError(f"there must be at least one pattern, and N ≥ {1 + network}")
-    if network and rule != "hebb" and N > MAX_SIDE:
+    if network and rule not in ("hebb", "dense") and N > MAX_SIDE:
         raise ValueError(f"N may not exceed {MAX_SIDE:,} for {rule}, which keeps an N × N matrix")
     if not network and min(p, N) > MAX_SIDE:
         raise ValueError(f"p and N may not both exceed {MAX_SIDE:,}")

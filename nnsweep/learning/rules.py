@@ -11,6 +11,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.learning import hebb
 from nnsweep.learning.belief_propagation import binary_bp
 from nnsweep.learning.binary import binary
+from nnsweep.learning.dense import dense
 from nnsweep.learning.max_norm import max_norm
 from nnsweep.learning.minover import minover
 from nnsweep.learning.neuron import Neuron
@@ -31,6 +32,8 @@ class Rule:
     """Takes packed patterns. Without it, each row is trained by `neuron`."""
     convex: bool = False
     """Whether it finds the best positive stability, or proves that there is none."""
+    named: tuple[str, ...] | None = None
+    """The options, if they cannot be read from the functions."""
 
     @property
     def description(self) -> str:
@@ -38,6 +41,8 @@ class Rule:
 
     @cached_property
     def options(self) -> tuple[str, ...]:
+        if self.named is not None:
+            return self.named
         parameters = inspect.signature(self.neuron or self.network).parameters  # type: ignore[arg-type]
         return tuple(name for name, each in parameters.items() if each.kind is each.KEYWORD_ONLY)
 
@@ -62,5 +67,6 @@ RULES = {
     "max_norm": Rule(max_norm, convex=True),
     "binary": Rule(binary),
     "binary_bp": Rule(binary_bp),
+    "dense": Rule(network=dense),
 }
 NEURON_RULES = {name: rule.neuron for name, rule in RULES.items() if rule.neuron}

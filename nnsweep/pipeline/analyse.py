@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import sys
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -10,13 +11,19 @@ from nnsweep import analysis, figures
 from nnsweep.engine.dataset import assemble, read_zarr, write_zarr
 from nnsweep.engine.store import Generation
 from nnsweep.engine.sweep import Sweep
+from nnsweep.figures.data import figure_data
 from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import write_csv
 
 
 def analyse(folder: Path) -> None:
     replicas = read_zarr(folder / "replicas.zarr").load()
-    _save(analysis.analyse(replicas, read_spec(folder).experiment), folder)
+    sweep = read_spec(folder)
+    try:
+        findings = analysis.analyse(replicas, sweep.experiment, sweep.scaling)
+    except ValueError as error:
+        sys.exit(f"{folder.name}: {error}")
+    _save(findings, folder)
     shutil.rmtree(folder / "partial", ignore_errors=True)
 
 
@@ -25,8 +32,8 @@ def analyse_partial(sweep: Sweep, folder: Path) -> str:
     generation = Generation.of(sweep, folder)
     if generation.layout() is None:
         return "nothing is done yet"
-    replicas = assemble(generation, sweep)
-    if "computed" not in replicas:
+    replicas = assemble(generation, None if sweep.precision else sweep)
+    if not figures.partial_mark(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)
     (folder / "partial").mkdir()
@@ -36,10 +43,11 @@ def analyse_partial(sweep: Sweep, folder: Path) -> str:
 
 def _save(findings: analysis.Findings, folder: Path) -> None:
     write_csv(folder / "summary.csv", findings.summary)
-    if findings.capacity is None:
-        (folder / "capacity.csv").unlink(missing_ok=True)
-    else:
-        write_csv(folder / "capacity.csv", findings.capacity)
+    for name, table in (("capacity", findings.capacity), ("scaling", findings.scaling)):
+        if table is None:
+            (folder / f"{name}.csv").unlink(missing_ok=True)
+        else:
+            write_csv(folder / f"{name}.csv", table)
     write_zarr(folder / "summary.zarr", findings.summary, capacity=findings.capacity)
     _save_figures(findings, folder / "figures")
 
@@ -55,6 +63,7 @@ def _save_figures(findings: analysis.Findings, folder: Path) -> None:
         figure.set_layout_engine(None)
         figure.savefig(folder / f"{drawing.name}.png", dpi=200)
         figure.savefig(folder / f"{drawing.name}.pdf", dpi=300, metadata={"CreationDate": None})
+        write_csv(folder / f"{drawing.name}.csv", figure_data(figure))
         plt.close(figure)
         captions[drawing.name] = drawing.caption
     (folder / "captions.json").write_text(json.dumps(captions))

@@ -12,7 +12,9 @@ import xarray as xr
 from tabulate import tabulate
 
 from nnsweep.engine.dataset import read_zarr
-from nnsweep.engine.grid import describe
+from nnsweep.engine.grid import Grid, describe
+from nnsweep.engine.store import Generation
+from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import as_frame
 
 HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
@@ -59,12 +61,16 @@ def _section(folder: Path) -> Section:
     summary = read_zarr(path)
     capacity = read_zarr(path, "capacity") if (path / "capacity").exists() else None
     grid, versions = json.loads(summary.attrs["grid"]), json.loads(summary.attrs["versions"])
+    sweep, up_to = read_spec(folder), "up to " * ("precision" in summary.attrs)
     about = {
         "experiment": summary.attrs["experiment"],
         **{name: _axis(values) for name, values in grid["axes"].items()},
         "fixed parameters": describe(grid["fixed"]) or "none",
-        "replicas": f"{int(summary['replicas'].max()):,} at each point",
+        "replicas": f"{up_to}{int(summary['replicas'].max()):,} at each point",
         "gave up": f"{int(summary['gave_up'].sum()):,} of {int(summary['replicas'].sum()):,}",
+        **_unsettled(summary),
+        "cost": _cost(Generation.of(sweep, folder).costs(Grid(**grid))[0].sum()),
+        **({"cite": "; ".join(sweep.experiment.papers)} if sweep.experiment.papers else {}),
         "seed": summary.attrs["seed"],
         "generation": summary.attrs["generation"],
         "versions": ", ".join(f"{name} {version}" for name, version in versions[-1].items()),
@@ -76,6 +82,17 @@ def _section(folder: Path) -> Section:
     ]
     rows = ([], [], False) if capacity is None else _capacity_rows(folder.name, capacity)
     return Section(folder.name, about, figures, *rows)
+
+
+def _unsettled(summary: xr.Dataset) -> dict[str, str]:
+    count = ((1 - summary.get("equilibrated", 1)) * summary["replicas"]).sum().item()
+    return (
+        {"not equilibrated": f"{count:,.0f} of {int(summary['replicas'].sum()):,}"} if count else {}
+    )
+
+
+def _cost(seconds: float) -> str:
+    return f"{seconds / 3600:,.1f} core-hours" if seconds > 3600 else f"{seconds:,.1f} core-seconds"
 
 
 def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any], bool]:

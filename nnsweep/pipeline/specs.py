@@ -5,12 +5,14 @@ configuration. It does see a newer input file.
 """
 
 import json
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from nnsweep.config import Config
+from nnsweep.declarations import Scaling
 from nnsweep.engine.dependencies import digest
-from nnsweep.engine.sweep import Sweep, plan_sweep
+from nnsweep.engine.sweep import Sweep, plan_either
 from nnsweep.experiments import find_experiment
 from nnsweep.pipeline import PACKAGE
 
@@ -20,7 +22,7 @@ SOURCES = {
         *("analysis/*.py", "experiments/*.py", "figures/*.py", "theory/*.py"),
         *("declarations.py", "drawings.py", "pipeline/analyse.py", "pipeline/tables.py"),
     ),
-    "report": ("pipeline/report.*",),
+    "report": ("pipeline/report.*", "experiments/papers.py"),
 }
 
 
@@ -30,16 +32,20 @@ def write_specs(config: Config) -> None:
         for stage, patterns in SOURCES.items()
     }
     for name, sweep in config.sweeps.items():
+        goal, grid = sweep.precision, sweep.grid.axes | sweep.grid.fixed
+        if goal and not goal.bounded:
+            del grid[goal.control]
         spec = {
             "experiment": sweep.reference,
             "folder": ""
-            if sweep.experiment.built_in and not sweep.files
+            if sweep.experiment.built_in and not (sweep.files or sweep.functions)
             else str(sweep.folder.resolve()),
             "generation": sweep.generation,
             "declarations": sweep.declarations,
             "seed": sweep.seed,
-            "replicas": sweep.replicas,
-            "grid": sweep.grid.axes | sweep.grid.fixed,
+            "size": [None, goal.half_width, goal.budget] if goal else [sweep.replicas, None, None],
+            "grid": grid,
+            "scaling": sweep.scaling and sweep.scaling.model_dump(),
         }
         _update(config.output / name / "spec.json", spec)
     _update(config.output / ".specs" / "analyse.json", {"code": code["analyse"]})
@@ -50,14 +56,9 @@ def write_specs(config: Config) -> None:
 def read_spec(folder: Path) -> Sweep:
     spec = json.loads((folder / "spec.json").read_bytes())
     experiment = find_experiment(spec["experiment"], Path(spec["folder"]))
-    return plan_sweep(
-        experiment,
-        spec["grid"],
-        spec["replicas"],
-        spec["seed"],
-        Path(spec["folder"]),
-        spec["experiment"],
-    )
+    rest = spec["seed"], Path(spec["folder"]), spec["experiment"]
+    plan = plan_either(experiment, spec["grid"], *spec["size"], *rest)
+    return replace(plan, scaling=spec["scaling"] and Scaling(**spec["scaling"]))
 
 
 def _update(path: Path, spec: dict[str, Any]) -> None:

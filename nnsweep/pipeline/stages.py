@@ -41,13 +41,13 @@ def begin() -> None:
 def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     """spec.json → the store → replicas.zarr."""
     start_forkserver("nnsweep.pipeline.analyse")
-    from nnsweep.engine.dataset import assemble, write_zarr
-    from nnsweep.engine.run import run_sweep
+    from nnsweep.engine.dataset import write_zarr
+    from nnsweep.engine.run import Runner
+    from nnsweep.precision import complete
 
     try:
-        sweep = read_spec(folder)
-        generation = run_sweep(sweep, folder, folder.name, cores, cluster, _stop)
-        write_zarr(folder / "replicas.zarr", assemble(generation, sweep))
+        runner = Runner(folder, folder.name, cores, cluster, _stop)
+        write_zarr(folder / "replicas.zarr", complete(read_spec(folder), runner))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
         print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
         raise WorkflowError(f"{folder.name} did not finish") from None

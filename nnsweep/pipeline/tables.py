@@ -18,11 +18,12 @@ def as_frame(dataset: xr.Dataset) -> pd.DataFrame:
     return frame[[*axes, *fixed, *dataset.data_vars]]
 
 
-def write_csv(path: Path, dataset: xr.Dataset) -> None:
-    frame = as_frame(dataset)
+def write_csv(path: Path, table: xr.Dataset | pd.DataFrame) -> None:
+    frame = as_frame(table) if isinstance(table, xr.Dataset) else table
     for name in frame.select_dtypes(exclude=["number", "bool"]):
         # A spreadsheet would run such text as a formula.
-        frame[name] = frame[name].mask(
-            frame[name].str.startswith(FORMULA_STARTS), "'" + frame[name]
-        )
+        frame[name] = [
+            f"'{cell}" if isinstance(cell, str) and cell.startswith(FORMULA_STARTS) else cell
+            for cell in frame[name]
+        ]
     frame.to_csv(path, index=False, float_format="%.12g")

@@ -1,0 +1,56 @@
+"""A user's own code, found from its name in a configuration."""
+
+import importlib
+import sys
+from pathlib import Path
+from types import ModuleType
+
+import cloudpickle
+
+_searched: list[Path] = []  # what this module has put on sys.path
+
+
+def look_up(reference: str, folder: Path) -> object:
+    """What `file.py:name` or `package.module:name` names, in `folder` or the working directory."""
+    source, _, name = reference.rpartition(":")
+    folders = list(dict.fromkeys([folder.resolve(), Path.cwd()]))
+    files = [each / source for each in folders if (each / source).is_file()]
+    if source.endswith(".py") and not files:
+        raise ValueError(f"there is no file {source} in {' or '.join(map(str, folders))}")
+    homes = [files[0].parent] if files else folders
+    _search_only(homes)
+    try:
+        module = _run_file(files[0]) if files else importlib.import_module(source)
+    except Exception as error:
+        raise ValueError(f"loading {source} raised {type(error).__name__}: {error}") from error
+    if not hasattr(module, name):
+        raise ValueError(f"{source} defines no {name!r}")
+    return getattr(module, name)
+
+
+def _search_only(homes: list[Path]) -> None:
+    """Import from these folders, and forget the last ones, which may hold the same names."""
+    for old in [folder for folder in _searched if folder not in homes]:
+        _searched.remove(old)
+        sys.path.remove(str(old))
+        for name, module in list(sys.modules.items()):
+            place, top = (
+                Path(getattr(module, "__dict__", {}).get("__file__") or ""),
+                old / name.partition(".")[0],
+            )
+            if place == top.with_suffix(".py") or place.is_relative_to(top):
+                del sys.modules[name]
+    for home in homes:
+        if str(home) not in sys.path:
+            _searched.append(home)
+            sys.path.append(str(home))
+
+
+def _run_file(path: Path) -> ModuleType:
+    """Run the file as it is now; Python's bytecode cache can miss a quick edit."""
+    module = ModuleType(f"nnsweep_user_{path.stem}".replace(".", "_"))
+    module.__file__ = str(path)
+    sys.modules[module.__name__] = module
+    exec(compile(path.read_bytes(), path, "exec"), vars(module))
+    cloudpickle.register_pickle_by_value(module)  # workers cannot import it
+    return module
