@@ -16,7 +16,7 @@ grid = {
     "binarise": 7.5,
     "rule": ["hebb", "pseudo_inverse", "dense"],
     "interaction": "exponential",
-    "p": [2, 5, 10, 20, 50, 200],
+    "p": [2, 5, 10, 20, 30, 50],
     "cue": 0.75,
     "update": "sequential",
 }

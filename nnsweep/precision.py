@@ -24,6 +24,7 @@ SCOUTS, FEWEST_REPLICAS = 32, 100
 ROUNDS = 10  # of the search: a factor of 4 outwards or inwards in each
 GROWTH = 8  # so that the stages before the last cost little
 REACH = 1.8  # of the next two loads, in arms of the present interval: 3.5 standard errors
+TOO_WIDE = 5  # times the pair that the present interval calls for
 
 
 @dataclass
@@ -36,6 +37,9 @@ class Curve:
     loads: list[float] = field(default_factory=list)
     """Those that get all the replicas."""
     replicas: int = SCOUTS
+
+    def encloses(self, low: float, high: float) -> bool:
+        return bool(self.loads) and self.loads[0] <= low and high <= self.loads[-1]
 
     def wanted(self) -> dict[float, int]:
         """Scouts near one half are left out: their noise would move the estimate."""
@@ -140,21 +144,23 @@ class Pursuit:
                 ends, replace(group[0], point=group[0].point | {transition.size: math.inf})
             ).values
         width, n = (high - low) / 2, intervals[0][0].replicas
-        astray = [
-            curve
-            for curve, (a, _, b) in intervals
-            if not curve.loads or a < curve.loads[0] or b > curve.loads[-1]
+        pairs = [
+            self._pair(curve, centre, centre - a, b - centre) for curve, (a, centre, b) in intervals
         ]
-        precise = width <= self.goal.half_width and not astray
+        astray = [
+            not curve.encloses(a, b) or np.ptp(curve.loads) > TOO_WIDE * np.ptp(pair)
+            for (curve, (a, _, b)), pair in zip(intervals, pairs, strict=True)
+        ]
+        precise = width <= self.goal.half_width and not any(astray)
         budget = min(self.goal.budget, MAX_RESULTS // (6 * len(self.curves) ** 2))
         if precise or n >= budget or (n > GROWTH * FEWEST_REPLICAS and width == before < math.inf):
             return 0
 
         needed = 1.1 * n * (width / self.goal.half_width) ** 2 if math.isfinite(width) else 2 * n
         aim = needed if needed <= 1.5 * GROWTH * n else max(3 * n, min(GROWTH * n, needed / GROWTH))
-        for curve, (a, centre, b) in intervals:
-            if curve in astray or aim > 2 * n:
-                curve.loads = self._pair(curve, centre, centre - a, b - centre)
+        for (curve, _), pair, must_move in zip(intervals, pairs, astray, strict=True):
+            if must_move or aim > 2 * n:
+                curve.loads = pair
             curve.replicas = min(math.ceil(max(aim, 1.1 * n, FEWEST_REPLICAS)), budget)
         return width or math.inf
 

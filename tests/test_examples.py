@@ -17,8 +17,8 @@ def test_the_notebook(tmp_path):
     notebook = nbformat.read(EXAMPLES / "own_rule.ipynb", as_version=4)
     NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
     first, _figure, last = (cell.outputs for cell in notebook.cells[3::2])
-    assert re.search(r"softened( +0\.\d+){3}", first[-1].data["text/plain"])
-    rows = re.findall(r"(?m)^0\.\d +\S+ +(\S+) +(\S+)$", last[-1].data["text/plain"])
+    assert re.search(r"softened +100.0( +0\.\d+){3}", first[-1].data["text/plain"])
+    rows = re.findall(r"(?m)^0\.\d +100.0 +\S+ +(\S+) +(\S+)$", last[-1].data["text/plain"])
     assert [float(high) - float(low) <= 0.01 for low, high in rows] == [True, True]
 
 

@@ -89,9 +89,9 @@ def test_a_precision_run_meets_its_goal_and_resumes_exactly(tmp_path, client, mo
 def test_a_precision_run_says_where_it_stopped_short(client):
     spent = nn.sweep(threshold, {"N": 20}, precision=1e-4, budget=300, client=client)
     assert spent.sizes["replica"] == 300
-    assert "0.0001 was not reached" in nn.capacity(spent).note.item()
+    assert "0.0001 was not reached" in nn.capacity(spent).note[0].item()
     outside = nn.sweep(threshold, {"N": 20, "alpha": [5, 9]}, precision=0.1, client=client)
-    assert "does not bracket" in nn.capacity(outside).note.item()
+    assert "does not bracket" in nn.capacity(outside).note[0].item()
 
 
 def test_precision_on_covers_problem_and_on_a_basin(client):

@@ -49,7 +49,9 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
         if drawing.logarithmic_x:
             axes.set_xscale("log")
         panel = data.sel(point)
-        for curve, look in slices.series(panel, series):
+        for whole, look in slices.series(panel, series):
+            ran = whole["replicas"].values > 0
+            curve = whole.isel({x: ran}) if ran.ndim and ran.any() else whole
             at = layout.realised(curve, experiment)[x].values
             line = marks.theory_line(axes, theory, curve, x, at, BLACK if one_theory else look)
             marks.guide_line(axes, drawing.guide, curve, x, at)
@@ -106,10 +108,12 @@ def _focus(axes: Axes, panel: xr.Dataset, transition: Transition) -> None:
     fraction, x = panel[transition.observable], panel[transition.control].values
     by_control = fraction.transpose(transition.control, ...).values.reshape(len(x), -1)
     moving = np.flatnonzero((np.abs(np.diff(by_control, axis=0)) > 0).any(axis=1))
+    if np.isnan(by_control).any():  # with gaps, all that there is
+        x, moving = x[~np.isnan(by_control).all(axis=1)], moving[:0]
     shown = x[max(moving[0] - 1, 0) : moving[-1] + 3] if len(moving) else x
     if transition.theory:
         step = Guide(f"{style.symbol(transition.size)} → ∞", transition.theory)
         shown = np.append(shown, marks.upright_lines(axes, step, panel))
-    if margin := 0.03 * np.ptp(shown):
+    if len(shown) and (margin := 0.03 * np.ptp(shown)):
         axes.set_xlim(shown.min() - margin, shown.max() + margin)
     axes.set_ylim(-0.04, 1.04)

@@ -27,7 +27,7 @@ def draw_phase_diagram(drawing: PhaseDiagram, findings: Findings) -> Figure | No
     ):
         return None
     x, size = transition.control, transition.size
-    if findings.replicas.sizes[x] < 2:
+    if findings.replicas.sizes[x] < 2 or "precision" in findings.replicas.attrs:
         return None
     replicas = slices.largest_size(findings.replicas.sortby(x), size)
     replicas = replicas.isel({y: 0}, missing_dims="ignore")
