@@ -28,7 +28,7 @@ def mine(rng, N, alpha):
     x = rng.random()
     return {"stability": x, "stored": x + 0.5 > alpha, "steps": N}
 """
-SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 120
+SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 150
 
 
 def watched(folder: str, stop_at_first_part: bool) -> float:

@@ -42,9 +42,9 @@ def in_python(rng: np.random.Generator, N: int) -> dict:
 
 
 def trivial_replicas(points: int = 20, replicas: int = 100_000) -> Row:
-    """xyzpy's serial loop is its quickest. It draws from one generator, and saves nothing."""
-    rng, grid = np.random.default_rng(0), {"k": range(points)}
-    runner = xyzpy.Runner(lambda k, replica: rng.random(), "x")
+    """xyzpy's serial loop is its quickest. Each replica has a generator of its own, as ours do."""
+    grid = {"k": range(points)}
+    runner = xyzpy.Runner(lambda k, replica: np.random.default_rng([k, replica]).random(), "x")
     solvers = {
         "nnsweep": lambda: nn.sweep(trivial, grid, replicas, cores=2),
         "xyzpy": lambda: runner.run_combos(grid | {"replica": range(replicas)}, verbosity=0),
@@ -93,7 +93,7 @@ def rows() -> Iterator[Row]:
     )
 
     yield trivial_replicas()
-    yield two_workers("a pure-Python experiment", in_python, {"N": [2000, 3000]}, 4000)
+    yield two_workers("pure Python, mixed sizes", in_python, {"N": [100, 1000, 4000]}, 4000)
     mixed = {"N": [20, 100, 500, 1500], "alpha": [1.0, 1.8]}
-    yield two_workers("`storage`, N = 20 to 1500", "storage", mixed, 150)
+    yield two_workers("`storage`, N = 20 to 1500", "storage", mixed, 400)
     yield large_network()

@@ -85,12 +85,14 @@ class Dispatcher:
     def _hand_out(self) -> None:
         slots = max(self.slots, 1)
         # At the end, a task that waited behind a long one would leave another worker idle.
-        depth = TASKS_PER_WORKER if self.backlog.replicas_left > 4 * slots else 1
+        # At the start, tasks are single replicas until one has been timed.
+        plenty = self.backlog.replicas_left > 4 * slots and self.backlog.seconds_left < math.inf
+        depth = TASKS_PER_WORKER if plenty else 1
         while self.backlog and len(self.running) < depth * slots:
             # Shorter tasks towards the end let the workers finish together.
             longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
-            share = self.backlog.seconds_left / slots / 4
-            seconds = min(longest, max(share, longest * SHORTEST_TASK_SECONDS / TASK_SECONDS))
+            shortest = max(SHORTEST_TASK_SECONDS, slots / TASKS_PER_SECOND / 4)
+            seconds = min(longest, max(self.backlog.seconds_left / slots / 4, shortest))
             task = self.backlog.take(seconds)
             order = Order(
                 self.sweep.seed, [batch for _, batch in task], 2 * seconds, self.failures.broken
@@ -99,6 +101,8 @@ class Dispatcher:
             future = self.pool.client.submit(*work, key=f"replicas-{uuid4().hex}")
             self.running[future] = task
             future.add_done_callback(self.returned.put)
+            if self.backlog.seconds_left == math.inf and not self.returned.empty():
+                return
 
     def _take_back(self, future: Future) -> None:
         task = self.running.pop(future)

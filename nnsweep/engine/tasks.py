@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.engine.data import Loaded
@@ -63,7 +63,7 @@ def run_task(experiment: bytes, pickled_order: bytes) -> bytes:
     """From a packed experiment and an `Order` to an `Outcome`. A failure ends the task early."""
     order: Order = pickle.loads(pickled_order)
     measure, outcome, table = _unpack(experiment), Outcome(), _Table()
-    threadpool_limits(1)  # BLAS gives other bits on other numbers of threads
+    _thread_pools(len(sys.modules)).limit(limits=1)  # on more, BLAS gives other bits
     now = time.perf_counter()
     deadline = now + order.seconds
     for batch in order.batches:
@@ -114,6 +114,12 @@ def layout_mismatch(one: Layout, other: Layout) -> str:
 def _unpack(experiment: bytes) -> Callable[..., Mapping[str, Any]]:
     """Once per worker, so that what the function compiles or caches is kept between tasks."""
     return with_streams(*pickle.loads(experiment))
+
+
+@lru_cache(maxsize=1)
+def _thread_pools(_modules: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, so it is done again only after an import."""
+    return ThreadpoolController()
 
 
 def _explain(error: BaseException) -> str:
