@@ -28,7 +28,7 @@ def mine(rng, N, alpha):
     x = rng.random()
     return {"stability": x, "stored": x + 0.5 > alpha, "steps": N}
 """
-SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 150
+SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 60
 
 
 def watched(folder: str, stop_at_first_part: bool) -> float:
@@ -111,4 +111,5 @@ def kept_busy(workers: int) -> Row:
 def rows() -> Iterator[Row]:
     yield growth("10⁷ replicas", (2, 10, 50_000), (2, 10, 500_000))
     yield growth("10⁵ points of 10 replicas", (100, 100, 10), (100, 1000, 10))
+    yield kept_busy(300)
     yield kept_busy(1000)

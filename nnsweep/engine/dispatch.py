@@ -60,8 +60,7 @@ class Dispatcher:
                     self._tend(report)
                     tend_at = time.monotonic() + TEND_SECONDS
                 self._hand_out()
-                with suppress(Empty):
-                    self._take_back(self.returned.get(timeout=0.2))
+                self._collect()
             report(0, 0)
         finally:
             self._save()
@@ -104,10 +103,26 @@ class Dispatcher:
             if self.backlog.seconds_left == math.inf and not self.returned.empty():
                 return
 
-    def _take_back(self, future: Future) -> None:
+    def _collect(self) -> None:
+        """Fetch all that is finished at once: each worker is a round trip away."""
+        back = []
+        with suppress(Empty):
+            back.append(self.returned.get(timeout=0.2))
+            back += [self.returned.get() for _ in range(self.returned.qsize())]
+        finished, answers = [each for each in back if each.status == "finished"], {}
+        with suppress(CancelledError, KilledWorker):  # each then tells its own story
+            answers = (
+                dict(zip(finished, self.pool.client.gather(finished), strict=True))
+                if finished
+                else {}
+            )
+        for future in sorted(back, key=lambda each: each not in answers):
+            self._take_back(future, answers.get(future))
+
+    def _take_back(self, future: Future, answer: bytes | str | None) -> None:
         task = self.running.pop(future)
         try:
-            answer = future.result()
+            answer = answer or future.result()
         except KilledWorker:
             batch = task[0][1]
             raise ExperimentError(
