@@ -124,7 +124,7 @@ def power(x: NDArray, degree: int) -> NDArray:
 
 
 def first_order(N: int) -> NDArray:
-    shuffle(order := np.arange(N), np.random.default_rng(0))
+    shuffle(order := np.arange(N), np.random.default_rng(0).random(N))
     return order
 
 

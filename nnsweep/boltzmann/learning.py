@@ -62,7 +62,7 @@ def learn(
         listed, samples, unclamped = n, sampler.samples, np.full(len(pattern), FREE, np.int8)
 
     for rate in rates:
-        shuffle(order, rng)
+        shuffle(order, rng.random(rows))
         for first in range(0, rows, plan.batch):
             size = min(plan.batch, rows - first)
             for example in range(size):

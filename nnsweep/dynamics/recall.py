@@ -58,7 +58,7 @@ def evolve(
     for step in range(1, steps + 1):
         earlier, before = before, states.copy()
         if update == "sequential":
-            shuffle(order, rng)
+            shuffle(order, rng.random(N))
         noise = thermal_thresholds((N, k), temperature, rng) if temperature else _NO_NOISE
         memory.sweep(states, tally.copy() if update == "parallel" else tally, tally, order, noise)
         if watch:
@@ -87,8 +87,8 @@ def evolve(
 
 
 @kernel
-def shuffle(order: NDArray, rng: np.random.Generator) -> None:
+def shuffle(order: NDArray, uniform: NDArray) -> None:
     """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
     for i in range(len(order)):
-        j = int(rng.random() * (i + 1))
+        j = int(uniform[i] * (i + 1))
         order[i], order[j] = order[j], order[i]
