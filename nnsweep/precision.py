@@ -112,20 +112,14 @@ class Pursuit:
         loads, shares = sorted(curve.scouted), sorted(curve.scouted.values(), reverse=True)
         k = sum(share > 0.5 for share in shares)
         if k in (0, len(loads)):
-            return (
-                []
-                if self.goal.bounded
-                else [loads[0] / 4, loads[0] / 2]
-                if k == 0
-                else [2 * loads[-1], 4 * loads[-1]]
-            )
+            outwards = [2 * loads[-1], 4 * loads[-1]] if k else [loads[0] / 4, loads[0] / 2]
+            return [] if self.goal.bounded else outwards
         resolved = shares[k - 1] < 1 and shares[k] > 0 and shares[k - 1] - shares[k] < 0.7
         return [] if resolved else np.linspace(loads[k - 1], loads[k], 5)[1:-1].tolist()
 
     def _scout(self, curve: Curve, loads: Any) -> bool:
-        new = {x for x in (self._snapped(curve, each) for each in loads) if x is not None} - set(
-            curve.scouted
-        )
+        snapped = (self._snapped(curve, load) for load in loads)
+        new = {load for load in snapped if load is not None and load not in curve.scouted}
         curve.scouted |= dict.fromkeys(sorted(new), math.nan)
         return bool(new)
 

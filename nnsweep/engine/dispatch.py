@@ -25,7 +25,6 @@ from nnsweep.engine.tasks import Order, Outcome, layout_mismatch
 
 TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
 TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
-TASKS_PER_WORKER = 2  # one running, one waiting
 SECONDS_PER_WORKER = 30  # of work, to be worth a batch job's start
 SAVE_SECONDS, TEND_SECONDS = 5.0, 1.0
 SAVE_BYTES = 2**25
@@ -83,10 +82,10 @@ class Dispatcher:
 
     def _hand_out(self) -> None:
         slots = max(self.slots, 1)
-        # At the end, a task that waited behind a long one would leave another worker idle.
-        # At the start, tasks are single replicas until one has been timed.
-        plenty = self.backlog.replicas_left > 4 * slots and self.backlog.seconds_left < math.inf
-        depth = TASKS_PER_WORKER if plenty else 1
+        # A second task for each worker hides the round trip, but may wait behind a long one while
+        # another worker idles. That is worth it only for short tasks, and not at the start or end.
+        short = slots <= TASK_SECONDS * TASKS_PER_SECOND and self.backlog.seconds_left < math.inf
+        depth = 2 if short and self.backlog.replicas_left > 4 * slots else 1
         while self.backlog and len(self.running) < depth * slots:
             # Shorter tasks towards the end let the workers finish together.
             longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
