@@ -93,7 +93,7 @@ def host(address: str, security: Security, count: int) -> None:
 
 
 def kept_busy(workers: int) -> Row:
-    """The share of their time that workers spend in the experiment, in the middle half of the work."""
+    """The share of their time that workers spend in the experiment, in the middle of the run."""
     with own_cluster(None, n_workers=0, host=LOOPBACK, security=True) as client:
         where = client.scheduler.address, client.security, workers
         process = get_context("spawn").Process(target=host, args=where)
