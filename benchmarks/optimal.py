@@ -13,8 +13,8 @@ from sklearn.svm import LinearSVC
 
 import nnsweep as nn
 from benchmarks.timing import Row, Times, race, row
+from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.grid import point_key
-from nnsweep.engine.local import local_client
 from nnsweep.engine.streams import stream
 from nnsweep.patterns import Distribution, random_associations
 

@@ -11,8 +11,8 @@ import xarray as xr
 
 import nnsweep as nn
 from benchmarks.timing import Row, row
-from nnsweep.engine.local import local_client
-from nnsweep.engine.parts import read_part
+from nnsweep.engine.cluster.local import local_client
+from nnsweep.engine.store.parts import read_part
 
 GRID, PRECISION, SEEDS = {"N": 20, "distribution": "gaussian"}, 0.02, 200
 EVEN = {"alpha": {"start": 1.05, "stop": 2.95, "step": 0.1}}

@@ -21,7 +21,7 @@ from distributed import Security, Worker
 
 import nnsweep as nn
 from benchmarks.timing import Row, show
-from nnsweep.engine.local import LOOPBACK, SETTINGS, own_cluster
+from nnsweep.engine.cluster.local import LOOPBACK, SETTINGS, own_cluster
 
 EXPERIMENT = """
 def mine(rng, N, alpha):

@@ -63,7 +63,7 @@ def two_workers(work: str, experiment: Any, grid: dict, replicas: int) -> Row:
 
 LARGE = """
 import resource, nnsweep as nn
-from nnsweep.engine.local import local_client
+from nnsweep.engine.cluster.local import local_client
 with local_client(1, processes=False) as client:  # so that this one process holds everything
     nn.sweep("retrieval", {"N": 100_000, "alpha": 0.14, "steps": 10}, 1, client=client)
 print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)

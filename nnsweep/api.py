@@ -13,11 +13,11 @@ from threadpoolctl import threadpool_limits
 from nnsweep import analysis
 from nnsweep.declarations import Experiment, Measurement, Scaling, Transition
 from nnsweep.engine import data
-from nnsweep.engine import store as stores
-from nnsweep.engine.cluster import Cluster
-from nnsweep.engine.dataset import assemble
+from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.grid import disorder_key, point_key
 from nnsweep.engine.run import Runner
+from nnsweep.engine.store import generation as stores
+from nnsweep.engine.store.dataset import assemble
 from nnsweep.engine.sweep import plan_either, plan_sweep
 from nnsweep.engine.tasks import with_streams
 from nnsweep.experiments import BUILT_IN, find_experiment

@@ -11,8 +11,9 @@ from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
 from nnsweep.declarations import Scaling, Transition, Value
-from nnsweep.engine.cluster import Cluster
-from nnsweep.engine.sweep import Sweep, plan_either, unknown_name
+from nnsweep.engine.cluster.settings import Cluster
+from nnsweep.engine.signature import unknown_name
+from nnsweep.engine.sweep import Sweep, plan_either
 from nnsweep.experiments import find_experiment
 
 MAX_BYTES = 2**20
@@ -80,12 +81,8 @@ class ConfigFile(Section):
     """The sweeps, by name. Each name becomes a folder."""
 
 
-SECTIONS: tuple[type[BaseModel], ...] = (
-    ConfigFile,
-    Cluster,
-    SweepSection,
-    Scaling,
-)  # by their depth
+# By their depth.
+SECTIONS: tuple[type[BaseModel], ...] = (ConfigFile, Cluster, SweepSection, Scaling)
 
 
 @dataclass(frozen=True)

@@ -94,9 +94,9 @@ class Experiment:
     files: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """Parameters that name files, each with the values that do not. The files' content is part
     of the identity of the results."""
-    functions: Sequence[str] = ()
-    """Parameters that may also be a user's function, or `file.py:function`. The grid may then set
-    that function's options too, which `measure` gets as keywords."""
+    functions: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """Parameters that may also be a user's function, each with the parameters that `measure`
+    passes on to it. The grid may set its other options too, which `measure` gets as keywords."""
     fill: Callable[..., Mapping[str, Value]] | None = None
     """Parameters that follow from the files, which it is given as paths."""
     load: Callable[..., Any] | None = None

@@ -1,4 +1,4 @@
-"""A user's own code, found from its name in a configuration."""
+"""A user's own code and files, found from their names in a configuration."""
 
 import importlib
 import sys
@@ -26,6 +26,12 @@ def look_up(reference: str, folder: Path) -> object:
     if not hasattr(module, name):
         raise ValueError(f"{source} defines no {name!r}")
     return getattr(module, name)
+
+
+def visible_files(folder: Path) -> list[Path]:
+    """All below the folder, but for what is hidden, such as Jupyter's copies."""
+    inside = ((path, path.relative_to(folder).parts) for path in sorted(folder.rglob("*")))
+    return [path for path, parts in inside if path.is_file() and "." not in [x[0] for x in parts]]
 
 
 def _search_only(homes: list[Path]) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.bits import PackedSpins
+from nnsweep.kernels.bits import PackedSpins
 
 Distribution = Literal["binary", "gaussian"]
 Seed = int | np.random.Generator | None

@@ -6,6 +6,7 @@ store holds, so a run is reproducible, and resumes by going through its stages a
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,13 +16,15 @@ import xarray as xr
 from nnsweep.analysis import layout
 from nnsweep.analysis.capacity import capacity, why_no_capacity
 from nnsweep.declarations import ExperimentError, Point, Transition, arguments_for
-from nnsweep.engine.dataset import assemble
 from nnsweep.engine.grid import Grid, canonical
 from nnsweep.engine.run import Runner
-from nnsweep.engine.sweep import MAX_RESULTS, Sweep
+from nnsweep.engine.store.dataset import assemble
+from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.sweep import MAX_RESULTS, Sweep, can_run
 
 SCOUTS, FEWEST_REPLICAS = 32, 100
 ROUNDS = 10  # of the search: a factor of 4 outwards or inwards in each
+FARTHEST = 64  # load that a search without bounds goes out to
 GROWTH = 8  # so that the stages before the last cost little
 REACH = 1.8  # of the next two loads, in arms of the present interval: 3.5 standard errors
 TOO_WIDE = 5  # times the pair that the present interval calls for
@@ -45,15 +48,11 @@ class Curve:
         """Scouts near one half are left out: their noise would move the estimate."""
         if not self.loads:
             return dict.fromkeys(self.scouted, SCOUTS)
-        below = [
-            x for x, share in sorted(self.scouted.items()) if x < self.loads[0] and share > 0.9
-        ]
-        above = [
-            x for x, share in sorted(self.scouted.items()) if x > self.loads[-1] and share < 0.1
-        ]
-        return dict.fromkeys(below[-2:] + above[:2], SCOUTS) | dict.fromkeys(
-            self.loads, self.replicas
-        )
+        scouts = sorted(self.scouted.items())
+        below = [x for x, share in scouts if x < self.loads[0] and share > 0.9]
+        above = [x for x, share in scouts if x > self.loads[-1] and share < 0.1]
+        outer = dict.fromkeys(below[-2:] + above[:2], SCOUTS)
+        return outer | dict.fromkeys(self.loads, self.replicas)
 
 
 class Pursuit:
@@ -99,12 +98,10 @@ class Pursuit:
             fractions = replicas[transition.observable].astype(float).mean("replica")
             for curve in self.curves:
                 shares = self._at(fractions, curve).sel({self.control: list(curve.scouted)}).values
-                curve.scouted = dict(
-                    zip(curve.scouted, 1 - shares if transition.rising else shares, strict=True)
-                )
-            if not rounds_left or not sum(
-                self._scout(each, self._next(each)) for each in self.curves
-            ):
+                falling = 1 - shares if transition.rising else shares
+                curve.scouted = dict(zip(curve.scouted, falling, strict=True))
+            more = rounds_left and [self._scout(each, self._next(each)) for each in self.curves]
+            if not more or not any(more):
                 break
         return replicas
 
@@ -112,10 +109,17 @@ class Pursuit:
         loads, shares = sorted(curve.scouted), sorted(curve.scouted.values(), reverse=True)
         k = sum(share > 0.5 for share in shares)
         if k in (0, len(loads)):
-            outwards = [2 * loads[-1], 4 * loads[-1]] if k else [loads[0] / 4, loads[0] / 2]
-            return [] if self.goal.bounded else outwards
+            return [] if self.goal.bounded else self._outwards(curve, loads[-1 if k else 0], k > 0)
         resolved = shares[k - 1] < 1 and shares[k] > 0 and shares[k - 1] - shares[k] < 0.7
         return [] if resolved else np.linspace(loads[k - 1], loads[k], 5)[1:-1].tolist()
+
+    def _outwards(self, curve: Curve, last: float, up: bool) -> list[float]:
+        """In shorter strides where the longer ones cannot be run."""
+        for factor in (2, 1.25):
+            loads = [min(last * factor ** (k if up else -k), FARTHEST) for k in (1, 2)]
+            if self._snapped(curve, loads[0]) is not None:
+                return loads
+        return []
 
     def _scout(self, curve: Curve, loads: Any) -> bool:
         snapped = (self._snapped(curve, load) for load in loads)
@@ -134,9 +138,8 @@ class Pursuit:
             return 0
         low, _, high = intervals[0][1]
         if len(intervals) > 1:
-            low, _, high = self._at(
-                ends, replace(group[0], point=group[0].point | {transition.size: math.inf})
-            ).values
+            limit = Curve(group[0].point | {transition.size: math.inf})
+            low, _, high = self._at(ends, limit).values
         width, n = (high - low) / 2, intervals[0][0].replicas
         pairs = [
             self._pair(curve, centre, centre - a, b - centre) for curve, (a, centre, b) in intervals
@@ -162,7 +165,7 @@ class Pursuit:
         """Two loads that surely enclose the transition, too close for its bend to matter."""
         span, pair = np.ptp(list(curve.wanted())), []
         for side, arm in ((-1, left), (1, right)):
-            reach = max(REACH * arm, self.goal.half_width) if math.isfinite(arm) else span / 2
+            reach = max(REACH * arm, 0.9 * self.goal.half_width) if math.isfinite(arm) else span / 2
             tried = (
                 self._snapped(curve, np.clip(centre + side * reach * 1.2**k, *self.bounds))
                 for k in range(60)
@@ -177,12 +180,8 @@ class Pursuit:
         point = curve.point | {self.control: round(load) if self.goal.whole else float(load)}
         if realise := experiment.realised.get(self.control):
             point[self.control] = realise(**arguments_for(realise, point))
-        try:
-            if experiment.check:
-                experiment.check(**arguments_for(experiment.check, point))
-        except ValueError:
-            return None
-        return canonical(point[self.control])  # type: ignore[return-value]
+        value: Any = canonical(point[self.control])
+        return value if can_run(self.plan, point) else None
 
     def _compute(self) -> xr.Dataset:
         wanted = [curve.wanted() for curve in self.curves]
@@ -193,16 +192,34 @@ class Pursuit:
 
     def _transition(self, replicas: xr.Dataset) -> Transition:
         transition = layout.transition_of(replicas, self.plan.experiment)
-        if (
-            reason := why_no_capacity(replicas, transition)
-            if transition
-            else "it needs one true/false observable, or `stored`"
-        ):
+        if transition is None:
+            raise ExperimentError("precision: it needs one true/false observable, or `stored`")
+        if reason := why_no_capacity(replicas, transition):
             raise ExperimentError(f"precision: {reason}")
-        return transition  # type: ignore[return-value]
+        return transition
 
     def _at(self, array: xr.DataArray, curve: Curve) -> xr.DataArray:
         return array.sel({name: value for name, value in curve.point.items() if name in array.dims})
+
+
+class _Unfinished(Exception):
+    pass
+
+
+def present_stage(plan: Sweep, generation: Generation) -> Sweep:
+    """What a run would work on now, or has ended with. Without a precision, the plan itself."""
+    stages = [plan]
+
+    def from_the_store(stage: Sweep) -> xr.Dataset:
+        stages.append(stage)
+        if not generation.done(stage.grid, stage.replicas, stage.wanted).all():
+            raise _Unfinished
+        return assemble(generation, stage)
+
+    if plan.precision:
+        with suppress(_Unfinished, ExperimentError):  # the run itself reports the latter
+            Pursuit(plan, from_the_store).run()
+    return stages[-1]
 
 
 def complete(plan: Sweep, runner: Runner) -> xr.Dataset:

@@ -2,7 +2,7 @@ import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
-from nnsweep.engine.local import local_client
+from nnsweep.engine.cluster.local import local_client
 from tests.helpers import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)

@@ -14,7 +14,7 @@ import nnsweep as nn
 from nnsweep.dynamics.sampling import thermal_thresholds
 from nnsweep.dynamics.schedules import temperatures_of
 from nnsweep.experiments.annealing import cooling, ground_energy
-from nnsweep.vectors import quick_exp, quick_log
+from nnsweep.kernels.vectors import quick_exp, quick_log
 
 seeds = st.integers(0, 10**6)
 

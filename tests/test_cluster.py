@@ -12,9 +12,9 @@ import psutil
 import pytest
 
 from nnsweep.config import ConfigError, load_config
-from nnsweep.engine.batch import new_job
-from nnsweep.engine.cluster import KEYS, Cluster
-from nnsweep.engine.local import local_client
+from nnsweep.engine.cluster.batch import new_job
+from nnsweep.engine.cluster.local import local_client
+from nnsweep.engine.cluster.settings import KEYS, Cluster
 from tests.helpers import ROOT, ask, assert_closed_to_strangers, call, listeners, write
 
 

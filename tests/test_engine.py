@@ -12,8 +12,9 @@ import pytest
 import xarray as xr
 
 import nnsweep as nn
-from nnsweep.engine import dispatch, store
-from nnsweep.engine.dataset import write_zarr
+from nnsweep.engine import dispatch
+from nnsweep.engine.store import generation
+from nnsweep.engine.store.dataset import write_zarr
 from nnsweep.engine.streams import stream
 
 
@@ -181,7 +182,7 @@ def test_a_damaged_part_is_computed_again(counting, tmp_path, damage):
 
 
 def test_parts_are_merged_without_loss(counting, tmp_path, client, monkeypatch):
-    monkeypatch.setattr(store, "MAX_SMALL_PARTS", 3)
+    monkeypatch.setattr(generation, "MAX_SMALL_PARTS", 3)
     monkeypatch.setattr(dispatch, "SAVE_SECONDS", 0)
     for count in range(1, 7):
         swept, _ = counting({"N": list(range(count))}, count)

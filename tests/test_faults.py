@@ -12,7 +12,8 @@ import psutil
 import pytest
 
 import nnsweep as nn
-from nnsweep.engine import dispatch, parts, store
+from nnsweep.engine import dispatch
+from nnsweep.engine.store import generation, parts
 from tests.helpers import NNSWEEP, SNAKEMAKE, alive, call, wait_until, write
 
 RUN = [*NNSWEEP, "run", "--cores", "2"]
@@ -64,10 +65,11 @@ def test_a_stopped_client_leaves_no_process_and_resumes(lab, client, command, ki
 
 INTERRUPTED = """
     import os, pathlib, nnsweep as nn
-    from nnsweep.engine import dispatch, store
-    from nnsweep.engine.local import local_client
+    from nnsweep.engine import dispatch
+    from nnsweep.engine.store import generation
+    from nnsweep.engine.cluster.local import local_client
 
-    dispatch.SAVE_SECONDS, dispatch.TASK_SECONDS, store.MAX_SMALL_PARTS = 0, 1e-4, 3
+    dispatch.SAVE_SECONDS, dispatch.TASK_SECONDS, generation.MAX_SMALL_PARTS = 0, 1e-4, 3
     usual, calls = pathlib.Path.{step}, []
 
     def interrupted(path, *more, **options):
@@ -100,7 +102,7 @@ def test_a_full_disk(lab, client, monkeypatch):
     nn.sweep(lab.experiment, lab.GRID, 5, store=lab.store, client=client)
     script = f"""
         import resource, nnsweep as nn
-        from nnsweep.engine.local import local_client
+        from nnsweep.engine.cluster.local import local_client
 
         with local_client(1, processes=False) as client:
             nn.sweep({lab.experiment!r}, {lab.GRID}, 1, client=client)  # compiles
@@ -123,7 +125,7 @@ def test_a_part_that_is_damaged_during_a_run(lab, client, monkeypatch):
             path.write_bytes(path.read_bytes()[:-5])
         return path
 
-    monkeypatch.setattr(store, "write_part", write_badly_once)
+    monkeypatch.setattr(generation, "write_part", write_badly_once)
     lab.assert_equals_a_clean_run(client, lab.sweep(store=lab.store, client=client))
     assert len(list(lab.store.glob("store/*/*.damaged"))) == 1
 
@@ -131,7 +133,7 @@ def test_a_part_that_is_damaged_during_a_run(lab, client, monkeypatch):
 def test_two_runs_on_one_store_need_no_lock(lab, client, monkeypatch):
     monkeypatch.setattr(dispatch, "SAVE_SECONDS", 0)
     monkeypatch.setattr(dispatch, "TASK_SECONDS", 1e-3)
-    monkeypatch.setattr(store, "MAX_SMALL_PARTS", 2)
+    monkeypatch.setattr(generation, "MAX_SMALL_PARTS", 2)
     clean = lab.sweep(client=client)
     with ThreadPoolExecutor() as threads:
         runs = [

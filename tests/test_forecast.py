@@ -7,7 +7,7 @@ import pytest
 
 import nnsweep as nn
 from nnsweep.engine.forecast import forecast
-from nnsweep.engine.store import Generation
+from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import plan_sweep
 from nnsweep.experiments import BUILT_IN
 from tests.helpers import NNSWEEP, ROOT, call, write

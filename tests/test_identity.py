@@ -123,7 +123,7 @@ def test_only_an_edit_to_the_physics_recomputes_and_recompiles(probe, tmp_path):
     assert probe() == [generation, "5.0", "0"]
 
     edit(
-        tmp_path / "nnsweep/jit.py",
+        tmp_path / "nnsweep/kernels/jit.py",
         "builder.ctpop(args[0])",
         "builder.ctpop(builder.not_(args[0]))",
     )

@@ -71,6 +71,7 @@ def test_a_rule_in_a_file_is_part_of_the_identity(tmp_path):
         ({"rule": outer, "gian": 1}, ValueError, "did you mean gain"),
         ({"rule": "hebb", "gain": 1}, ValueError, "unknown key"),
         ({"rule": [lambda xi: xi, lambda xi: -xi]}, ValueError, "a name of its own"),
+        ({"rule": lambda xi, threshold=1: xi}, ValueError, "threshold: .* rename the option"),
         ({"rule": "none.py:f"}, ValueError, "grid.rule: there is no file"),
         ({"rule": [outer, "Hebb"]}, ValueError, "'hebb', "),
         ({"rule": lambda xi: xi}, nn.ExperimentError, r"shape \(10, 10\), not \(2, 10\)"),
@@ -120,6 +121,7 @@ def save(folder, form):
         (flat / 7).to_csv(path, sep="\t", decimal=",", header=False, index=False)
     else:
         write(path / "notes.txt", "")
+        write(path / ".ipynb_checkpoints" / "00-checkpoint.png", "")
         for k, grey in enumerate(GREYS):
             Image.fromarray(grey).convert(["L", "RGB", "RGBA"][k % 3]).save(
                 path / f"{k:02}.PNG", "PNG"
@@ -163,6 +165,14 @@ def test_a_replica_draws_a_subset_and_the_content_is_part_of_the_identity(tmp_pa
     Image.fromarray(255 - GREYS[0]).save(path / "00.PNG", "PNG")
     nn.sweep("retrieval", grid, 1, **options)
     assert len(nn.generations(tmp_path / "store")) == 2
+
+
+def test_a_precision_run_stays_within_the_patterns_that_there_are(tmp_path, client):
+    np.save(path := tmp_path / "few.npy", nn.random_patterns(10, 100, rng=0))
+    grid = {"patterns": str(path), "rule": "pseudo_inverse", "cues": 1}
+    found = nn.sweep("retrieval", grid, precision=0.01, client=client)
+    assert 0.08 <= found.alpha.max() <= 0.1
+    assert "at larger alpha" in nn.capacity(found).note.item()
 
 
 def test_faults_in_patterns_are_named(tmp_path):

@@ -10,10 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import nnsweep as nn
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics import hebbian
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.sampling import thermal_thresholds
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.patterns import random_packed_patterns
 
 seeds = st.integers(0, 10**6)

@@ -8,7 +8,8 @@ from scipy import signal
 import nnsweep as nn
 from nnsweep.config import ConfigError, load_config
 from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
-from nnsweep.engine import parts, store
+from nnsweep.engine.store import generation, parts
+from nnsweep.pipeline.status import status_lines
 from tests.helpers import write
 from tests.test_analysis import dataset
 
@@ -80,7 +81,7 @@ def test_a_precision_run_meets_its_goal_and_resumes_exactly(tmp_path, client, mo
         return parts.write_part(*arguments)
 
     with monkeypatch.context() as patched, pytest.raises(OSError, match="full"):
-        patched.setattr(store, "write_part", soon_full)
+        patched.setattr(generation, "write_part", soon_full)
         nn.sweep(threshold, grid, store=tmp_path, **options)
     xr.testing.assert_identical(nn.sweep(threshold, grid, store=tmp_path, **options), clean)
     xr.testing.assert_identical(nn.load(tmp_path), clean)
@@ -92,6 +93,28 @@ def test_a_precision_run_says_where_it_stopped_short(client):
     assert "0.0001 was not reached" in nn.capacity(spent).note[0].item()
     outside = nn.sweep(threshold, {"N": 20, "alpha": [5, 9]}, precision=0.1, client=client)
     assert "does not bracket" in nn.capacity(outside).note[0].item()
+
+
+def step(rng, alpha, p=1.2345):
+    return {"stored": alpha < p}
+
+
+def test_a_search_closes_in_on_a_sharp_step_and_gives_up_far_out(client):
+    near, far = (nn.sweep(step, {"p": p}, precision=0.01, client=client) for p in (1.2345, 1e9))
+    assert inside(found := nn.capacity(near), "alpha_c", 1.2345) and half_widths(found) <= 0.01
+    assert far.alpha.max() == 64
+
+
+def test_the_status_of_a_precision_run_follows_the_configuration(tmp_path, client):
+    def status(precision):
+        sweep = f"{{experiment: storage, precision: {precision}, grid: {{N: 10}}}}"
+        text = f"output: {tmp_path}\nsweeps: {{s: {sweep}}}"
+        return "\n".join(status_lines(load_config(write(tmp_path / "c.yaml", text))))
+
+    assert "s: 0 of 64 results done, 64 left in this stage" in status(0.2)
+    nn.sweep("storage", {"N": 10}, precision=0.2, store=tmp_path / "s", client=client)
+    assert "done, complete" in status(0.2)
+    assert "left in this stage" in status(0.02) and "core-hours" in status(0.02)
 
 
 def test_precision_on_covers_problem_and_on_a_basin(client):

@@ -9,8 +9,8 @@ import pytest
 from distributed import Security
 
 import nnsweep as nn
-from nnsweep.engine import batch
-from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.cluster import batch
+from nnsweep.engine.cluster.settings import Cluster
 from tests.helpers import (
     NNSWEEP,
     ROOT,

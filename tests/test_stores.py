@@ -7,7 +7,7 @@ from numpy.testing import assert_array_equal
 
 import nnsweep as nn
 from nnsweep.engine.grid import point_key
-from nnsweep.engine.store import FORMAT
+from nnsweep.engine.store.generation import FORMAT
 from nnsweep.engine.streams import stream
 from tests.helpers import ROOT
 

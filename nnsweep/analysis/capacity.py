@@ -136,7 +136,7 @@ def _unbracketed(fractions: NDArray, x: NDArray, control: str) -> Crossing:
     if len(x) < 2:
         return missing(f"fewer than two values of {control} have data")
     if fractions[0] <= 0.5 <= fractions[-1]:
-        return missing(f"the fraction runs the wrong way along {control}")
+        return missing(f"it runs the wrong way along {control}; see `rising` of nn.Transition")
     return missing(
         f"if there is one, it is at {'smaller' if fractions[0] <= 0.5 else 'larger'} {control}"
     )

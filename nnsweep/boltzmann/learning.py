@@ -19,8 +19,8 @@ from nnsweep.boltzmann.phases import (
     settle,
     weigh_states,
 )
-from nnsweep.dynamics.recall import shuffle
-from nnsweep.jit import inner, kernel
+from nnsweep.dynamics.sampling import shuffle
+from nnsweep.kernels.jit import inner, kernel
 
 ROUNDING = np.float32(1e-5)  # a smaller difference has no sign
 
@@ -80,20 +80,9 @@ def learn(
                         add_chances(log_weights, start, stop, 1.0, chances)
                         add_chances(log_weights, 0, len(states), -1.0, chances)
                     if sampler is not None:
-                        settle(
-                            couplings, gaps[example], pattern, sampler, 1, 1.0, tally, example, rng
-                        )
-                        settle(
-                            couplings,
-                            gaps[example],
-                            unclamped,
-                            sampler,
-                            1,
-                            -1.0,
-                            tally,
-                            example,
-                            rng,
-                        )
+                        own = gaps[example]
+                        settle(couplings, own, pattern, sampler, 1, 1.0, tally, example, rng)
+                        settle(couplings, own, unclamped, sampler, 1, -1.0, tally, example, rng)
                 if states is not None:
                     for s in range(len(states)):
                         if abs(chances[s]) > NEGLIGIBLE:

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from pydantic import NonNegativeFloat, validate_call
 
-from nnsweep.bits import all_spins
 from nnsweep.boltzmann import learning
 from nnsweep.boltzmann.options import Chance, Initial, Rate, Statistics, Times, Units, Update
 from nnsweep.boltzmann.phases import FREE, Sampler, Tally, log_weights_for, settle
 from nnsweep.dynamics.schedules import Schedule, temperatures_of
+from nnsweep.kernels.bits import all_spins
 
 PAPERS_SCHEDULE = "2@20 2@15 2@12 4@10"
 MAX_STATES = 2**16

@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.sampling import draw_thresholds, sweep
-from nnsweep.jit import inner, kernel
-from nnsweep.vectors import add_multiple, quick_exp
+from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.vectors import add_multiple, quick_exp
 
 FREE = -1
 NEGLIGIBLE = 1e-12

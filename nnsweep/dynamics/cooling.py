@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.sampling import draw_thresholds
-from nnsweep.jit import inner, kernel, lowest_bit
-from nnsweep.lanes import aligned_zeros, in_blocks, load, store, total
+from nnsweep.kernels.jit import inner, kernel, lowest_bit
+from nnsweep.kernels.lanes import aligned_zeros, in_blocks, load, store, total
 
 WIDTH = 32
 unsigned: Any = np.uint64  # such an index is not checked for wrapping around

@@ -14,9 +14,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
-from nnsweep.jit import inner, kernel
-from nnsweep.vectors import dot
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.vectors import dot
 
 EXPONENTIAL = 0  # in place of a degree
 MAX_DEGREE = 50  # (1/√N)^n stays within double precision
@@ -26,7 +26,7 @@ ENTRIES_AT_ONCE = 2**22
 
 class DenseMemory:
     def __init__(self, patterns: PackedSpins, degree: int) -> None:
-        self._patterns, self._degree, N = patterns, degree, patterns.N
+        self._patterns, N = patterns, patterns.N
         self._by_neuron = patterns.transposed().unpack().astype(np.float64)
         if degree == EXPONENTIAL:  # by the distance below the greatest overlap: none overflows
             terms = np.exp(np.arange(-2 * N - 2.0, 3))

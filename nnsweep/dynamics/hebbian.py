@@ -7,10 +7,10 @@ number, so a tie is exact.
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.memory import aligned
-from nnsweep.jit import kernel
-from nnsweep.vectors import integer_dot, padded
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import integer_dot, padded
 
 # The eight spins of each byte, as int8, in one word.
 _SPINS_OF_BYTE = PackedSpins(np.arange(256)[:, None], 8).unpack().view(np.int64).ravel()

@@ -10,9 +10,9 @@ from typing import get_args
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.memory import Memory
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Recall, Update, evolve
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.patterns import DECIMALS, Seed, as_spins
 
 

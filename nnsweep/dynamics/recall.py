@@ -8,8 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import Memory
-from nnsweep.dynamics.sampling import thermal_thresholds
-from nnsweep.jit import kernel
+from nnsweep.dynamics.sampling import shuffle, thermal_thresholds
 
 Update = Literal["parallel", "sequential"]
 
@@ -84,11 +83,3 @@ def evolve(
         return Recall(final, taken, period, summed / np.float32(steps))
     summed[moving] = states + before
     return Recall(final, taken, period, summed / np.float32(2))
-
-
-@kernel
-def shuffle(order: NDArray, uniform: NDArray) -> None:
-    """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
-    for i in range(len(order)):
-        j = int(uniform[i] * (i + 1))
-        order[i], order[j] = order[j], order[i]

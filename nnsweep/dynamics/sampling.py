@@ -7,8 +7,8 @@ so they are drawn in bulk, and zero temperature is the case of having none.
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner, kernel
-from nnsweep.vectors import add_multiple, quick_log
+from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.vectors import add_multiple, quick_log
 
 LEVELS = 2**24  # float32 holds the odd numbers below this exactly
 GOLDEN = np.uint64(0x9E3779B97F4A7C15)
@@ -56,6 +56,14 @@ def _mix(z: np.uint64) -> np.uint64:
 @inner
 def _odd(bits: np.uint64) -> np.int32:
     return np.int32(np.int32(bits) & LEVELS - 1 | 1)
+
+
+@kernel
+def shuffle(order: NDArray, uniform: NDArray) -> None:
+    """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
+    for i in range(len(order)):
+        j = int(uniform[i] * (i + 1))
+        order[i], order[j] = order[j], order[i]
 
 
 @kernel

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from nnsweep.declarations import Experiment, ExperimentError, Point, Value
 from nnsweep.engine.grid import Grid, is_axis
-from nnsweep.loading import look_up
+from nnsweep.loading import look_up, visible_files
 
 if TYPE_CHECKING:
     from nnsweep.engine.sweep import Sweep
@@ -47,11 +47,8 @@ def contents(files: Mapping[Any, Path]) -> list[tuple[str, str]]:
 
     def checksum(path: Path) -> str:
         if path.is_dir():
-            inside = {
-                str(each.relative_to(path)): each for each in path.rglob("*") if each.is_file()
-            }
-            visible = {name: each for name, each in inside.items() if not each.name.startswith(".")}
-            return hashlib.sha256(repr(contents(visible)).encode()).hexdigest()
+            inside = {each.relative_to(path): each for each in visible_files(path)}
+            return hashlib.sha256(repr(contents(inside)).encode()).hexdigest()
         with path.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 

@@ -20,10 +20,7 @@ from nnsweep.declarations import Experiment
 # The parts of this package that can decide a result. The rest only keeps the books.
 PHYSICS = tuple(
     f"nnsweep.{part}"
-    for part in (
-        *("bits", "boltzmann", "dynamics", "jit", "lanes", "learning"),
-        *("patterns", "tables", "theory", "vectors"),
-    )
+    for part in ("boltzmann", "dynamics", "kernels", "learning", "patterns", "tables", "theory")
 )
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 

@@ -13,13 +13,13 @@ from distributed import Future, KilledWorker
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog, Task
+from nnsweep.engine.cluster.pool import Pool
 from nnsweep.engine.failures import Failures
 from nnsweep.engine.grid import describe
-from nnsweep.engine.pool import Pool
 from nnsweep.engine.progress import Report
-from nnsweep.engine.records import Records, merge
 from nnsweep.engine.shipping import guarded_task
-from nnsweep.engine.store import Generation
+from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store.records import Records, merge
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Order, Outcome, layout_mismatch
 
@@ -109,12 +109,9 @@ class Dispatcher:
             back.append(self.returned.get(timeout=0.2))
             back += [self.returned.get() for _ in range(self.returned.qsize())]
         finished, answers = [each for each in back if each.status == "finished"], {}
-        with suppress(CancelledError, KilledWorker):  # each then tells its own story
-            answers = (
-                dict(zip(finished, self.pool.client.gather(finished), strict=True))
-                if finished
-                else {}
-            )
+        if finished:
+            with suppress(CancelledError, KilledWorker):  # each then tells its own story
+                answers = dict(zip(finished, self.pool.client.gather(finished), strict=True))
         for future in sorted(back, key=lambda each: each not in answers):
             self._take_back(future, answers.get(future))
 

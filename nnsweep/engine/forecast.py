@@ -13,7 +13,7 @@ from nnsweep.engine.grid import Grid, describe
 from nnsweep.engine.sweep import Sweep
 
 if TYPE_CHECKING:
-    from nnsweep.engine.store import Generation
+    from nnsweep.engine.store.generation import Generation
 
 IDLE_WORKER_BYTES = 250 * 10**6
 
@@ -33,7 +33,7 @@ class Forecast:
 def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
     """A point that has not been timed gets its declared cost, scaled to those that have."""
     grid = sweep.grid
-    done = generation.done(grid, sweep.replicas)
+    done = generation.done(grid, sweep.replicas, sweep.wanted)
     seconds, results, peak = generation.costs(grid)
     left, timed = sweep.replicas - done.sum(axis=1), results > 0
     declared = on_grid(sweep.experiment.cost or (lambda: 1.0), grid)

@@ -17,17 +17,17 @@ from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog
-from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.forecast import check_memory
 from nnsweep.engine.progress import progress
 from nnsweep.engine.shipping import packed
-from nnsweep.engine.store import Generation, generations
+from nnsweep.engine.store.generation import Generation, generations
 from nnsweep.engine.sweep import Sweep
 
 if TYPE_CHECKING:
     from distributed import Client
 
-    from nnsweep.engine.pool import Pool
+    from nnsweep.engine.cluster.pool import Pool
 
 log = logging.getLogger("nnsweep")
 
@@ -89,7 +89,7 @@ class Runner(ExitStack):
             Dispatcher(sweep, experiment, backlog, pool, generation).run(report, self.stop)
 
     def _open(self, useful: int, fitting: float) -> "Pool":
-        from nnsweep.engine.pool import Pool, open_pool
+        from nnsweep.engine.cluster.pool import Pool, open_pool
 
         self.enter_context(_orderly_termination())
         self.enter_context(threadpool_limits())  # undoes what a worker in this process sets

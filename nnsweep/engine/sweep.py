@@ -1,25 +1,21 @@
 """A sweep is an experiment × a grid × a number of replicas × a seed, checked as a whole."""
 
-import difflib
-import inspect
 import math
-from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
-
 from nnsweep.declarations import Experiment, Point, Scaling, Transition, Value
 from nnsweep.engine.data import contents, find_files, find_functions, with_paths
-from nnsweep.engine.grid import MAX_POINTS, Grid, axis_values, canonical, describe, is_axis
+from nnsweep.engine.grid import MAX_POINTS, Grid, describe
 from nnsweep.engine.identity import declarations_identity, identity
+from nnsweep.engine.signature import as_annotated, named_parameters, read_grid
 
 MAX_RESULTS = 10**8
-USUAL_BUDGET, FIRST_LOADS = 100_000, [0.125, 0.25]
-RESERVED = ("replica", "computed")
+USUAL_BUDGET = 100_000
+FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, by preference
 
 
 @dataclass(frozen=True)
@@ -72,22 +68,21 @@ def plan_sweep(
         if not isinstance(number, Real) or number % 1 != 0 or number < least:
             raise ValueError(f"{name}: must be a whole number of at least {least}, not {number!r}")
     grid, functions = find_functions(experiment, grid, folder)
-    checked = _read_grid(experiment, grid, functions)
+    checked = read_grid(experiment, grid, functions)
     if checked.size > MAX_POINTS or checked.size * replicas > MAX_RESULTS:
         raise ValueError(
             f"grid: {checked.size:,} points × {replicas:,} replicas is past the limit of "
             f"{MAX_POINTS:,} points and {MAX_RESULTS:,} results"
         )
     files = find_files(experiment, checked.values, folder)
-    if experiment.fill:
-        checked = _filled(experiment, checked, files)
-    required = [name for name, each in _named(experiment).items() if each.default is each.empty]
+    checked = _filled(experiment, checked, files)
+    named = named_parameters(experiment)
+    required = [name for name, each in named.items() if each.default is each.empty]
     for name in (*required, *(experiment.disorder or ())):
         if name not in checked.values:
             raise ValueError(f"grid.{name}: missing; {experiment.name} needs a value for it")
     focused = experiment.focused(checked.values)
-    if focused.check:
-        _check_points(focused.check, checked)
+    _check_points(focused, checked)
     return Sweep(
         experiment,
         focused,
@@ -137,130 +132,68 @@ def _plan_to_precision(
     if not isinstance(budget, Real) or budget % 1 != 0 or budget < 100:
         raise ValueError(f"budget: must be a whole number of at least 100, not {budget!r}")
     usual = (experiment.transition or Transition()).control
-    bounded = usual in grid or "p" in grid
+    bounded = usual in grid or (experiment.built_in and "p" in grid)
     if not bounded and usual not in experiment.parameters:
         raise ValueError(
             f"precision: {experiment.name} has no {usual} to look for a transition along"
         )
-    plan = plan_sweep(experiment, {**grid} if bounded else {**grid, usual: FIRST_LOADS}, 1, *rest)
+    starts = [{}] if bounded else [{usual: [load, 2 * load]} for load in FIRST_LOADS]
+    plan = _first_that_can_run(experiment, [{**grid, **start} for start in starts], *rest)
     transition = plan.experiment.transition or Transition()
     values = plan.grid.axes.get(control := transition.control, [])
     if len(values) < 2 or isinstance(values[0], str):
         raise ValueError(
-            f"grid.{control}: with `precision`, leave it out or give two bounds, as in [1, 3]"
+            f"grid.{control}: `precision` looks for the transition along {control}; "
+            "leave it out or give two bounds, as in [1, 3]"
         )
     if transition.level:
         raise ValueError(
             "precision: this capacity comes from a mean, not from a fraction; give replicas"
         )
-    whole = isinstance(
-        _as_annotated([float(values[-1])], experiment, experiment.parameters.get(control))[0], int
-    )
-    return replace(
-        plan, precision=Precision(float(half_width), int(budget), control, bounded, whole)
-    )
+    (example,) = as_annotated([float(values[-1])], experiment, experiment.parameters.get(control))
+    goal = Precision(float(half_width), int(budget), control, bounded, isinstance(example, int))
+    return replace(plan, precision=goal)
 
 
-def _filled(experiment: Experiment, grid: Grid, files: Mapping[Value, Path]) -> Grid:
-    try:
-        found = [each for _, each in with_paths(experiment.fill or dict, experiment, grid, files)]
-    except ValueError as error:
-        raise ValueError(f"grid: {error}") from error
-    if others := [each for each in found if each != found[0]]:
-        raise ValueError(
-            f"grid: its files give {describe(found[0])} and {describe(others[0])}; sweep them apart"
-        )
-    return Grid(
-        grid.axes,
-        {name: each for name, each in found[0].items() if name not in grid.axes} | grid.fixed,
-    )
-
-
-def _named(experiment: Experiment) -> dict[str, inspect.Parameter]:
-    every = experiment.parameters.values()
-    return {p.name: p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
-
-
-def unknown_name(name: object, allowed: Iterable[str]) -> str:
-    """The complaint about a mistyped key."""
-    by_lower_case = {each.lower(): each for each in allowed}
-    close = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
-    hint = f" (did you mean {by_lower_case[close[0]]}?)" if close else ""
-    return f"unknown key{hint}; allowed: {', '.join(by_lower_case.values())}"
-
-
-def _read_grid(
-    experiment: Experiment, entries: Mapping[str, Any], functions: Mapping[Value, Callable]
-) -> Grid:
-    named = _named(experiment)
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in experiment.parameters.values())
-    takes_any &= not experiment.functions  # then those keywords are the functions' options
-    theirs = (p for each in functions.values() for p in inspect.signature(each).parameters.values())
-    allowed = [
-        *named,
-        *(p.name for p in theirs if p.default is not p.empty and p.name not in named),
-    ]
-    # A default is part of the point, so that leaving it out and spelling it out are the same.
-    fixed: Point = {}
-    for name, parameter in named.items():
-        with suppress(ValueError):  # None, infinity or an object stays the function's own affair
-            fixed[name] = _as_annotated([canonical(parameter.default)], experiment, parameter)[0]
-
-    axes: dict[str, list[Value]] = {}
-    for name, entry in entries.items():
+def _first_that_can_run(experiment: Experiment, grids: list[dict[str, Any]], *rest: Any) -> Sweep:
+    faults = []
+    for grid in grids:
         try:
-            if name in RESERVED or not (name in allowed or takes_any):
-                raise ValueError(unknown_name(name, allowed))
-            values = axis_values(entry) if is_axis(entry) else [canonical(entry)]
-            if name in experiment.functions:
-                _as_annotated(
-                    [each for each in values if each not in functions], experiment, named[name]
-                )
-            values = _as_annotated(
-                values, experiment, None if name in experiment.functions else named.get(name)
-            )
-        except ValueError as error:
-            raise ValueError(f"grid.{name}: {error}") from None
-        if is_axis(entry):
-            axes[name] = values
-            fixed.pop(name, None)
-        else:
-            fixed[name] = values[0]
-
-    return Grid(axes, fixed)
+            return plan_sweep(experiment, grid, 1, *rest)
+        except ValueError as fault:
+            faults.append(fault)
+    raise faults[0]
 
 
-def _as_annotated(
-    values: list[Value], experiment: Experiment, parameter: inspect.Parameter | None
-) -> list[Value]:
-    """The distinct values, converted to the parameter's annotation and checked against it."""
-    annotation = parameter.annotation if parameter else Any
+def can_run(sweep: Sweep, point: Point) -> bool:
+    """Whether a point off the sweep's grid would pass its checks."""
     try:
-        if isinstance(annotation, str):
-            signature = inspect.signature(experiment.measure, eval_str=True)
-            annotation = signature.parameters[parameter.name].annotation  # type: ignore[union-attr]
-        adapter = TypeAdapter(annotation)
-    except (NameError, PydanticUserError):  # none, or nothing that a value can be held to
-        adapter = TypeAdapter(Any)
-
-    converted = []
-    for value in values:
-        try:
-            converted.append(canonical(adapter.validate_python(value)))
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"].replace("Input", repr(value), 1)
-            hint = "; a list is written [a, b], a decimal 0.5" if "," in str(value) else ""
-            raise ValueError(reason + hint) from None
-        if isinstance(value, bool) and not isinstance(converted[-1], bool):
-            raise ValueError(f"{value} should be a number")
-    if len({isinstance(value, str) for value in converted}) > 1:
-        raise ValueError(f"an axis holds numbers or text, not both: {converted}")
-    return list(dict.fromkeys(converted))
+        _check_points(sweep.experiment, _filled(sweep.experiment, Grid({}, point), sweep.files))
+    except ValueError:
+        return False
+    return True
 
 
-def _check_points(check: Callable[..., None], grid: Grid) -> None:
+def _check_points(experiment: Experiment, grid: Grid) -> None:
+    check = experiment.check or (lambda: None)
     for point in grid.named_by(check).points():
         try:
             check(**point)
         except ValueError as error:
             raise ValueError(f"grid: at {describe(point)}: {error}") from None
+
+
+def _filled(experiment: Experiment, grid: Grid, files: Mapping[Value, Path]) -> Grid:
+    """With the parameters that follow from the files."""
+    if not experiment.fill:
+        return grid
+    try:
+        first, *rest = (each for _, each in with_paths(experiment.fill, experiment, grid, files))
+    except ValueError as error:
+        raise ValueError(f"grid: {error}") from error
+    for other in (each for each in rest if each != first):
+        raise ValueError(
+            f"grid: its files give {describe(first)} and {describe(other)}; sweep them apart"
+        )
+    derived = {name: each for name, each in first.items() if name not in grid.axes}
+    return Grid(grid.axes, derived | grid.fixed)

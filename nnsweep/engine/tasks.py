@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.engine.data import Loaded
-from nnsweep.engine.records import Layout, Records
+from nnsweep.engine.store.records import Layout, Records
 from nnsweep.engine.streams import ReplicaAtPoint, stream
 
 PLAIN_NUMBERS = {bool, int, float, np.bool_, np.int64, np.float64}

@@ -6,11 +6,11 @@ import numpy as np
 from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
-from nnsweep.bits import all_spins
 from nnsweep.declarations import Replica
 from nnsweep.dynamics.annealing import anneal
 from nnsweep.dynamics.schedules import geometric_schedule, temperatures_of
 from nnsweep.experiments.parameters import Positive
+from nnsweep.kernels.bits import all_spins
 
 ENERGIES_AT_ONCE = 2**18
 

@@ -4,8 +4,12 @@ import math
 
 from nnsweep import theory
 from nnsweep.drawings import Curves, Guide
+from nnsweep.experiments.parameters import pattern_count
 from nnsweep.learning import check_size, checked_options
 from nnsweep.learning.rules import RULES
+
+MAX_ENTRIES = 5 * 10**8  # of an array of floats: the inputs, the stabilities, or the cues
+RULE_OPTIONS = ("kappa", "m", "c", "max_steps")
 
 LABELS = {
     "alpha": r"load $\alpha = p/N$",
@@ -39,11 +43,11 @@ def is_convex(rule: str) -> bool:
 
 
 def real_load(N: int, alpha: float) -> float:
-    return round(alpha * N) / N
+    return pattern_count(N, alpha) / N
 
 
 def check_load(N: int, alpha: float) -> None:
-    if round(alpha * N) < 1:
+    if pattern_count(N, alpha) < 1:
         raise ValueError("p = round(alpha·N) is 0; there must be at least one pattern")
 
 
@@ -53,7 +57,7 @@ def check_learning(
     if alpha * N * N > limit:
         raise ValueError(f"p·N may not exceed {limit:,}")
     check_load(N, alpha)
-    check_size(rule, round(alpha * N), N, network)
+    check_size(rule, pattern_count(N, alpha), N, network)
     if rule in RULES:
         checked_options(rule, {"kappa": kappa} | RULES[rule].select(max_steps=max_steps))
 

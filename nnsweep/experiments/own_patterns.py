@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.experiments.parameters import pattern_count
+
 
 def load_patterns(
     patterns: Path | None = None, binarise: str | float = "midpoint"
@@ -34,7 +36,7 @@ def size_of_patterns(
     count, size = _shape(patterns, binarise, patterns.stat().st_mtime_ns)
     if m or N not in (None, size):
         raise ValueError(f"{patterns.name} decides the bias and N = {size}; leave out m and N")
-    if (needed := p or round(alpha * size)) > count:
+    if (needed := pattern_count(size, alpha, p)) > count:
         raise ValueError(f"{needed:,} patterns are asked for, and {patterns.name} has {count:,}")
     return {"N": size}
 

@@ -24,6 +24,10 @@ else:
     NetworkRule = Literal[tuple(RULES)]
 
 
+def pattern_count(N: int, alpha: float | None, p: int | None = None) -> int:
+    return p or round((alpha or 0) * N)
+
+
 def chosen_rule(name: str, replica: Replica) -> Rule:
     return own_rule(replica.functions[name]) if name in replica.functions else RULES[name]
 

@@ -7,7 +7,6 @@ import numpy as np
 from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.declarations import Replica
 from nnsweep.dynamics.dense import MAX_DEGREE
 from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
@@ -22,8 +21,10 @@ from nnsweep.experiments.parameters import (
     Size,
     Temperature,
     chosen_rule,
+    pattern_count,
     rules_generator,
 )
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.patterns import noisy_copies, random_packed_patterns
 
 if TYPE_CHECKING:  # how files are read is part of the identity of the results
@@ -76,7 +77,7 @@ def retrieval(
     converged           neither learning nor, at T = 0, any cue met its step limit
     example             with your own patterns: one as it is stored, cued and recalled
     """
-    p, cache, own = p or round((alpha or 0) * N), replica.cache, replica.data
+    p, cache, own = pattern_count(N, alpha, p), replica.cache, replica.data
     chosen = chosen_rule(rule, replica)
     its_noise: dict[str, Any] = rules_generator(chosen, rng)
     if cache.get("p") != p:  # loads come in order, and networks are large

@@ -20,7 +20,15 @@ from nnsweep.drawings import (
 )
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.by_count import with_counts
-from nnsweep.experiments.common import ERRORS, LABELS, capacity, check_learning, real_load
+from nnsweep.experiments.common import (
+    ERRORS,
+    LABELS,
+    MAX_ENTRIES,
+    RULE_OPTIONS,
+    capacity,
+    check_learning,
+    real_load,
+)
 from nnsweep.experiments.own_patterns import load_patterns, size_of_patterns
 from nnsweep.experiments.retrieval import STABILITY_EDGES, retrieval
 from nnsweep.experiments.retrieval_theory import (
@@ -35,8 +43,6 @@ from nnsweep.experiments.retrieval_theory import (
 )
 from nnsweep.learning.rules import RULES
 from nnsweep.patterns import MAX_SPINS
-
-MAX_ENTRIES = 5 * 10**8  # of an array of floats: the stabilities, or the cues
 
 
 def check(
@@ -255,7 +261,7 @@ RETRIEVAL = with_counts(
         retrieval,
         disorder=("N", "m"),
         check=check,
-        functions=["rule"],
+        functions={"rule": (*RULE_OPTIONS, "degree", "interaction")},
         files={"patterns": ()},
         fill=size_of_patterns,
         load=load_patterns,

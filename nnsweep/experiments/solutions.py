@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from nnsweep.experiments.parameters import Bias, Positive, Size
+from nnsweep.experiments.parameters import Bias, Positive, Size, pattern_count
 from nnsweep.learning.counting import count
 from nnsweep.learning.neuron import signed
 from nnsweep.patterns import Distribution, random_associations
@@ -26,6 +26,6 @@ def solutions(
     entropy  (1/N) ln count; 0 where there is none, as where there is one
     stored   count > 0
     """
-    p = p or round((alpha or 0) * N)
+    p = pattern_count(N, alpha, p)
     found = count(signed(*random_associations(p, N, m, distribution, rng)), kappa)
     return {"count": found, "entropy": math.log(max(found, 1)) / N, "stored": found > 0}

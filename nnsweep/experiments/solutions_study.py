@@ -8,13 +8,14 @@ from nnsweep.drawings import Curves, Guide
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import LABELS, capacity, check_load, real_load
+from nnsweep.experiments.parameters import pattern_count
 from nnsweep.experiments.solutions import solutions
 from nnsweep.learning.counting import check_countable
 
 
 def check(N: int, alpha: float) -> None:
     check_load(N, alpha)
-    check_countable(round(alpha * N), N)
+    check_countable(pattern_count(N, alpha), N)
 
 
 def annealed(alpha: float, m: float, kappa: float) -> float:

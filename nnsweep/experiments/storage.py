@@ -13,6 +13,7 @@ from nnsweep.experiments.parameters import (
     Positive,
     Size,
     chosen_rule,
+    pattern_count,
     rules_generator,
 )
 from nnsweep.patterns import DECIMALS, Distribution, random_associations
@@ -45,7 +46,7 @@ def storage(
     error_fraction  the share of patterns at or below kappa; NaN if proved not separable
     steps           the learning time; NaN if proved not separable
     """
-    p, cache = p or round((alpha or 0) * N), replica.cache
+    p, cache = pattern_count(N, alpha, p), replica.cache
     if p >= cache.get(("inseparable from", rule), math.inf):  # it contains the smaller set
         return INSEPARABLE
     chosen = chosen_rule(rule, replica)

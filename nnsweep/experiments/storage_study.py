@@ -21,14 +21,14 @@ from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import (
     ERRORS,
     LABELS,
+    MAX_ENTRIES,
+    RULE_OPTIONS,
     capacity,
     check_learning,
     is_convex,
     real_load,
 )
 from nnsweep.experiments.storage import storage
-
-MAX_ENTRIES = 5 * 10**8
 
 
 def check(N: int, alpha: float, rule: str, kappa: float, max_steps: int | None = None) -> None:
@@ -173,7 +173,7 @@ STORAGE = with_counts(
         storage,
         disorder=("N", "m", "distribution"),
         check=check,
-        functions=["rule"],
+        functions={"rule": RULE_OPTIONS},
         cost=costs.storage_seconds,
         memory=costs.storage_bytes,
         realised={"alpha": real_load},

@@ -65,19 +65,8 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
             joined = "none" if has_line else ":"
             marks.points(axes, sizes**-exponent, curve, name, linestyle=joined, **look)
             if np.isfinite(predicted := curve[f"{name}_theory"].values[0]):
-                axes.plot(
-                    0,
-                    predicted,
-                    "*",
-                    color=look["color"],
-                    markersize=8,
-                    markeredgecolor="k",
-                    markeredgewidth=0.5,
-                )
+                star: dict = {"markersize": 8, "markeredgecolor": "k", "markeredgewidth": 0.5}
+                axes.plot(0, predicted, "*", color=look["color"], **star)
                 axes.plot([], [], "k*", markersize=8, label="theory")
-    x_label = style.power(size, exponent)
-    return style.finish(
-        figure,
-        x_label,
-        style.label(f"{name}_mean" if drawing.of_mean else name, findings.experiment),
-    )
+    y_label = style.label(f"{name}_mean" if drawing.of_mean else name, findings.experiment)
+    return style.finish(figure, style.power(size, exponent), y_label)

@@ -22,15 +22,8 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
     if data is None or x not in data.sizes or y not in data:
         return None
     data = data if x in data.coords else data.assign_coords({x: np.arange(data.sizes[x])})
-    crosses = (
-        transition is not None
-        and (transition.observable, transition.control)
-        == (
-            drawing.y,
-            x,
-        )
-        and not transition.level
-    )
+    crosses = transition is not None and not transition.level
+    crosses = crosses and transition.observable == drawing.y and transition.control == x  # type: ignore[union-attr]
     data = data if crosses else slices.without_repeats(data, y, x)
     data = data.sortby(x) if data[x].dtype.kind in "iuf" else data
     series, theory = slices.chosen(drawing.series, data), experiment.theory.get(drawing.y)

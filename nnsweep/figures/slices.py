@@ -32,9 +32,7 @@ def series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dic
         yield data, style.look(0, 1)
         return
     values = np.atleast_1d(data[name]).tolist()
-    shown = np.unique(np.linspace(0, len(values) - 1, min(len(values), MAX_CURVES)).round()).astype(
-        int
-    )
+    shown = np.linspace(0, len(values) - 1, min(len(values), MAX_CURVES)).round().astype(int)
     for k, place in enumerate(shown):
         label = style.setting({name: values[place]})
         if place == shown[-1] and len(shown) < len(values):

@@ -29,15 +29,8 @@ def draw_spread(drawing: Spread, findings: Findings) -> Figure | None:
             if not layout.is_boolean(dots):
                 scattered = at[:, None] + width * np.linspace(-0.4, -0.1, dots.sizes["replica"])
                 values = curve["(dots)"].transpose(x, "replica")
-                axes.plot(
-                    scattered.ravel(),
-                    values.values.ravel(),
-                    ".",
-                    color=look["color"],
-                    alpha=0.45,
-                    ms=5,
-                    mew=0,
-                )
+                faint: dict = {"color": look["color"], "alpha": 0.45, "ms": 5, "mew": 0}
+                axes.plot(scattered.ravel(), values.values.ravel(), ".", **faint)
             marks.points(axes, at, curve, y, markersize=4.5, **look)
             if f"{name}_theory" in curve and curve[f"{name}_theory"].notnull().any():
                 known = experiment.labels.get("theory", "theory")

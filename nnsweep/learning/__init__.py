@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.dense import MAX_DEGREE
 from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.learning.counting import check_countable, count
 from nnsweep.learning.neuron import Neuron, signed
 from nnsweep.learning.own import own_rule

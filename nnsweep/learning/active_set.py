@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner, kernel
+from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.learning.cholesky import (
     INDEPENDENT,
     factorise,
@@ -11,7 +12,6 @@ from nnsweep.learning.cholesky import (
     solve_backward,
     solve_forward,
 )
-from nnsweep.vectors import add_multiple, dot
 
 # The rows of A have entries of order 1, so these are absolute.
 VIOLATION = 1e-11  # a stability this far below the support's counts as lower

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner, kernel
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import single_dot
 
 MAX_SWEEPS = 400
 MAX_MOMENTUM = 0.95
@@ -25,7 +26,7 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
     r[N] = last_r[N] = -1
     rates = np.zeros(p, np.float32)
     for i in range(p):
-        rates[i] = 1 / _dot(A[i], A[i])
+        rates[i] = 1 / single_dot(A[i], A[i])
     order, wakes = np.zeros(p, np.int32), np.zeros(p, np.int32)
     random, streak, last_loss, churn = 1, 0, 1.0, 0.0
 
@@ -43,7 +44,7 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
         patience = REST_PER_SLOPE / np.sqrt(last_loss)
         for k in range(awake):
             i = order[k]
-            slope = _dot(A[i], r)
+            slope = single_dot(A[i], r)
             step = max(-slope * rates[i], -u[i])
             if step != 0:
                 u[i] += step
@@ -52,7 +53,7 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
             elif last_u[i] == 0:  # far from the margin, it can sit out some sweeps
                 wakes[i] = sweep + int(min(slope * patience, MAX_REST))
 
-        loss = _dot(r, r)
+        loss = single_dot(r, r)
         streak = streak + 1 if loss <= last_loss else 0
         momentum = np.float32(min(streak / (streak + 3), MAX_MOMENTUM))
         changes = 0
@@ -66,11 +67,3 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
         if churn < SETTLED or loss < 1e-12:
             break
     return last_u, sweep
-
-
-@inner
-def _dot(x: NDArray, y: NDArray) -> np.float32:
-    total = np.float32(0)
-    for j in range(len(x)):
-        total += x[j] * y[j]
-    return total

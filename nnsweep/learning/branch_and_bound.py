@@ -14,8 +14,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner, kernel, lowest_bit
-from nnsweep.lanes import in_blocks, largest, load, store, total, where, zeros
+from nnsweep.kernels.jit import inner, kernel, lowest_bit
+from nnsweep.kernels.lanes import in_blocks, largest, load, store, total, where, zeros
 
 WIDTH = 64  # patterns and couplings come in blocks, so that a set of them is a word
 

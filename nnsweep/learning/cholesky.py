@@ -6,8 +6,8 @@ L fills the lower triangle of the first n rows of a square array; the rest is ne
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner, lapack_routine
-from nnsweep.vectors import add_multiple, dot
+from nnsweep.kernels.jit import inner, lapack_routine
+from nnsweep.kernels.vectors import add_multiple, dot
 
 # A pattern is independent of others if sin² of its angle to their span is above this.
 INDEPENDENT = 1e-7

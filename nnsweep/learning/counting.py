@@ -10,8 +10,8 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import all_spins
-from nnsweep.jit import kernel, popcount
+from nnsweep.kernels.bits import all_spins
+from nnsweep.kernels.jit import kernel, popcount
 
 MAX_N, MAX_PATTERNS = 40, 1000
 TIE = 1e-12  # of a pattern's Σ|η|: a field this close to the threshold is on it

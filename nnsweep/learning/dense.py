@@ -1,8 +1,8 @@
 """Dense memories learn nothing: the patterns are the memory."""
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.dense import EXPONENTIAL, DenseMemory
 from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
 
 
 def dense(patterns: PackedSpins, *, degree: int = 3, interaction: str = "polynomial") -> Network:

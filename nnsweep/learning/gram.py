@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel, popcount
+from nnsweep.kernels.jit import kernel, popcount
 
 
 @kernel

@@ -3,13 +3,13 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.hebbian import HebbMemory
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
-from nnsweep.jit import kernel
-from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.vectors import dot
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import dot
+from nnsweep.learning.neuron import Neuron
 
 
 def hebb(inputs: NDArray, outputs: NDArray) -> Neuron:
@@ -23,7 +23,8 @@ def hebb_network(patterns: PackedSpins) -> Network:
 
 def centered_hebb(inputs: NDArray, outputs: NDArray, *, m: float | None = None) -> Neuron:
     """J = Σ (output − m)(input − m) / N, for biased patterns; m defaults to the inputs' mean."""
-    return Neuron.along(_covariance(inputs, outputs, m), signed(inputs, outputs))
+    J = _covariance(inputs, outputs, m)
+    return Neuron.along(J, outputs * (inputs @ J))
 
 
 def centered_hebb_network(patterns: PackedSpins, *, m: float | None = None) -> Network:

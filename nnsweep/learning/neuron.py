@@ -2,13 +2,14 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.dynamics.network import one_step_radius
-from nnsweep.jit import kernel
-from nnsweep.vectors import add_multiple, dot
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import add_multiple, dot
 
 STEPS_PER_PATTERN = 2000  # the default limit of iterative rules
 
@@ -31,18 +32,16 @@ class Neuron:
     """No couplings have a greater stability: ‖Σ u·output·input‖, or for `binary` among J = ±1."""
 
     @classmethod
-    def along(cls, J: NDArray, eta: NDArray) -> "Neuron":
-        """The neuron whose couplings point along J. Fields come first, so a tie stays exact."""
+    def along(cls, J: NDArray, fields: NDArray, *rest: Any) -> "Neuron":
+        """Its couplings point along J, whose fields are scaled last so that a tie stays exact."""
         length = float(np.linalg.norm(J)) or 1.0
-        return cls(J * (math.sqrt(len(J)) / length), eta @ J / length)
+        return cls(J * (math.sqrt(len(J)) / length), fields / length, *rest)
 
     @classmethod
     def of_counts(cls, counts: NDArray, eta: NDArray, converged: bool) -> "Neuron":
         """The neuron that has added each pattern to J = 0 so many times."""
         (J, fields), steps = _add_up(counts, eta), int(counts.sum())
-        length = float(np.linalg.norm(J))
-        couplings, stabilities = J * math.sqrt(len(J)) / (length or 1), fields / (length or 1)
-        return cls(couplings, stabilities, converged, steps, counts / steps, length / steps)
+        return cls.along(J, fields, converged, steps, counts / steps, math.sqrt(J @ J) / steps)
 
     @property
     def stability(self) -> float:

@@ -17,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas
 
+from nnsweep.kernels.vectors import padded
 from nnsweep.learning.active_set import exchange
 from nnsweep.learning.adatron import adatron
 from nnsweep.learning.gram import spin_gram
 from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.vectors import padded
 
 STEPS_PER_INPUT = 50
 # In units of the inputs' root mean square.

@@ -12,13 +12,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import lapack
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.network import Network
-from nnsweep.jit import kernel
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import add_multiple
 from nnsweep.learning.cholesky import factorise, solve_backward, solve_forward
 from nnsweep.learning.optimal import DUALITY_GAP, optimal
 from nnsweep.learning.rows import learn_rows
-from nnsweep.vectors import add_multiple
 
 MAX_ROUNDS = 25
 SLACK = 1e-11

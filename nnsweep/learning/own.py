@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
-from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.learning.neuron import Neuron
 from nnsweep.learning.rules import Rule
 
 
@@ -29,7 +29,8 @@ def own_rule(function: Callable[..., Any]) -> Rule:
 
     def neuron(inputs: NDArray, outputs: NDArray, **options: Any) -> Neuron:
         J = function(inputs.astype(float), outputs.astype(float), **options)
-        return Neuron.along(_checked(J, inputs.shape[1:]), signed(inputs, outputs))
+        J = _checked(J, inputs.shape[1:])
+        return Neuron.along(J, outputs * (inputs @ J))
 
     def network(patterns: PackedSpins, **options: Any) -> Network:
         J = function(patterns.unpack().astype(float), **options)

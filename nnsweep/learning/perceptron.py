@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.matrix import TIE, MatrixMemory
 from nnsweep.dynamics.network import Network
-from nnsweep.jit import kernel
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
-from nnsweep.vectors import add_multiple, dot
 
 
 def perceptron(

@@ -4,9 +4,9 @@ import numpy as np
 import scipy.linalg
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.learning.neuron import Neuron, signed
 
 NEGLIGIBLE = 1e-10
@@ -17,7 +17,8 @@ def pseudo_inverse(inputs: NDArray, outputs: NDArray) -> Neuron:
     eta = signed(inputs, outputs).astype(np.float64)
     J = scipy.linalg.lstsq(eta, np.ones(len(eta)), cond=NEGLIGIBLE, lapack_driver="gelsy")[0]
     # Where the patterns cancel, rounding errors must not be scaled up into couplings.
-    return Neuron.along(J * (np.abs(eta @ J).max() > NEGLIGIBLE), eta)
+    J *= np.abs(eta @ J).max() > NEGLIGIBLE
+    return Neuron.along(J, eta @ J)
 
 
 def pseudo_inverse_network(patterns: PackedSpins) -> Network:

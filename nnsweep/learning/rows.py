@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.learning.neuron import Neuron
 from nnsweep.learning.pseudo_inverse import pseudo_inverse
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
 
-from nnsweep.bits import PackedSpins
 from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.learning import hebb
 from nnsweep.learning.belief_propagation import binary_bp
 from nnsweep.learning.binary import binary

@@ -8,12 +8,13 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 from nnsweep import analysis, figures
-from nnsweep.engine.dataset import assemble, read_zarr, write_zarr
-from nnsweep.engine.store import Generation
+from nnsweep.engine.store.dataset import assemble, read_zarr, write_zarr
+from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import Sweep
 from nnsweep.figures.data import figure_data
 from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import write_csv
+from nnsweep.precision import present_stage
 
 
 def analyse(folder: Path) -> None:
@@ -30,9 +31,10 @@ def analyse(folder: Path) -> None:
 def analyse_partial(sweep: Sweep, folder: Path) -> str:
     """The same from the store, into a folder of its own. Returns what there is to say."""
     generation = Generation.of(sweep, folder)
-    if generation.layout() is None:
+    stage = present_stage(sweep, generation)
+    if not generation.done(stage.grid, stage.replicas).any():
         return "nothing is done yet"
-    replicas = assemble(generation, None if sweep.precision else sweep)
+    replicas = assemble(generation, stage)
     if not figures.partial_mark(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)

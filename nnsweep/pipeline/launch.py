@@ -10,7 +10,7 @@ from snakemake.settings import types as settings
 from snakemake.settings.enums import Quietness
 
 from nnsweep.config import Config
-from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.pipeline import WORKFLOW_ROOT
 from nnsweep.pipeline.snakefile import print_results
 

@@ -11,9 +11,9 @@ import jinja2
 import xarray as xr
 from tabulate import tabulate
 
-from nnsweep.engine.dataset import read_zarr
 from nnsweep.engine.grid import Grid, describe
-from nnsweep.engine.store import Generation
+from nnsweep.engine.store.dataset import read_zarr
+from nnsweep.engine.store.generation import Generation
 from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import as_frame
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from nnsweep.config import Config, ConfigError, load_config
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.cluster import Cluster
+from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.specs import write_specs
@@ -77,7 +77,7 @@ def _check_memory(config: Config) -> None:
         if (
             needed > SURELY_FITS or config.cluster.memory
         ) and needed > config.cluster.worker_memory():
-            from nnsweep.engine.store import Generation
+            from nnsweep.engine.store.generation import Generation
 
             done = Generation.of(sweep, config.output / name).done(sweep.grid, sweep.replicas)
             try:

@@ -15,8 +15,8 @@ from pathlib import Path
 from snakemake.exceptions import WorkflowError
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.cluster import Cluster
-from nnsweep.engine.forkserver import as_plain_main, start_forkserver
+from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
+from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.pipeline import run_stage
 from nnsweep.pipeline.specs import read_spec
 
@@ -41,8 +41,8 @@ def begin() -> None:
 def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     """spec.json → the store → replicas.zarr."""
     start_forkserver("nnsweep.pipeline.analyse")
-    from nnsweep.engine.dataset import write_zarr
     from nnsweep.engine.run import Runner
+    from nnsweep.engine.store.dataset import write_zarr
     from nnsweep.precision import complete
 
     try:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from nnsweep.loading import visible_files
 from nnsweep.tables.cells import decimal_marks, to_number
 from nnsweep.tables.files import read_sheet
 from nnsweep.tables.layout import LABEL_NAMES, ROW_NAMES
@@ -34,14 +35,11 @@ def read_patterns(path: Path, binarise: str | float = "midpoint") -> Patterns:
         raise ValueError(f"{path}: {error}") from error
     flat = values.reshape(len(values), -1)
     if binarise in ("mean", "median"):
-        threshold, rule = (
-            getattr(np, str(binarise))(flat, axis=1)[:, None],
-            f"a pattern's {binarise}",
-        )
+        threshold = getattr(np, str(binarise))(flat, axis=1, keepdims=True)
+        rule = f"a pattern's {binarise}"
     else:
-        threshold = (
-            (float(flat.min()) + float(flat.max())) / 2 if binarise == "midpoint" else binarise
-        )
+        midpoint = (float(flat.min()) + float(flat.max())) / 2
+        threshold = midpoint if binarise == "midpoint" else binarise
         rule = f"{threshold:g}"
     spins, N = np.where(flat > threshold, np.int8(1), np.int8(-1)), flat.shape[1]
     if spins.min() == spins.max():
@@ -108,9 +106,7 @@ def _from_table(path: Path) -> tuple[NDArray, list[str]]:
 
 def _from_images(folder: Path) -> tuple[NDArray, list[str]]:
     """In the order of their names, as brightness from 0 to 255 on a white ground."""
-    files = sorted(
-        path for path in folder.rglob("*") if path.is_file() and not path.name.startswith(".")
-    )
+    files = visible_files(folder)
     images = [path for path in files if path.suffix.lower() in IMAGE_SUFFIXES]
     if not images:
         raise ValueError(f"it holds no image: {' '.join(IMAGE_SUFFIXES)}")

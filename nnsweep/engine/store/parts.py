@@ -15,7 +15,7 @@ import numpy as np
 import zarr
 from zarr.storage import ZipStore
 
-from nnsweep.engine.records import Records
+from nnsweep.engine.store.records import Records
 
 STALE_SECONDS = 3600
 

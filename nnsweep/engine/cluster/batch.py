@@ -21,9 +21,9 @@ from unittest.mock import patch
 from distributed import Client, Security
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.cluster import Cluster
-from nnsweep.engine.forkserver import ENVIRONMENT
-from nnsweep.engine.local import LOOPBACK, own_cluster
+from nnsweep.engine.cluster.forkserver import ENVIRONMENT
+from nnsweep.engine.cluster.local import LOOPBACK, own_cluster
+from nnsweep.engine.cluster.settings import Cluster
 
 with patch("signal.signal"):  # on import it would make Ctrl-C a silent exit, and fail in a thread
     from dask_jobqueue import lsf, pbs, sge, slurm

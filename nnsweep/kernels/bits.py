@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.jit import kernel, popcount
+from nnsweep.kernels.jit import kernel, popcount
 
 
 @dataclass(frozen=True)

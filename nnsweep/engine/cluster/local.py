@@ -17,7 +17,7 @@ import dask
 import numpy as np
 from distributed import Client, LocalCluster
 
-from nnsweep.engine.forkserver import as_plain_main, start_forkserver
+from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
 
 LOOPBACK = "127.0.0.1"
 SETTINGS = {

@@ -11,8 +11,8 @@ from importlib.util import find_spec
 from distributed import Client, Security
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.cluster import BATCH_SYSTEMS, Cluster
-from nnsweep.engine.local import local_client
+from nnsweep.engine.cluster.local import local_client
+from nnsweep.engine.cluster.settings import BATCH_SYSTEMS, Cluster
 
 PATIENCE = {"local": 60, "scheduler": 600, **dict.fromkeys(BATCH_SYSTEMS, 24 * 3600)}
 WORTH_MENTIONING = 10
@@ -61,7 +61,7 @@ def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
         elif kind == "scheduler":
             pool = Pool(stack.enter_context(_connect(cluster)), patience)
         else:
-            from nnsweep.engine.batch import batch_jobs
+            from nnsweep.engine.cluster.batch import batch_jobs
 
             jobs = stack.enter_context(batch_jobs(cluster))
             pool = Pool(jobs.client, patience, jobs.scale)

@@ -9,7 +9,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
-from nnsweep.jit import inner
+from nnsweep.kernels.jit import inner
 
 LANES = 32  # rows are padded to a multiple of this, so that no inner loop has a remainder
 LN_2 = float(np.log(2))

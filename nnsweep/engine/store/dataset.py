@@ -10,8 +10,8 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
-from nnsweep.engine.parts import remove_stale_drafts
-from nnsweep.engine.store import Generation, extent
+from nnsweep.engine.store.generation import Generation, extent
+from nnsweep.engine.store.parts import remove_stale_drafts
 from nnsweep.engine.sweep import Sweep
 
 ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")

@@ -1,4 +1,4 @@
-"""The append-only store of a sweep: `<folder>/store/<generation>/` (see docs/results.md).
+"""The append-only store of a sweep: `<folder>/store/<generation>/`.
 
 What is done is read from the parts themselves, so no index can disagree with them.
 """
@@ -18,14 +18,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
-from nnsweep.engine.parts import (
+from nnsweep.engine.store.parts import (
     draft_in,
     publish,
     read_part,
     remove_stale_drafts,
     write_part,
 )
-from nnsweep.engine.records import Layout, Records, merge
+from nnsweep.engine.store.records import Layout, Records, merge
 from nnsweep.engine.sweep import Sweep
 
 FORMAT = 1

@@ -23,10 +23,10 @@ def cache_folder() -> Path | None:
     """A folder for this version of the kernels, or None where nothing can be written.
 
     numba's own cache misses an edit to a helper in another file, so the folder is named
-    after every file that mentions nnsweep.jit or numba.
+    after every file that imports from here or from numba.
     """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    compiled = (text for text in sources if b"nnsweep.jit" in text or b"import numba" in text)
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
+    compiled = (text for text in sources if b"kernels.jit" in text or b"import numba" in text)
     version = hashlib.sha256(b"".join(compiled))
     root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
     folder = Path(root) / f"kernels-{version.hexdigest()[:16]}"

@@ -1,0 +1,53 @@
+from . import theory
+from .api import (
+    capacity,
+    generations,
+    load,
+    plot,
+    plot_all,
+    plot_scaling,
+    replay,
+    scaling,
+    summarize,
+    sweep,
+)
+from .boltzmann.classifier import BoltzmannClassifier
+from .boltzmann.machine import BoltzmannMachine
+from .declarations import ExperimentError, Replica, Transition, experiment
+from .drawings import Curves
+from .dynamics.annealing import anneal
+from .dynamics.schedules import geometric_schedule
+from .learning import Network, Neuron, count_solutions, train_network, train_neuron
+from .patterns import random_patterns
+from .tables.reading import read_table
+
+__version__: str
+__all__ = [
+    "BoltzmannClassifier",
+    "BoltzmannMachine",
+    "Curves",
+    "ExperimentError",
+    "Network",
+    "Neuron",
+    "Replica",
+    "Transition",
+    "anneal",
+    "capacity",
+    "count_solutions",
+    "experiment",
+    "generations",
+    "geometric_schedule",
+    "load",
+    "plot",
+    "plot_all",
+    "plot_scaling",
+    "random_patterns",
+    "read_table",
+    "replay",
+    "scaling",
+    "summarize",
+    "sweep",
+    "theory",
+    "train_network",
+    "train_neuron",
+]

@@ -1,0 +1,1 @@
+"""Where the workers run, and how they are started."""
