@@ -18,6 +18,14 @@ sweeps:
       dataset: &six [lenses, iris, vote, bupa, mushroom, chess]
       model: [boltzmann, mlp]
 
+  # The same on tables that the defaults were not chosen for.
+  untuned:
+    experiment: classification
+    replicas: 10
+    grid:
+      dataset: [wine, cancer, digits]
+      model: [boltzmann, mlp]
+
   hidden:
     experiment: classification
     replicas: 10

@@ -36,6 +36,40 @@ sweeps:
       cues: 8
       stabilities: false
 
+  phases:
+    experiment: retrieval
+    replicas: 12
+    grid:
+      N: [2000, 4000, 8000]
+      alpha: [{start: 0.005, stop: 0.045, step: 0.005}, {start: 0.05, stop: 0.18, step: 0.01}]
+      temperature: {start: 0.1, stop: 1.3, step: 0.1}
+      update: sequential
+      cues: 2
+      stabilities: false
+
+  basins:
+    experiment: retrieval
+    replicas: 24
+    grid:
+      N: 400
+      alpha: [0.1, 0.25, 0.4, 0.5, 0.6, 0.75]
+      rule: optimal
+      cue: [{start: 0.1, stop: 0.85, step: 0.025}, {start: 0.86, stop: 1.0, step: 0.02}]
+      steps: 100
+      threshold: 1
+
+  margins:
+    experiment: retrieval
+    replicas: 24
+    grid:
+      N: 400
+      alpha: 0.25
+      rule: perceptron
+      kappa: [0.2, 0.5, 0.8, 1.1, 1.4, 1.6]
+      cue: {start: 0.2, stop: 1.0, step: 0.025}
+      steps: 100
+      threshold: 1
+
   binary:
     experiment: storage
     replicas: 3000

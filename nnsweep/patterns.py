@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.jit import kernel
 
 Distribution = Literal["binary", "gaussian"]
 Seed = int | np.random.Generator | None
@@ -58,16 +59,30 @@ def noisy_copies(patterns: NDArray[np.int8], wrong: int, rng: np.random.Generato
     return patterns * (rng.permuted(signs, axis=1) if wrong else signs)
 
 
+def are_spins(values: NDArray) -> bool:
+    if values.dtype == np.int8:  # the usual case, at a tenth of NumPy's cost
+        return _are_spins(values.ravel())
+    return not values.size or (abs(values.item(0)) == 1 and bool((np.abs(values) == 1).all()))
+
+
 def as_spins(values: ArrayLike, name: str) -> NDArray[np.int8]:
     """`values` as int8, if they are all ±1; `name` is for the error message."""
     spins = np.asarray(values)
     if spins.dtype.kind not in "biuf":
         raise ValueError(f"{name} must be the numbers ±1, not {spins.dtype}")
-    if (np.abs(spins) == 1).all():
+    if are_spins(spins):
         return spins.astype(np.int8, copy=False)
     if np.isin(spins, (0, 1)).all():
         raise ValueError(f"{name} are 0/1, but spins are ±1: convert them with 2 * {name} - 1")
     raise ValueError(f"{name} must be ±1, but one is {spins[np.abs(spins) != 1][0]}")
+
+
+@kernel
+def _are_spins(values: NDArray) -> bool:
+    strays = np.int8(0)
+    for k in range(len(values)):
+        strays = np.int8(strays | values[k] + 1 & ~2)
+    return strays == 0
 
 
 def _random_bits(rows: int, words: int, chance: float, rng: np.random.Generator) -> NDArray:

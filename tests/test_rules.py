@@ -218,6 +218,14 @@ def test_minover_by_its_definition(p, N, c, distribution, seed):
     assert not qp_stability(eta) > neuron.ceiling + 1e-9
 
 
+def test_minover_goes_on_when_its_fields_leave_no_room_for_their_numbers():
+    """Here that is after 351 steps. Doubled inputs take the same steps, in floating point."""
+    inputs, outputs, _ = task(64, 20_000, 0)
+    whole = nn.train_neuron(inputs, outputs, "minover", c=1000, max_steps=1500)
+    real = nn.train_neuron(2.0 * inputs, outputs, "minover", c=4000, max_steps=1500)
+    assert_allclose(whole.embedding, real.embedding)
+
+
 @pytest.mark.parametrize(
     "row", list(reference("sim_minover").itertuples()), ids=lambda row: f"{row.alpha}-{row.c}"
 )

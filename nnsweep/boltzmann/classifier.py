@@ -22,6 +22,7 @@ from nnsweep.boltzmann.options import (
 
 # Chosen on the six UCI tables, parity and a checkerboard.
 EFFORT = 3000  # cycles·√rows
+FEW_ROWS = 150  # on fewer, the full prior would wipe out a rule such as XOR
 BATCH, SIGN_STEP = 16, 0.03
 
 
@@ -33,9 +34,9 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
     prediction clamp the inputs and anneal the rest.
 
     `rate` and `cycles` suit the table unless they are given; the rate falls linearly to zero.
-    `decay` is the inverse variance of a Gaussian prior on the weights. `noise` is the chance that
-    a random class is clamped. The other options are those of `BoltzmannMachine`, and the
-    fitted one is `machine_`.
+    `decay` is the inverse variance of a Gaussian prior on the weights, which a small table
+    weakens. `noise` is the chance that a random class is clamped. The other options are those of
+    `BoltzmannMachine`, and the fitted one is `machine_`.
     """
 
     def __init__(
@@ -103,7 +104,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             slowing=1,
             batch=self.batch,
             noise=(self.noise, 0),
-            decay=self.decay / (len(rows) * T * T),
+            decay=self.decay / ((len(rows) + FEW_ROWS) * T * T),
         )
         return self
 

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 from annotated_types import Ge, Gt, Le
 
 MAX_UNITS = 1000
-CLASSIFIER_SCHEDULE, CLASSIFIER_DECAY = "1@2 1@1.5 2@1", 0.1
+CLASSIFIER_SCHEDULE, CLASSIFIER_DECAY = "1@2 1@1.5 2@1", 0.5
 
 Units = Annotated[int, Ge(0), Le(MAX_UNITS)]
 Times = Annotated[int, Ge(1), Le(10**7)]

@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from nnsweep.dynamics.memory import aligned
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
-from nnsweep.kernels.vectors import integer_dot, padded
+from nnsweep.kernels.vectors import integer_dots, padded
 
 # The eight spins of each byte, as int8, in one word.
 _SPINS_OF_BYTE = PackedSpins(np.arange(256)[:, None], 8).unpack().view(np.int64).ravel()
+CUES_AT_ONCE = 4  # they share the reading of a neuron's spins
 UNPACKED_BYTES = 2**24  # patterns that fit in the processor's cache are unpacked just once
 
 
@@ -73,7 +74,8 @@ def _sweep(
 ) -> None:
     """`spins` has a row for each neuron, or a single one into which each is unpacked in turn."""
     N, width = len(order), overlaps.shape[1]
-    words, one_row = spins.view(np.int64), len(spins) == 1
+    sums, words, one_row = np.empty(len(states), np.int64), spins.view(np.int64), len(spins) == 1
+    together = len(states) // CUES_AT_ONCE * CUES_AT_ONCE
     for k in range(N):
         i = np.uint64(order[k])  # unsigned, so that no index is checked for wrapping around
         row = np.uint64(0) if one_row else i
@@ -82,9 +84,14 @@ def _sweep(
                 words[0, byte] = _SPINS_OF_BYTE[packed[i, byte]]
             for mu in range(p, width):
                 spins[0, mu] = 0
+        for first in range(0, together, CUES_AT_ONCE):
+            for cue, total in enumerate(integer_dots(spins[row], seen, first, CUES_AT_ONCE), first):
+                sums[cue] = total
+        for cue in range(together, len(states)):
+            (sums[cue],) = integer_dots(spins[row], seen, cue, 1)
         for cue in range(len(states)):
             spin = states[cue, i]
-            field = integer_dot(spins[row], seen[cue]) - p * spin
+            field = sums[cue] - p * spin
             if len(thresholds):  # the sign of field − Nθ, without a branch
                 field = 2 * (field - int(np.floor(N * thresholds[k, cue]))) - 1
             if spin * field < 0:

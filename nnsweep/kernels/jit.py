@@ -70,12 +70,12 @@ def lowest_bit(_typing_context: Any, word: Any) -> Any:
     return numba.int64(word), generate
 
 
-def lapack_routine(name: str, arguments: int) -> Any:
-    """SciPy's LAPACK routine, for kernels to call with pointers, in place on part of an array.
+def scipy_routine(library: str, name: str, arguments: int) -> Any:
+    """A routine of "blas" or "lapack", for kernels to call with pointers, in place.
 
     It is linked by name, because a kernel that holds an address cannot be cached.
     """
     symbol = f"nnsweep_{name}"
-    add_symbol(symbol, get_cython_function_address("scipy.linalg.cython_lapack", name))
+    add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
     pointers = [numba.types.voidptr] * arguments
     return numba.types.ExternalFunction(symbol, numba.void(*pointers))

@@ -68,37 +68,43 @@ def quick_log(x: np.float32) -> np.float32:
     return z * series + np.float32(np.int32(twos)) * np.float32(LN_2)
 
 
-@intrinsic
-def integer_dot(_typing_context: Any, x: Any, y: Any) -> Any:
-    """The product of two padded rows of integers, inside a kernel.
+@intrinsic(prefer_literal=True)
+def integer_dots(_typing_context: Any, x: Any, rows: Any, first: Any, count: Any) -> Any:
+    """In a kernel: the products of x with so many rows from the first on, all padded integers.
 
-    It must stay below 2³¹ if y is int16, and below 2³⁴ if y is int32. LLVM vectorises the plain
-    loop at half the width; as sums of neighbouring products it becomes one multiply-add
+    They must stay below 2³¹ if the rows are int16, and below 2³⁴ if they are int32. LLVM vectorises
+    the plain loop at half the width; as sums of neighbouring products it becomes one multiply-add
     instruction, on any processor that has one.
     """
-    total = ir.IntType(2 * y.dtype.bitwidth)
-    wide, pairs = (ir.VectorType(ir.IntType(32), count) for count in (LANES, LANES // 2))
+    total = ir.IntType(2 * rows.dtype.bitwidth)
+    returned = numba.types.UniTuple(numba.intp, count.literal_value)
+    wide, pairs = (ir.VectorType(ir.IntType(32), width) for width in (LANES, LANES // 2))
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
-        def block(kind: Any, row: Any, index: Any) -> Any:
+        def block(kind: Any, array: Any, index: Any) -> Any:
             pointer = ir.VectorType(ir.IntType(kind.dtype.bitwidth), LANES).as_pointer()
-            data = builder.bitcast(context.make_array(kind)(context, builder, row).data, pointer)
+            data = builder.bitcast(context.make_array(kind)(context, builder, array).data, pointer)
             return builder.sext(builder.load(builder.gep(data, [index]), align=1), wide)
 
-        length = context.make_array(x)(context, builder, arguments[0]).nitems
-        sums = cgutils.alloca_once_value(builder, pairs(None))
-        with cgutils.for_range(builder, builder.udiv(length, length.type(LANES))) as loop:
-            left, right = block(x, arguments[0], loop.index), block(y, arguments[1], loop.index)
-            products = builder.mul(left, right)
-            masks = [pairs(list(range(first, LANES, 2))) for first in (0, 1)]
-            even, odd = (builder.shuffle_vector(products, products, mask) for mask in masks)
-            builder.store(builder.add(builder.load(sums), builder.add(even, odd)), sums)
-        terms = builder.sext(builder.load(sums), ir.VectorType(total, pairs.count))
-        name, kind = (
-            f"llvm.vector.reduce.add.v{pairs.count}{total}",
-            ir.FunctionType(total, [terms.type]),
-        )
-        add_up = cgutils.get_or_insert_function(builder.module, kind, name)
-        return builder.sext(builder.call(add_up, [terms]), length.type)
+        def add_up(sums: Any) -> Any:
+            terms = builder.sext(builder.load(sums), ir.VectorType(total, pairs.count))
+            name = f"llvm.vector.reduce.add.v{pairs.count}{total}"
+            kind = ir.FunctionType(total, [terms.type])
+            reduce = cgutils.get_or_insert_function(builder.module, kind, name)
+            return builder.sext(builder.call(reduce, [terms]), length.type)
 
-    return numba.intp(x, y), generate
+        length = context.make_array(x)(context, builder, arguments[0]).nitems
+        blocks = builder.udiv(length, length.type(LANES))
+        every = [cgutils.alloca_once_value(builder, pairs(None)) for _ in returned]
+        masks = [pairs(list(range(start, LANES, 2))) for start in (0, 1)]
+        with cgutils.for_range(builder, blocks) as loop:
+            left = block(x, arguments[0], loop.index)
+            for k, sums in enumerate(every):
+                start = builder.mul(builder.add(arguments[2], length.type(k)), blocks)
+                right = block(rows, arguments[1], builder.add(start, loop.index))
+                products = builder.mul(left, right)
+                even, odd = (builder.shuffle_vector(products, products, mask) for mask in masks)
+                builder.store(builder.add(builder.load(sums), builder.add(even, odd)), sums)
+        return context.make_tuple(builder, returned, list(map(add_up, every)))
+
+    return returned(x, rows, numba.intp, count), generate

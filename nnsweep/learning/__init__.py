@@ -15,7 +15,7 @@ from nnsweep.learning.counting import check_countable, count
 from nnsweep.learning.neuron import Neuron, signed
 from nnsweep.learning.own import own_rule
 from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
-from nnsweep.patterns import as_spins
+from nnsweep.patterns import are_spins, as_spins
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
 MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to be had
@@ -39,7 +39,7 @@ def train_neuron(
         )
     inputs, outputs = _as_associations(inputs, outputs)
     check_size(rule, len(inputs), inputs.shape[1], network=False)
-    return chosen.neuron(inputs, outputs, **chosen.select(**options))
+    return chosen.neuron(inputs, outputs, **(options and chosen.select(**options)))
 
 
 def train_network(
@@ -142,10 +142,12 @@ def _as_inputs(values: ArrayLike) -> NDArray:
         raise ValueError(f"inputs must have shape (p, N) with p, N ≥ 1, not {inputs.shape}")
     if inputs.dtype.kind not in "biuf":
         raise ValueError(f"inputs must be real numbers, not {inputs.dtype}")
-    if (np.abs(inputs) == 1).all():
+    if are_spins(inputs):
         return inputs.astype(np.int8, copy=False)
-    if not np.isfinite(inputs).all():
+    inputs = inputs.astype(np.float64, copy=False)
+    sizes = np.abs(inputs)
+    if not math.isfinite(largest := sizes.item(sizes.argmax())):
         raise ValueError("inputs hold NaN or infinity")
-    if inputs.max() == 1 and np.isin(inputs, (0, 1)).all():
+    if largest == 1 and np.isin(inputs, (0, 1)).all():
         raise ValueError("inputs are 0/1, but spins are ±1: convert them with 2 * inputs - 1")
-    return inputs.astype(np.float64, copy=False)
+    return inputs

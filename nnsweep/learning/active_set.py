@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.jit import inner
 from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.learning.cholesky import (
     INDEPENDENT,
@@ -20,7 +20,7 @@ ROUNDING = 1e-15  # the least sin² of an angle that a Gram matrix resolves
 ADDED_PER_ROUND = 8
 
 
-@kernel
+@inner
 def exchange(
     A: NDArray, N: int, guess: NDArray, support: NDArray, L: NDArray, n: int, max_steps: int
 ) -> tuple[NDArray, NDArray, NDArray, int]:

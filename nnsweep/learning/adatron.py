@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import kernel
+from nnsweep.kernels.jit import inner
 from nnsweep.kernels.vectors import single_dot
 
 MAX_SWEEPS = 400
@@ -13,7 +13,7 @@ SETTLED = 3.0  # changes of the support per sweep
 REST_PER_SLOPE = 8.0
 
 
-@kernel
+@inner
 def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
     """Lower ‖Aᵀu − e‖ over u ≥ 0 one pattern at a time, in float32; return u and the sweeps.
 

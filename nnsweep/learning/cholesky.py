@@ -6,13 +6,13 @@ L fills the lower triangle of the first n rows of a square array; the rest is ne
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import inner, lapack_routine
+from nnsweep.kernels.jit import inner, scipy_routine
 from nnsweep.kernels.vectors import add_multiple, dot
 
 # A pattern is independent of others if sin² of its angle to their span is above this.
 INDEPENDENT = 1e-7
 
-_dpotrf = lapack_routine("dpotrf", arguments=5)
+_dpotrf = scipy_routine("lapack", "dpotrf", arguments=5)
 _UPPER = ord("U")  # LAPACK stores by columns, so its upper triangle is our lower one
 
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import padded
-from nnsweep.learning.gram import spin_gram
+from nnsweep.learning.gram import mirror, spin_gram
 from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
 
 
@@ -23,42 +23,60 @@ def minover(
     eta = signed(inputs, outputs)
     p, N = eta.shape
     max_steps = max_steps or STEPS_PER_PATTERN * p
-    # Everything is kept times N. A step adds at most (2c + 1)N to ‖NJ‖², which bounds the fields.
-    whole = eta.dtype == np.int8 and N < 2**15 and N * math.sqrt((2 * c + 1) * max_steps) < 2**31
+
+    def fitting_steps(factor: int) -> int:
+        """Fields are kept times N. A step adds at most (2c + 1)N to ‖NJ‖², which bounds them."""
+        return int(((2**31 // factor - 2) / N) ** 2 / (2 * c + 1))
+
+    whole = eta.dtype == np.int8 and N < 2**15 and max_steps <= fitting_steps(1)
     overlaps = np.zeros((p, padded(p)), np.int16 if whole else np.float64)
-    fields = np.zeros(padded(p), np.int32 if whole else np.float64)
+    fields: NDArray = np.zeros(padded(p), np.int32 if whole else np.float64)
     fields[p:] = np.iinfo(np.int32).max if whole else np.inf
-    if whole:
-        spin_gram(eta, np.arange(p), N, overlaps)
-        overlaps[:, :p] += overlaps[:, :p].T.copy()
-        np.fill_diagonal(overlaps, N)
-    else:
+    counts, numbers = np.zeros(p, np.int64), np.arange(len(fields), dtype=np.int32)
+
+    def add(steps: int, factor: int) -> bool:
+        goal = float(c * N if factor == 1 else (math.floor(c * N) + 1) * factor - 1)
+        return _add(overlaps, fields, numbers, factor, fields.argmin(), goal, steps, counts)
+
+    if not whole:
         eta = eta.astype(np.float64)
         overlaps[:, :p] = eta @ eta.T
-    counts, numbers = np.zeros(p, np.int64), np.arange(len(fields), dtype=np.int32)
-    converged = _add_the_worst(overlaps, fields, numbers, float(c * N), max_steps, counts)
-    return Neuron.of_counts(counts, eta, converged)
+        return Neuron.of_counts(counts, eta, add(max_steps, 1))
+    spin_gram(eta, np.arange(p), N, overlaps)
+    mirror(overlaps)
+    # While there is room, a field's low bits hold its pattern's number, which spares the search.
+    factor = 1 << p.bit_length()
+    fields[:p] = numbers[:p]
+    converged = add(early := min(max_steps, fitting_steps(factor)), factor)
+    fields[:p] //= factor
+    return Neuron.of_counts(counts, eta, converged or add(max_steps - early, 1))
 
 
 @kernel
-def _add_the_worst(
+def _add(
     overlaps: NDArray,
     fields: NDArray,
     numbers: NDArray,
+    factor: int,
+    first: int,
     goal: float,
-    max_steps: int,
+    steps: int,
     counts: NDArray,
 ) -> bool:
-    worst, none = np.int32(0), np.int32(len(fields))
-    for _ in range(max_steps):
+    """Add the worst pattern, again and again. The fields are kept times `factor`."""
+    worst, none = np.int32(first), np.int32(len(fields))
+    for _ in range(steps):
         counts[worst] += 1
         added = overlaps[worst]
-        least = fields.dtype.type(fields[0] + added[0])
+        least = fields.dtype.type(fields[0] + factor * added[0])
         for mu in range(len(fields)):
-            fields[mu] += added[mu]
+            fields[mu] += factor * added[mu]
             least = min(least, fields[mu])
         if least > goal:
             return True
+        if factor > 1:
+            worst = np.int32(int(least) & factor - 1)
+            continue
         # The first pattern with that field. Without a branch, the search vectorises.
         worst = none
         for mu in range(len(fields)):

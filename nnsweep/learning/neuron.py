@@ -46,7 +46,7 @@ class Neuron:
     @property
     def stability(self) -> float:
         """κ, the least Δ; NaN if the set is proved not separable."""
-        return float(self.stabilities.min())
+        return self.stabilities.item(self.stabilities.argmin())  # quicker than min
 
     @property
     def inseparable(self) -> bool:

@@ -17,11 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas
 
-from nnsweep.kernels.vectors import padded
+from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.vectors import LANES, dot
 from nnsweep.learning.active_set import exchange
 from nnsweep.learning.adatron import adatron
-from nnsweep.learning.gram import spin_gram
-from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.learning.gram import real_gram, spin_gram
+from nnsweep.learning.neuron import Neuron
 
 STEPS_PER_INPUT = 50
 # In units of the inputs' root mean square.
@@ -31,31 +32,81 @@ LEAST_STABILITY = 1e-10
 
 def optimal(inputs: NDArray, outputs: NDArray) -> Neuron:
     """Maximise the least stability exactly, over couplings of any real value."""
-    eta = signed(inputs, outputs)
-    p, N = eta.shape
-    spins = eta.dtype == np.int8
-    scale = 1.0 if spins else blas.dnrm2(eta.ravel()) / math.sqrt(eta.size) or 1.0
-    A = np.zeros((p, padded(N + 1)), "f4" if spins else "f8")
-    A[:, :N] = eta if spins else eta / scale
-    A[:, N] = 1
-
-    guess, sweeps = adatron(A.astype("f4", copy=False), N)
-    # Weakest last: those are the likeliest to leave, and the last rows are cheapest to remove.
-    support = (-guess).argsort()[: N + 1]
-    n = min(np.count_nonzero(guess), N + 1)
-    gram = np.empty((len(support), len(support)))
-    if spins:
-        spin_gram(A, support[:n], N + 1, gram)
+    N, flat = inputs.shape[1], inputs.ravel()
+    if flat.dtype.kind == "i":
+        given = flat, None, 1.0
     else:
-        rows = A[support[:n]]
-        np.matmul(rows, rows.T, out=gram[:n, :n])
-    u, r, slopes, exchanges = exchange(A, N, guess, support, gram, n, STEPS_PER_INPUT * (N + 10))
+        given = None, flat, blas.dnrm2(flat) / math.sqrt(len(flat)) or 1.0  # type: ignore[assignment]
+    return Neuron(*_solve(*given, outputs.ravel(), N, STEPS_PER_INPUT * (N + 10)))
 
-    length, total, steps = blas.dnrm2(r[:N]), blas.dasum(u), sweeps + exchanges
+
+@kernel
+def _solve(
+    spins: NDArray | None,
+    reals: NDArray | None,
+    scale: float,
+    outputs: NDArray,
+    N: int,
+    max_steps: int,
+) -> tuple:
+    """All in one call, since at small N a few calls from Python take longer than the solution."""
+    rough = np.zeros((len(outputs), (N // LANES + 1) * LANES), np.float32)
+    if spins is not None:
+        A: NDArray = rough
+        _fill(A, spins, outputs, N, scale)
+    if reals is not None:
+        A = np.zeros(rough.shape)
+        _fill(A, reals, outputs, N, scale)
+        _fill(rough, reals, outputs, N, scale)
+
+    guess, sweeps = adatron(rough, N)
+    support, n = _strongest_first(guess, N + 1)
+    gram = np.zeros((len(support), len(support)))
+    if spins is not None:
+        spin_gram(A, support[:n], N + 1, gram)
+    if reals is not None:
+        real_gram(A, support[:n], gram)
+    u, r, slopes, exchanges = exchange(A, N, guess, support, gram, n, max_steps)
+    ceiling, converged = _normalise(u, r, slopes, N, scale)
+    return r[:N], slopes, converged, sweeps + exchanges, u, ceiling
+
+
+@inner
+def _fill(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -> None:
+    for mu in range(len(A)):
+        row, given, factor = A[mu], inputs[mu * N :], outputs[mu] / scale
+        for j in range(N):
+            row[j] = factor * given[j]
+        row[N] = 1
+
+
+@inner
+def _strongest_first(guess: NDArray, most: int) -> tuple[NDArray, int]:
+    """The weakest are the likeliest to leave, and the last rows are the cheapest to remove."""
+    p, n = len(guess), 0
+    support, ties = np.zeros(p, np.int64), np.zeros(p, np.int64)
+    for mu in range(p):
+        if guess[mu] > 0:
+            rank = 0  # counting vectorises, and compiles far sooner than a sort
+            for nu in range(p):
+                rank += guess[nu] > guess[mu]
+            support[rank + ties[rank]] = mu
+            ties[rank], n = ties[rank] + 1, n + 1
+    return support[:most], min(n, most)
+
+
+@inner
+def _normalise(u: NDArray, r: NDArray, slopes: NDArray, N: int, scale: float) -> tuple[float, bool]:
+    """Turn them into embedding, couplings and stabilities; return the ceiling, and if it is met."""
+    length, total, least = math.sqrt(dot(r, r, N)), 0.0, np.inf
+    for mu in range(len(u)):
+        total, least = total + u[mu], min(least, slopes[mu] - r[N])
     ceiling = length / total
-    if ceiling <= LEAST_STABILITY:
-        return Neuron(np.zeros(N), np.full(p, np.nan), True, steps, u / total, ceiling * scale)
-    stabilities = (slopes - r[N]) * (scale / length)
-    converged = bool(ceiling - stabilities.min() / scale <= min(DUALITY_GAP, ceiling / 2))
-    couplings = r[:N] * (math.sqrt(N) / length)
-    return Neuron(couplings, stabilities, converged, steps, u / total, ceiling * scale)
+    separable = ceiling > LEAST_STABILITY
+    for mu in range(len(u)):
+        u[mu] /= total
+        slopes[mu] = (slopes[mu] - r[N]) * (scale / length) if separable else np.nan
+    for j in range(N):
+        r[j] = r[j] * (math.sqrt(N) / length) if separable else 0.0
+    met = ceiling - least / length <= min(DUALITY_GAP, ceiling / 2)
+    return ceiling * scale, met or not separable
