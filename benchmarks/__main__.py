@@ -6,8 +6,9 @@ from importlib import import_module
 
 from tabulate import tabulate
 
-GROUPS = ("optimal", "networks", "recall", "binary", "boltzmann", "sweeps", "scale", "precision")
-HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "other peers")
+KERNELS = ("optimal", "networks", "recall", "plain", "binary", "boltzmann")
+GROUPS = (*KERNELS, "analysis", "commands", "sweeps", "scale", "precision")
+HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
 
 
 def main(names: list[str]) -> None:

@@ -9,7 +9,7 @@ from ortools.sat.python import cp_model
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import nnsweep as nn
-from benchmarks.timing import Row, Times, race, row, show
+from benchmarks.timing import Row, Times, alone, race, row, show
 from nnsweep.patterns import Distribution, random_associations
 
 LOAD = 0.83
@@ -70,14 +70,15 @@ def mean_time(solve: Callable[..., object], drawn: list[tuple]) -> tuple[float, 
 
 def rows() -> Iterator[Row]:
     yield row("J = ±1, N = 25, 41, 51", [optimum(N, 10, "binary") for N in (25, 41, 51)])
+    yield row("J = ±1, N = 9", [optimum(9, 10, "binary")])
     yield row("J = ±1, N = 61", [optimum(61, 6, "binary")])
     yield row("J = ±1, N = 35, Gaussian", [optimum(35, 5, "gaussian")])
     cases = [optimum(44, 5, "binary", alpha, m=0.5) for alpha in (0.3, 1.6)]
     yield row("J = ±1, N = 44, m = 0.5, α = 0.3, 1.6", cases)
     seconds, _ = mean_time(nn.count_solutions, problems(31, LOAD, 5, "gaussian"))
-    yield "counting J = ±1, N = 31, Gaussian", show(seconds), "", "", ""
+    yield alone("counting J = ±1, N = 31, Gaussian", show(seconds))
     for alpha in (0.70, 0.73):
         drawn = problems(1001, alpha, 100, "binary")
         seconds, found = mean_time(lambda *each: nn.train_neuron(*each, "binary_bp"), drawn)
         solved = f"{sum(neuron.converged for neuron in found)} of 100 solved"
-        yield f"`binary_bp`, N = 1001, α = {alpha:.2f}", f"{show(seconds)}, {solved}", "", "", ""
+        yield alone(f"`binary_bp`, N = 1001, α = {alpha:.2f}", show(seconds), solved)

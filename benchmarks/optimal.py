@@ -16,7 +16,7 @@ from benchmarks.timing import Row, Times, race, row
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.grid import point_key
 from nnsweep.engine.streams import stream
-from nnsweep.patterns import Distribution, random_associations
+from nnsweep.patterns import Distribution, noisy_copies, random_associations
 
 LOADS = (0.5, 1.0, 1.5, 1.8)
 
@@ -50,10 +50,19 @@ def each(solve: Callable[[NDArray], float], etas: list[NDArray]) -> list[float]:
 
 
 def one_load(
-    N: int, alpha: float, sets: int, peers: dict, m: float = 0, kind: Distribution = "binary"
+    N: int,
+    alpha: float,
+    sets: int,
+    peers: dict,
+    m: float = 0,
+    kind: Distribution = "binary",
+    prototypes: int = 0,
 ) -> Times:
-    rng = np.random.default_rng(N)
-    problems = [random_associations(round(alpha * N), N, m, kind, rng) for _ in range(sets)]
+    """With `prototypes`, each input is one of so many, with a tenth of its spins flipped."""
+    rng, p = np.random.default_rng(N), round(alpha * N)
+    problems = [random_associations(p, N, m, kind, rng) for _ in range(sets)]
+    for inputs, _ in problems if prototypes else ():
+        inputs[:] = noisy_copies(inputs[np.arange(p) % prototypes], N // 10, rng)
     etas = [(inputs * outputs[:, None]).astype(float) for inputs, outputs in problems]
     solvers = {"nnsweep": lambda: [nn.train_neuron(*problem).stability for problem in problems]}
     times, answers = race(
@@ -90,7 +99,10 @@ def rows() -> Iterator[Row]:
         yield row(f"optimal stability, N = {N}", cases, per=sets)
     yield whole_curve()
     for work, N, sets, loads, options in (
+        ("N = 9", 9, 200, LOADS, {}),
         ("N = 25", 25, 200, LOADS, {}),
+        ("N = 25, Gaussian", 25, 200, LOADS, {"kind": "gaussian"}),
+        ("N = 333, correlated", 333, 3, LOADS, {"prototypes": 5}),
         ("N = 333, Gaussian", 333, 3, LOADS, {"kind": "gaussian"}),
         ("N = 333, m = 0.8, α = 1 to 3.5", 333, 3, (1, 2, 3.5), {"m": 0.8}),
         ("N = 333, α = 2 to 4", 333, 3, (2, 2.2, 4), {}),

@@ -1,6 +1,6 @@
 """Hebb's rule and recall from 32 cues, each with a tenth of its spins wrong."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial, reduce
 
 import numpy as np
@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 import nnsweep as nn
 from benchmarks.timing import Row, Times, race, row
-from nnsweep.dynamics.recall import shuffle
+from nnsweep.dynamics.sampling import shuffle
 from nnsweep.patterns import noisy_copies
 
 CUES = 32
@@ -19,25 +19,29 @@ THERMAL_STEPS = 30
 def problem(N: int, alpha: float) -> tuple[NDArray, NDArray]:
     rng = np.random.default_rng(N)
     xi = nn.random_patterns(round(alpha * N), N, rng=rng)
-    return xi, noisy_copies(xi[:CUES], N // 10, rng)
+    return xi, noisy_copies(xi[np.arange(CUES) % len(xi)], N // 10, rng)
 
 
 def ours(xi: NDArray, cues: NDArray, **options: object) -> NDArray:
     return nn.train_network(xi, "hebb").recall(cues, rng=0, **options).states
 
 
-def blas(xi: NDArray, cues: NDArray) -> NDArray:
-    """Batched, in float32, with no N × N matrix; a cue that has settled leaves the batch."""
-    X, final = xi.astype(np.float32), np.empty_like(cues)
-    moving, states = np.arange(len(cues)), cues.astype(np.float32)
-    before = states
+def in_parallel_steps(fields_of: Callable[[NDArray], NDArray], states: NDArray) -> NDArray:
+    """Batched; a cue that has settled leaves the batch."""
+    final, moving, before = np.empty_like(states), np.arange(len(states)), states
     while len(moving):
-        fields = (states @ X.T) @ X - len(X) * states
-        earlier, before, states = before, states, np.where(fields * states < 0, -states, states)
+        flipped = np.where(fields_of(states) * states < 0, -states, states)
+        earlier, before, states = before, states, flipped
         settled = (states == before).all(axis=1) | (states == earlier).all(axis=1)
         final[moving[settled]] = states[settled]
         moving, states, before = moving[~settled], states[~settled], before[~settled]
     return final
+
+
+def blas(xi: NDArray, cues: NDArray) -> NDArray:
+    """In float32, with no N × N matrix."""
+    X = xi.astype(np.float32)
+    return in_parallel_steps(lambda s: (s @ X.T) @ X - len(X) * s, cues.astype(np.float32))
 
 
 def thermal_blas(xi: NDArray, cues: NDArray, temperature: float) -> NDArray:
@@ -148,6 +152,7 @@ def dense(N: int, p: int, degree: int, update: str, with_blas: bool = False) -> 
 def rows() -> Iterator[Row]:
     yield row("Hebb, parallel, N = 4000, α = 0.14", [parallel(4000, 0.14)])
     yield row("Hebb, parallel, N = 777, α = 0.05, 0.2", [parallel(777, a) for a in (0.05, 0.2)])
+    yield row("Hebb, parallel, N = 77, α = 0.05, 0.2", [parallel(77, a) for a in (0.05, 0.2)])
     cases = [stochastic(1000, alpha, "sequential") for alpha in (0.1, 0.16)]
     yield row("Hebb, sequential, N = 1000, α = 0.10, 0.16", cases)
     for update in ("parallel", "sequential"):

@@ -20,7 +20,7 @@ import psutil
 from distributed import Security, Worker
 
 import nnsweep as nn
-from benchmarks.timing import Row, show
+from benchmarks.timing import Row, alone, show
 from nnsweep.engine.cluster.local import LOOPBACK, SETTINGS, own_cluster
 
 EXPERIMENT = """
@@ -65,8 +65,8 @@ def whole_run(sizes: int, loads: int, replicas: int) -> tuple[float, float, int]
 
 def growth(work: str, tenth: tuple[int, int, int], full: tuple[int, int, int]) -> Row:
     (before, _, _), (seconds, peak, files) = whole_run(*tenth), whole_run(*full)
-    cost = f"{show(seconds)}, {peak / 1e6:.0f} MB, {files} files"
-    return work, cost, "", "", f"{seconds / before:.1f}× the time of a tenth"
+    also = f"{peak / 1e6:.0f} MB, {files} files, {seconds / before:.1f}× the time of a tenth"
+    return alone(work, show(seconds), also)
 
 
 def sleeper(rng: np.random.Generator) -> dict:
@@ -106,13 +106,8 @@ def kept_busy(workers: int) -> Row:
             process.kill()
     ideal, (first, third) = REPLICAS_PER_WORKER * SLEEP_SECONDS, np.quantile(starts, [0.25, 0.75])
     steady, overall = ideal / 2 / (third - first), ideal / (np.ptp(starts) + SLEEP_SECONDS)
-    return (
-        f"{workers:,} workers that sleep",
-        f"{steady:.0%} busy",
-        "",
-        "",
-        f"{overall:.0%} over the whole minute",
-    )
+    also = f"{overall:.0%} with the start and the end"
+    return alone(f"{workers:,} workers that sleep", f"{steady:.0%} busy", also)
 
 
 def rows() -> Iterator[Row]:

@@ -11,7 +11,7 @@ import numpy as np
 import xyzpy
 
 import nnsweep as nn
-from benchmarks.timing import Row, race, row, show
+from benchmarks.timing import Row, alone, race, row, show
 from nnsweep.declarations import Replica
 from nnsweep.experiments import BUILT_IN
 
@@ -74,8 +74,8 @@ def large_network() -> Row:
     started = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", LARGE]))
     megabytes = peak / 1e6 * (1 if sys.platform == "darwin" else 1024)
-    cost = f"{show(time.perf_counter() - started)}, {megabytes:.0f} MB"
-    return "`retrieval`, N = 100,000, α = 0.14, 16 cues, 10 sweeps", cost, "", "", ""
+    work = "`retrieval`, N = 100,000, α = 0.14, 16 cues, 10 sweeps"
+    return alone(work, show(time.perf_counter() - started), f"{megabytes:.0f} MB")
 
 
 def rows() -> Iterator[Row]:
@@ -84,14 +84,7 @@ def rows() -> Iterator[Row]:
     started = time.perf_counter()
     ideal = nn.sweep(timed_storage, GRID, replicas, cores=2).seconds.sum().item() / 2
     wall = time.perf_counter() - started
-    yield (
-        "a long sweep on 2 cores",
-        show(wall),
-        f"kernel time ÷ 2: {show(ideal)}",
-        f"{ideal / wall:.2f}×",
-        "",
-    )
-
+    yield row("a long sweep on 2 cores", [{"nnsweep": wall, "kernel time ÷ 2:": ideal}])
     yield trivial_replicas()
     yield two_workers("pure Python, mixed sizes", in_python, {"N": [100, 1000, 4000]}, 4000)
     mixed = {"N": [20, 100, 500, 1500], "alpha": [1.0, 1.8]}

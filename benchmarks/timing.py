@@ -5,9 +5,17 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import geometric_mean
 from typing import Any
 
+SHORTEST_TURN = 0.02  # a quick solver is run again and again, so that it too meets a warm cache
+
 Row = tuple[str, str, str, str, str]
 Times = Mapping[str, float]
 """Seconds, by the name of the solver; ours is called nnsweep."""
+
+
+def seconds_for(work: Callable[[], Any]) -> float:
+    started = time.perf_counter()
+    work()
+    return time.perf_counter() - started
 
 
 def race(solvers: Mapping[str, Callable[[], Any]], rounds: int = 3) -> tuple[Times, dict[str, Any]]:
@@ -15,10 +23,16 @@ def race(solvers: Mapping[str, Callable[[], Any]], rounds: int = 3) -> tuple[Tim
     best, answers = dict.fromkeys(solvers, float("inf")), {}
     for _ in range(rounds):
         for name, solve in solvers.items():
-            started = time.perf_counter()
-            answers[name] = solve()
-            best[name] = min(best[name], time.perf_counter() - started)
+            turn_ends = time.perf_counter() + SHORTEST_TURN
+            while (started := time.perf_counter()) < turn_ends:
+                answers[name] = solve()
+                best[name] = min(best[name], time.perf_counter() - started)
     return best, answers
+
+
+def alone(work: str, ours: str, also: str = "") -> Row:
+    """A row without a peer."""
+    return work, ours, "", "", also
 
 
 def row(work: str, cases: Sequence[Times], per: float = 1) -> Row:

@@ -238,6 +238,7 @@ def test_an_object_that_cannot_travel_is_named(client):
         nn.sweep(lambda rng: {"x": lock.locked()}, {}, 1, client=client)
 
 
-def test_a_replica_that_kills_its_workers_is_named():
+def test_a_replica_that_kills_its_workers_is_named(monkeypatch):
+    monkeypatch.setattr(dispatch, "DYING_SECONDS", 0)
     with pytest.raises(nn.ExperimentError, match=r"N = 3, replica 0: .*died"):
         nn.sweep(lambda rng, N: os._exit(3), {"N": 3}, 1, cores=1)

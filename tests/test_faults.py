@@ -19,7 +19,9 @@ from tests.helpers import NNSWEEP, SNAKEMAKE, alive, call, wait_until, write
 RUN = [*NNSWEEP, "run", "--cores", "2"]
 
 
-def test_workers_that_are_killed_are_replaced_while_the_run_is_watched(lab, client):
+def test_workers_that_are_killed_are_replaced_while_the_run_is_watched(lab, client, monkeypatch):
+    # Dask then gives up on their tasks, as it does when many workers die one after another.
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
     lab.configure()
     with lab.stalling(RUN) as run:
         wait_until(lambda: list(lab.store.glob("store/*/*.zip")))

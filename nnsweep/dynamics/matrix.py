@@ -1,5 +1,7 @@
 """A memory that is a matrix of couplings. It keeps each state's fields up to date."""
 
+from functools import cached_property
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -13,10 +15,18 @@ TIE = 1e-10
 
 class MatrixMemory:
     def __init__(self, J: NDArray, norms: NDArray | None = None) -> None:
-        """`norms` turn fields into stabilities; by default they are the lengths of the rows."""
-        self._outgoing = np.array(J.T, np.float64, order="C")  # what a flip of one spin changes
-        np.fill_diagonal(self._outgoing, 0)
-        self._norms = np.linalg.norm(self._outgoing, axis=0) if norms is None else norms
+        """It takes J over, and copies none that is stored by columns, as a transpose is.
+
+        `norms` turn fields into stabilities; by default they are the lengths of the rows.
+        """
+        self._outgoing = np.ascontiguousarray(J.T)  # what a flip of one spin changes
+        self._outgoing.flat[:: len(J) + 1] = 0
+        if norms is not None:
+            self._norms = norms
+
+    @cached_property
+    def _norms(self) -> NDArray[np.float64]:
+        return np.sqrt(np.einsum("ij,ij->j", self._outgoing, self._outgoing))
 
     def tally(self, states: NDArray[np.int8]) -> NDArray:
         return states.astype(np.float64) @ self._outgoing

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import Memory
 from nnsweep.dynamics.sampling import shuffle, thermal_thresholds
+from nnsweep.kernels.jit import kernel
 
 Update = Literal["parallel", "sequential"]
 
@@ -48,16 +49,17 @@ def evolve(
 ) -> Recall:
     """Sweep up to `steps` times; `watch` is shown all states after each sweep."""
     k, N = cues.shape
-    final, taken, period = cues.copy(), np.full(k, steps), np.zeros(k, int)
-    summed = np.zeros((k, N), np.float32)
+    final, summed = cues.copy(), np.zeros((k, N), np.float32)
+    taken, period = np.full(k, steps), np.zeros(k, int)
     # Only cues that still move are swept; `moving` says which those are.
     moving, states, order = np.arange(k), final.copy(), np.arange(N)
-    tally, before = memory.tally(states), cues
+    tally, before = memory.tally(states), final.copy()
 
     for step in range(1, steps + 1):
         earlier, before = before, states.copy()
         if update == "sequential":
             shuffle(order, rng.random(N))
+            earlier = before  # in a random order, a return is no cycle
         noise = thermal_thresholds((N, k), temperature, rng) if temperature else _NO_NOISE
         memory.sweep(states, tally.copy() if update == "parallel" else tally, tally, order, noise)
         if watch:
@@ -66,20 +68,45 @@ def evolve(
         if temperature:
             summed += states
             continue
-
-        settled = fixed = (states == before).all(axis=1)
-        if update == "parallel":
-            settled = fixed | (states == earlier).all(axis=1)
-        if settled.any():
-            done = moving[settled]
-            final[done], summed[done] = states[settled], states[settled] + before[settled]
-            taken[done], period[done] = step - fixed[settled], 2 - fixed[settled]
-            moving, states, before, tally = (x[~settled] for x in (moving, states, before, tally))
-            if len(moving) == 0:
-                break
+        left = _retire(states, before, earlier, moving, step, final, summed, taken, period)
+        if len(left) < len(moving):
+            moving, states, before, tally = (
+                x.take(left, 0) for x in (moving, states, before, tally)
+            )
+        if len(left) == 0:
+            break
 
     final[moving] = states
-    if temperature and steps:
-        return Recall(final, taken, period, summed / np.float32(steps))
-    summed[moving] = states + before
-    return Recall(final, taken, period, summed / np.float32(2))
+    if not (averaged := bool(temperature and steps)):
+        summed[moving] = states + before
+    summed /= steps if averaged else 2
+    return Recall(final, taken, period, summed)
+
+
+@kernel
+def _retire(
+    states: NDArray,
+    before: NDArray,
+    earlier: NDArray,
+    moving: NDArray,
+    step: int,
+    final: NDArray,
+    summed: NDArray,
+    taken: NDArray,
+    period: NDArray,
+) -> NDArray:
+    """Enter the cues that are at a fixed point or in a 2-cycle; return the places of the rest."""
+    left, n = np.zeros(len(states), np.int64), 0
+    for k in range(len(states)):
+        moved = strayed = np.int8(0)
+        for i in range(states.shape[1]):
+            moved |= states[k, i] ^ before[k, i]
+            strayed |= states[k, i] ^ earlier[k, i]
+        if moved and strayed:
+            left[n], n = k, n + 1
+            continue
+        cue = moving[k]
+        taken[cue], period[cue] = (step, 2) if moved else (step - 1, 1)
+        for i in range(states.shape[1]):
+            final[cue, i], summed[cue, i] = states[k, i], states[k, i] + before[k, i]
+    return left[:n]

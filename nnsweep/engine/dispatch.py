@@ -27,6 +27,7 @@ TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
 TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
 SECONDS_PER_WORKER = 30  # of work, to be worth a batch job's start
 SAVE_SECONDS, TEND_SECONDS = 5.0, 1.0
+DYING_SECONDS = 10.0  # for all the workers of one allocation to go
 SAVE_BYTES = 2**25
 SMALL_BYTES = 2**16
 
@@ -42,6 +43,7 @@ class Dispatcher:
         self.failures, self.layout = Failures(sweep), generation.layout()
         self.running: dict[Future, Task] = {}
         self.returned: SimpleQueue[Future] = SimpleQueue()
+        self.orphaned: dict[tuple[int, int], float] = {}  # when, by job and first replica
         self.unsaved: list[Records] = []
         self.unsaved_bytes = 0
         self.slots, self.waited = 0, 0.0
@@ -120,12 +122,7 @@ class Dispatcher:
         try:
             answer = answer or future.result()
         except KilledWorker:
-            batch = task[0][1]
-            raise ExperimentError(
-                f"{self.sweep.experiment.name} failed at or after "
-                f"{describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: each "
-                "worker that tried it died, from a crash, for want of memory or at its wall time"
-            ) from None
+            return self._try_again(task)
         except CancelledError as error:
             raise ExperimentError(
                 f"the scheduler is gone, or has cancelled the work ({error})"
@@ -144,6 +141,17 @@ class Dispatcher:
             self.unsaved_bytes += len(answer)
         self.backlog.settle(task, outcome.progress)
         self.failures.add(outcome.failures)
+
+    def _try_again(self, task: Task) -> None:
+        """Dask gives a task up after four of its workers. Jobs that end together do that too."""
+        (job, batch), now = task[0], time.monotonic()
+        if now > self.orphaned.setdefault((job, batch.replicas[0]), now) + DYING_SECONDS:
+            raise ExperimentError(
+                f"{self.sweep.experiment.name} failed at or after "
+                f"{describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: each "
+                "worker that tried it died, from a crash, for want of memory or at its wall time"
+            ) from None
+        self.backlog.settle(task, [])
 
     def _save(self) -> None:
         """Results are gathered for a few seconds, so that the store gets few files."""

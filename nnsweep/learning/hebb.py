@@ -1,5 +1,7 @@
 """Rules that sum products of input and output."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -9,12 +11,12 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import dot
-from nnsweep.learning.neuron import Neuron
+from nnsweep.learning.neuron import Neuron, add_up, signed
 
 
 def hebb(inputs: NDArray, outputs: NDArray) -> Neuron:
     """J = Σ output·input / N."""
-    return centered_hebb(inputs, outputs, m=0.0)
+    return Neuron.along(*add_up(np.ones(len(inputs), np.int64), signed(inputs, outputs)))
 
 
 def hebb_network(patterns: PackedSpins) -> Network:
@@ -23,18 +25,15 @@ def hebb_network(patterns: PackedSpins) -> Network:
 
 def centered_hebb(inputs: NDArray, outputs: NDArray, *, m: float | None = None) -> Neuron:
     """J = Σ (output − m)(input − m) / N, for biased patterns; m defaults to the inputs' mean."""
-    J = _covariance(inputs, outputs, m)
+    bias = inputs.mean() if m is None else m
+    J = (outputs - bias) @ (inputs - bias)
     return Neuron.along(J, outputs * (inputs @ J))
 
 
 def centered_hebb_network(patterns: PackedSpins, *, m: float | None = None) -> Network:
     xi = patterns.unpack()
-    return Network(patterns, MatrixMemory(_covariance(xi, xi, m) / patterns.N))
-
-
-def _covariance(inputs: NDArray, outputs: NDArray, m: float | None) -> NDArray[np.float64]:
-    bias = inputs.mean() if m is None else float(m)
-    return (outputs - bias).T @ (inputs - bias)
+    centred = (xi - (xi.mean() if m is None else m)) / math.sqrt(patterns.N)
+    return Network(patterns, MatrixMemory((centred.T @ centred).T))
 
 
 def storkey(patterns: PackedSpins) -> Network:
@@ -50,13 +49,15 @@ def storkey(patterns: PackedSpins) -> Network:
 @kernel
 def _learn_in_turn(patterns: NDArray, J: NDArray) -> None:
     N = len(J)
-    h = np.zeros(N)
-    for xi in patterns:
+    h, next_h = np.zeros(N), np.zeros(N)
+    for mu in range(len(patterns)):
+        xi, following = patterns[mu], patterns[(mu + 1) % len(patterns)]
         for i in range(N):
-            h[i] = dot(J[i], xi, N) - xi[i] / 2
+            h[i] = next_h[i] - xi[i] / 2
         for i in range(N):
-            spin, field = xi[i], h[i]
+            row, spin, field = J[i], xi[i] / N, h[i] / N
             for j in range(N):
                 # h_ij is the whole field less J_ij ξ_j, which gives the term in J itself.
-                J[i, j] += (2 * J[i, j] - spin * h[j] - field * xi[j]) / N
-            J[i, i] = 0
+                row[j] = (1 + 2 / N) * row[j] - (spin * h[j] + field * xi[j])
+            row[i] = 0
+            next_h[i] = dot(row, following, N)  # while the row is in the cache

@@ -40,7 +40,7 @@ class Neuron:
     @classmethod
     def of_counts(cls, counts: NDArray, eta: NDArray, converged: bool) -> "Neuron":
         """The neuron that has added each pattern to J = 0 so many times."""
-        (J, fields), steps = _add_up(counts, eta), int(counts.sum())
+        (J, fields), steps = add_up(counts, eta), int(counts.sum())
         return cls.along(J, fields, converged, steps, counts / steps, math.sqrt(J @ J) / steps)
 
     @property
@@ -65,7 +65,7 @@ def signed(inputs: NDArray, outputs: NDArray[np.int8]) -> NDArray:
 
 
 @kernel
-def _add_up(counts: NDArray, eta: NDArray) -> tuple[NDArray, NDArray]:
+def add_up(counts: NDArray, eta: NDArray) -> tuple[NDArray, NDArray]:
     """J = Σ count·η and its fields, without a float64 copy of the patterns."""
     p, N = eta.shape
     J, fields = np.zeros(N), np.zeros(p)

@@ -41,7 +41,7 @@ def own_rule(function: Callable[..., Any]) -> Rule:
 
 
 def _checked(couplings: Any, shape: tuple[int, ...]) -> NDArray[np.float64]:
-    J = np.asarray(couplings, dtype=float)
+    J = np.array(couplings, dtype=float, order="F")
     if J.shape != shape:
         raise ValueError(f"the rule must return couplings of shape {shape}, not {J.shape}")
     if not np.isfinite(J).all():

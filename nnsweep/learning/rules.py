@@ -52,7 +52,8 @@ class Rule:
 
     def train_network(self, patterns: PackedSpins, kappa: float = 0.0, **options: Any) -> Network:
         train = self.network or partial(row_by_row, self.neuron)  # type: ignore[arg-type]
-        return replace(train(patterns, **self.select(kappa=kappa, **options)), kappa=kappa)
+        network = train(patterns, **self.select(kappa=kappa, **options))
+        return replace(network, kappa=kappa) if kappa else network
 
 
 RULES = {
