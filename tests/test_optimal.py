@@ -152,6 +152,8 @@ def test_the_memory_layout_of_inputs_does_not_matter():
         ([[1, -1], [1, 1]], [1, 0], "outputs are 0/1"),
         ([[1, -1], [1, 1]], [1, 2], "one is 2"),
         ([[1, np.nan]], [1], "NaN"),
+        ([[1e-310, 0]], [1], "scale it"),
+        ([[1, -1e160]], [1], "scale it"),
         ([1, -1], [1], r"shape \(p, N\)"),
         ([[1, -1]], [1, 1], "one for each row"),
         ([["a"]], [1], "real numbers"),

@@ -45,6 +45,12 @@ def test_own_rules_see_the_same_patterns_as_the_built_in_ones(client):
     )
 
 
+def test_a_rules_generator_comes_from_a_seed_outside_a_sweep():
+    xi = nn.random_patterns(3, 10, rng=0)
+    one, same, other = (nn.train_network(xi, noisy, rng=seed).couplings for seed in (1, 1, None))
+    assert (one == same).all() and (one != other).any()
+
+
 def test_a_rules_noise_does_not_depend_on_the_grid(client):
     whole, part = (
         nn.sweep("retrieval", {"N": 30, "p": loads, "rule": noisy, "cue": cues}, 2, client=client)

@@ -55,7 +55,7 @@ def partial_mark(replicas: xr.Dataset) -> str:
     done = layout.computed(replicas)
     if done.all() or replicas.attrs.get("finished"):  # a precision run leaves gaps on purpose
         return ""
-    return f"partial: {int(done.sum()):,} of {done.size:,} results"
+    return f"partial: {int(done.sum()):,} of {replicas.attrs.get('wanted', done.size):,} results"
 
 
 def _one_per_observable(findings: Findings) -> Sequence[Curves]:

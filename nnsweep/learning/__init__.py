@@ -18,6 +18,7 @@ from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
 from nnsweep.patterns import are_spins, as_spins
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
+MAX_SCALE = 1e100  # of inputs, whose squares must stay in range
 MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to be had
 
 
@@ -77,6 +78,8 @@ def _chosen(rule: str | Callable, options: dict[str, Any]) -> tuple[Rule, str, d
     chosen = own_rule(rule)
     if strays := set(options) - {"kappa", *chosen.options}:
         raise ValueError(f"your rule has no option {strays.pop()!r}")
+    if "rng" in chosen.options:
+        options["rng"] = np.random.default_rng(options.get("rng"))
     return chosen, "your rule", options
 
 
@@ -148,6 +151,8 @@ def _as_inputs(values: ArrayLike) -> NDArray:
     sizes = np.abs(inputs)
     if not math.isfinite(largest := sizes.item(sizes.argmax())):
         raise ValueError("inputs hold NaN or infinity")
+    if largest and not 1 / MAX_SCALE <= largest <= MAX_SCALE:
+        raise ValueError(f"the largest input is {largest:g}; scale it to between 1e-100 and 1e100")
     if largest == 1 and np.isin(inputs, (0, 1)).all():
         raise ValueError("inputs are 0/1, but spins are ±1: convert them with 2 * inputs - 1")
     return inputs

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.linalg import blas
 
 from nnsweep.dynamics.network import one_step_radius
 from nnsweep.kernels.jit import kernel
@@ -34,7 +35,7 @@ class Neuron:
     @classmethod
     def along(cls, J: NDArray, fields: NDArray, *rest: Any) -> "Neuron":
         """Its couplings point along J, whose fields are scaled last so that a tie stays exact."""
-        length = float(np.linalg.norm(J)) or 1.0
+        length = blas.dnrm2(J) or 1.0
         return cls(J * (math.sqrt(len(J)) / length), fields / length, *rest)
 
     @classmethod

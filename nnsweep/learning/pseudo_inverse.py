@@ -56,8 +56,7 @@ def _network(patterns: PackedSpins, J: NDArray) -> Network:
 
 def _gram_factor(rows: NDArray) -> NDArray | None:
     """Cholesky's, several times quicker than a rank-revealing one; None for dependent rows."""
-    with np.errstate(over="ignore", invalid="ignore"):
-        gram = (rows @ rows.T).T
+    gram = (rows @ rows.T).T
     L, singular = lapack.dpotrf(gram, lower=True)
     sound = not singular and lapack.dpocon(L, lapack.dlange("1", gram), "L")[0] > WELL_CONDITIONED
     return L if sound else None

@@ -11,7 +11,7 @@ from snakemake.settings.enums import Quietness
 
 from nnsweep.config import Config
 from nnsweep.engine.cluster.settings import Cluster
-from nnsweep.pipeline import WORKFLOW_ROOT
+from nnsweep.pipeline import WORKFLOW_ROOT, stages
 from nnsweep.pipeline.snakefile import print_results
 
 
@@ -38,7 +38,7 @@ def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
                 ),
             )
         except WorkflowError as error:
-            sys.exit(f"The run did not finish: {error}")
+            sys.exit("Stopped." if stages.stopped.is_set() else f"The run did not finish: {error}")
     if not dry_run and report.stat().st_mtime_ns == written:
         print("Nothing to be done: everything is up to date.")
         print_results(output)

@@ -22,7 +22,7 @@ from nnsweep.pipeline.specs import read_spec
 
 KEPT = "Finished replicas are kept; the same command resumes."
 
-_stop = threading.Event()
+stopped = threading.Event()
 logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
 logging.getLogger("nnsweep").setLevel(logging.INFO)
 
@@ -31,7 +31,7 @@ def begin() -> None:
     """Call once, in the main thread, before the first job."""
 
     def interrupt(*_: object) -> None:
-        _stop.set()  # Snakemake waits for its threads, and on SIGTERM would let them finish
+        stopped.set()  # Snakemake waits for its threads, and on SIGTERM would let them finish
         raise KeyboardInterrupt
 
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -46,7 +46,7 @@ def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     from nnsweep.precision import complete
 
     try:
-        runner = Runner(folder, folder.name, cores, cluster, _stop)
+        runner = Runner(folder, folder.name, cores, cluster, stopped)
         write_zarr(folder / "replicas.zarr", complete(read_spec(folder), runner))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
         print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
@@ -66,7 +66,7 @@ def forked(stage: str, *arguments: object) -> None:
         process.start()
     while process.exitcode is None:
         process.join(0.1)
-        if _stop.is_set():
+        if stopped.is_set():
             process.kill()
     if process.exitcode:
         raise WorkflowError(f"{stage} did not finish for {arguments[0]}")

@@ -44,8 +44,8 @@ def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
         | {key: json.dumps(description[key]) for key in ("grid", "versions")},
     )
     if description["wanted"]:
-        finished = computed.sum() == sum(description["wanted"])
-        dataset.attrs |= {"precision": description["precision"], "finished": int(finished)}
+        wanted, goal = sum(description["wanted"]), description["precision"]
+        dataset.attrs |= dict(precision=goal, wanted=wanted, finished=int(computed.sum() == wanted))
     for name, column in columns.items():
         dataset[name] = (*dims, *own_dims[name]), column.reshape(*shape, *column.shape[1:])
     if not computed.all():
