@@ -11,7 +11,7 @@ paper: .venv/ready ## the long run
 	@$(BIN)/nnsweep run config/paper.yaml --cores $(CORES)
 
 test: .venv/ready
-	tests/with-slurm $(BIN)/pytest -n 2 -rs
+	tests/with-slurm $(BIN)/pytest -n 3 --dist worksteal -rs
 
 lint: .venv/ready
 	$(BIN)/ruff check .
@@ -35,4 +35,5 @@ pins: ## after a change to the dependencies; needs uv
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --no-deps --requirement requirements.txt
 	$(BIN)/pip install --quiet --no-deps --no-build-isolation -e .
+	$(BIN)/python -m compileall -q nnsweep
 	@touch $@

@@ -1,10 +1,9 @@
 import re
-import sys
 
 import pytest
 
 from nnsweep.config import load_config
-from tests.helpers import ROOT, call, write
+from tests.helpers import ROOT, write
 
 PAGES = [
     ROOT / "README.md",
@@ -21,9 +20,11 @@ def blocks(page, language):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
 )
-def test_the_examples_run(page, tmp_path):
-    script = write(tmp_path / "example.py", "\n".join(blocks(page, "python")))
-    assert "Warning" not in call([sys.executable, script], tmp_path)
+def test_the_examples_run(page, tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
+    printed = capfd.readouterr()
+    assert printed.out and "Warning" not in printed.err
 
 
 def test_the_configurations_are_valid(tmp_path):

@@ -72,6 +72,7 @@ INTERRUPTED = """
     from nnsweep.engine.cluster.local import local_client
 
     dispatch.SAVE_SECONDS, dispatch.TASK_SECONDS, generation.MAX_SMALL_PARTS = 0, 1e-4, 3
+    dispatch.TASKS_PER_SECOND = 1e6
     usual, calls = pathlib.Path.{step}, []
 
     def interrupted(path, *more, **options):
@@ -135,6 +136,7 @@ def test_a_part_that_is_damaged_during_a_run(lab, client, monkeypatch):
 def test_two_runs_on_one_store_need_no_lock(lab, client, monkeypatch):
     monkeypatch.setattr(dispatch, "SAVE_SECONDS", 0)
     monkeypatch.setattr(dispatch, "TASK_SECONDS", 1e-3)
+    monkeypatch.setattr(dispatch, "TASKS_PER_SECOND", 1e6)
     monkeypatch.setattr(generation, "MAX_SMALL_PARTS", 2)
     clean = lab.sweep(client=client)
     with ThreadPoolExecutor() as threads:

@@ -47,8 +47,9 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
     if clashes := {title for title in titles if titles.count(title) > 1}:
         raise ValueError(f"the summary needs the names {sorted(map(str, clashes))}; rename yours")
     grid = xr.Dataset(coords=replicas.coords).drop_vars("replica")
-    axes = layout.axes(replicas)
-    spread = {title: column.broadcast_like(grid).transpose(*axes, ...) for title, column in columns}
+    axes = {name: replicas.sizes[name] for name in layout.axes(replicas)}
+    # As bare variables, since aligning so many columns takes longer than computing them.
+    spread = {title: each.variable.set_dims({**axes, **each.sizes}) for title, each in columns}
     return xr.Dataset(spread, grid.coords).drop_attrs().drop_encoding().assign_attrs(replicas.attrs)
 
 

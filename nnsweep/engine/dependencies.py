@@ -8,8 +8,10 @@ import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
+from threading import Lock
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
@@ -23,6 +25,8 @@ PHYSICS = tuple(
     for part in ("boltzmann", "dynamics", "kernels", "learning", "patterns", "tables", "theory")
 )
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
+
+_parsing = Lock()  # Python 3.11's parser can fail in two threads at once
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -47,7 +51,7 @@ class Dependencies:
         self.files[path] = digest([path])
         self.packages.add(module.partition(".")[0])
         if path.suffix == ".py":
-            for name in _imports(ast.parse(path.read_bytes()), package):
+            for name in _imports(path.read_bytes(), package):
                 self._add_module(name)
 
     def add(self, item: object) -> None:
@@ -149,13 +153,18 @@ def _instructions(code: CodeType) -> Iterator[dis.Instruction]:
             yield from _instructions(constant)
 
 
-def _imports(tree: ast.AST, package: str | None) -> Iterator[str]:
+@lru_cache(maxsize=1024)
+def _imports(source: bytes, package: str | None) -> list[str]:
+    with _parsing:
+        tree = ast.parse(source)
+    names = []
     for node in ast.walk(tree):
         if isinstance(node, ast.Import):
-            yield from (alias.name for alias in node.names)
+            names += [alias.name for alias in node.names]
         elif isinstance(node, ast.ImportFrom) and (package or not node.level):
             module = resolve_name("." * node.level + (node.module or ""), package)
-            yield from (module, *(f"{module}.{alias.name}" for alias in node.names))
+            names += [module, *(f"{module}.{alias.name}" for alias in node.names)]
+    return names
 
 
 def _locate(module: str) -> tuple[Path, str | None] | None:

@@ -20,6 +20,8 @@ from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.pipeline import run_stage
 from nnsweep.pipeline.specs import read_spec
 
+# xarray and theory would import the last two in every job.
+FOR_STAGES = ("nnsweep.pipeline.analyse", "dask.array", "scipy.optimize")
 KEPT = "Finished replicas are kept; the same command resumes."
 
 stopped = threading.Event()
@@ -40,7 +42,7 @@ def begin() -> None:
 
 def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     """spec.json → the store → replicas.zarr."""
-    start_forkserver("nnsweep.pipeline.analyse")
+    start_forkserver(*FOR_STAGES)
     from nnsweep.engine.run import Runner
     from nnsweep.engine.store.dataset import write_zarr
     from nnsweep.precision import complete
@@ -58,7 +60,7 @@ def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
 
 def forked(stage: str, *arguments: object) -> None:
     """Call the function `stage` of the module of that name, in a process of its own."""
-    start_forkserver("nnsweep.pipeline.analyse")
+    start_forkserver(*FOR_STAGES)
     process = multiprocessing.get_context("forkserver").Process(
         target=run_stage, args=(stage, *arguments)
     )
