@@ -6,14 +6,16 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
-from zipfile import ZIP_DEFLATED
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 import zarr
-from zarr.storage import ZipStore
+from zarr.buffer import cpu
+from zarr.storage import MemoryStore, ZipStore
 
 from nnsweep.engine.store.records import Records
 
@@ -37,25 +39,27 @@ def write_part(folder: Path, records: Records) -> Path:
             for name, values in columns.items():
                 chunks = tuple(max(length, 1) for length in values.shape)
                 group.create_array(name, data=values, chunks=chunks, compressors=None)
-        return publish(draft, folder / f"{_checksum(draft)}.zip")
+        return publish(draft, folder / f"{_checksum(draft.read_bytes())}.zip")
 
 
 def read_part(path: Path) -> Records | None:
     """The records, or None if the file is damaged. zarr alone would return wrong values."""
-    if _checksum(path) != path.stem:
+    content = path.read_bytes()  # at once, since another process may merge and delete it
+    if _checksum(content) != path.stem:
         return None
-    with ZipStore(path, mode="r") as archive:
-        group: Any = zarr.open_group(archive, mode="r", zarr_format=3)
-        names = group.attrs["observables"]
-        return Records(
-            group.attrs["points"],
-            group["point"][:],
-            group["replica"][:],
-            {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
-            group.attrs["dims"],
-            group["seconds"][:],
-            group.attrs["peak_bytes"],
-        )
+    with ZipFile(BytesIO(content)) as archive:
+        members = {name: cpu.Buffer.from_bytes(archive.read(name)) for name in archive.namelist()}
+    group: Any = zarr.open_group(MemoryStore(members, read_only=True), mode="r", zarr_format=3)  # type: ignore[arg-type]
+    names = group.attrs["observables"]
+    return Records(
+        group.attrs["points"],
+        group["point"][:],
+        group["replica"][:],
+        {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
+        group.attrs["dims"],
+        group["seconds"][:],
+        group.attrs["peak_bytes"],
+    )
 
 
 @contextmanager
@@ -92,6 +96,5 @@ def _sync(path: Path) -> None:
         os.close(descriptor)
 
 
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
+def _checksum(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
