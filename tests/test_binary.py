@@ -236,3 +236,4 @@ def test_belief_propagation_has_a_threshold_and_no_capacity(client):
     assert "algorithm" in found.note.item()
     assert np.isfinite(found.alpha_c_high) and np.isnan(found.alpha_c_theory)
     assert list(nn.plot_all(replicas)) == ["solved", "learning_time"]
+    assert nn.plot(replicas.isel(alpha=[0, 1])).axes[0].get_xlim()[1] > 0.833

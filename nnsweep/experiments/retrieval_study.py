@@ -94,9 +94,9 @@ HOPFIELD_LINES = (
     Guide("$T_g$", lambda temperature: (temperature - 1) ** 2 if temperature >= 1 else math.nan),
 )
 HOPFIELD_PHASES = (
-    ("stable\nretrieval", 0.025, 0.11),
-    ("metastable\nretrieval", 0.085, 0.11),
-    ("spin glass", 0.11, 0.75),
+    ("stable\nretrieval", 0.025, 0.17),
+    ("metastable\nretrieval", 0.082, 0.17),
+    ("spin glass", 0.13, 0.85),
     ("paramagnet", 0.04, 1.4),
 )
 

@@ -61,7 +61,8 @@ STORED = Curves(
     x="alpha",
     series=("rule", "N"),
     caption="The fraction of pattern sets that are stored. Solid lines: Cover's formula, which "
-    "holds for m = κ = 0. Dashed: the capacity for N → ∞.",
+    "holds for m = κ = 0; below N = 20, ±1 patterns fall short of it. Dashed: the capacity for "
+    "N → ∞.",
 )
 STABILITY = Curves(
     "stability",

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.declarations import Transition
@@ -49,10 +50,9 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
             line = marks.theory_line(axes, theory, curve, x, at, BLACK if one_theory else look)
             marks.guide_line(axes, drawing.guide, curve, x, at)
             marks.points(axes, at, curve, y, linestyle="none" if line else ":", **look)
-        if drawing.mark:
-            marks.upright_lines(axes, drawing.mark, panel)
+        marked = marks.upright_lines(axes, drawing.mark, panel) if drawing.mark else []
         if transition and crosses:
-            _focus(axes, panel, transition)
+            _focus(axes, panel, transition, marked)
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
 
 
@@ -96,14 +96,14 @@ def draw_histogram(drawing: Histogram, findings: Findings) -> Figure | None:
     )
 
 
-def _focus(axes: Axes, panel: xr.Dataset, transition: Transition) -> None:
+def _focus(axes: Axes, panel: xr.Dataset, transition: Transition, marked: ArrayLike) -> None:
     """Show the part of the grid where the fraction moves, and where theory puts the step."""
     fraction, x = panel[transition.observable], panel[transition.control].values
     by_control = fraction.transpose(transition.control, ...).values.reshape(len(x), -1)
     moving = np.flatnonzero((np.abs(np.diff(by_control, axis=0)) > 0).any(axis=1))
     if np.isnan(by_control).any():  # with gaps, all that there is
         x, moving = x[~np.isnan(by_control).all(axis=1)], moving[:0]
-    shown = x[max(moving[0] - 1, 0) : moving[-1] + 3] if len(moving) else x
+    shown = np.append(x[max(moving[0] - 1, 0) : moving[-1] + 3] if len(moving) else x, marked)
     if transition.theory:
         step = Guide(f"{style.symbol(transition.size)} → ∞", transition.theory)
         shown = np.append(shown, marks.upright_lines(axes, step, panel))
