@@ -41,8 +41,9 @@ def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
     if timed.any():
         scale = seconds.sum() / (declared @ results)
     rest = left * np.where(timed, seconds / results.clip(1), scale * declared)
+    total = float(rest.sum())
     memory = needs(sweep)[left > 0].max(initial=0) if sweep.experiment.memory else peak or math.nan
-    return Forecast(done, rest.sum(), rest[timed].sum() / (rest.sum() or 1), memory)
+    return Forecast(done, total, rest[timed].sum() / (total or 1), memory)
 
 
 def needs(sweep: Sweep) -> NDArray[np.float64]:

@@ -50,7 +50,7 @@ def draw_curves(drawing: Curves, findings: Findings) -> Figure | None:
             line = marks.theory_line(axes, theory, curve, x, at, BLACK if one_theory else look)
             marks.guide_line(axes, drawing.guide, curve, x, at)
             marks.points(axes, at, curve, y, linestyle="none" if line else ":", **look)
-        marked = marks.upright_lines(axes, drawing.mark, panel) if drawing.mark else []
+        marked: ArrayLike = marks.upright_lines(axes, drawing.mark, panel) if drawing.mark else []
         if transition and crosses:
             _focus(axes, panel, transition, marked)
     return style.finish(figure, style.label(x, experiment), style.label(drawing.y, experiment))
