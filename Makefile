@@ -10,8 +10,8 @@ run: .venv/ready ## the default run
 paper: .venv/ready ## the long run
 	@$(BIN)/nnsweep run config/paper.yaml --cores $(CORES)
 
-test: .venv/ready
-	tests/with-slurm $(BIN)/pytest -n 3 --dist worksteal -rs
+test: .venv/ready ## a third process fills the waits, and idle BLAS threads must not spin
+	OPENBLAS_THREAD_TIMEOUT=4 tests/with-slurm $(BIN)/pytest -n 3 --dist worksteal -rs
 
 lint: .venv/ready
 	$(BIN)/ruff check .

@@ -1,13 +1,25 @@
+import gc
+
 import matplotlib.pyplot as plt
 import pytest
 from hypothesis import settings
 
+import nnsweep as nn
 from nnsweep.engine.cluster.local import local_client
 from tests.helpers import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 plt.switch_backend("agg")
+gc.set_threshold(100_000)  # with so many libraries loaded, each search is long
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtestloop(session):
+    """While the processes collect their tests, compile what all of them would compile at once."""
+    if session.config.pluginmanager.has_plugin("dsession"):
+        for distribution in ("binary", "gaussian"):
+            nn.replay("storage", {"N": 2, "p": 2, "distribution": distribution})
 
 
 @pytest.fixture(scope="module")

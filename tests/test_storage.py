@@ -9,6 +9,7 @@ from nnsweep.engine.grid import point_key
 from nnsweep.engine.streams import stream
 from nnsweep.patterns import random_associations
 from tests.helpers import reference
+from tests.test_analysis import dataset
 
 
 @pytest.mark.parametrize("distribution", ["binary", "gaussian"])
@@ -59,20 +60,27 @@ def test_stability_under_bias(client):
     assert (abs(summary.stability.values.ravel() - table.kappa_no_threshold) < 4 * error).all()
 
 
-def test_intervals_cover_the_exact_answer_95_times_in_100(client):
-    """For Gaussian patterns Cover's formula is exact, and the capacity is 2 at every N."""
-    runs, replicas = 300, 80
-    grid = {"N": [8, 16], "alpha": [1, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 3]}
-    swept = nn.sweep("storage", grid | {"distribution": "gaussian"}, runs * replicas, client=client)
-    split = swept.coarsen(replica=replicas).construct(replica=("run", "replica"))
-    split = split.assign_coords(run=range(runs), replica=range(replicas))
+def test_gaussian_patterns_follow_covers_formula(client):
+    grid = {"N": [8, 16], "alpha": [1.375, 1.875, 2.125, 2.625], "distribution": "gaussian"}
+    summary = nn.summarize(nn.sweep("storage", grid, 2000, client=client))
+    assert (abs(summary.stored - summary.stored_theory) < 4 * summary.stored_sem).all()
+
+
+def test_intervals_cover_the_exact_answer_95_times_in_100():
+    """In Cover's problem the capacity is 2 at every N. Each replica has a last load of its own."""
+    runs, replicas, N = 300, 80, np.array([8, 16])
+    alphas = np.array([1, 1.375, 1.625, 1.875, 2.125, 2.375, 2.625, 3])
+    exact = xr.DataArray(nn.theory.cover(np.outer(N, alphas), N[:, None]), dims=["N", "alpha"])
+    luck = np.random.default_rng(0).random((runs, len(N), 1, replicas))
+    split = dataset(
+        {"run": range(runs), "N": N, "alpha": alphas}, stored=luck < exact.values[..., None]
+    )
 
     found = nn.capacity(split)
     covered = ((found.alpha_c_low <= 2) & (found.alpha_c_high >= 2)).mean("run")
     scatter = 3 * np.sqrt(0.95 * 0.05 / runs)
     assert (abs(covered - 0.95) < scatter).all(), covered
 
-    summary = nn.summarize(split[["stored", "converged"]])
-    exact = summary.stored_theory
+    summary = nn.summarize(split)
     # Clopper and Pearson's intervals err on the safe side.
     assert 0.95 < ((summary.stored_low <= exact) & (exact <= summary.stored_high)).mean() < 0.99

@@ -4,6 +4,8 @@ A job that started Python anew would spend most of its time on imports. So `simu
 thread of Snakemake's own process, and its workers and the other stages are forked from one server.
 """
 
+import atexit
+import gc
 import logging
 import multiprocessing
 import signal
@@ -25,6 +27,7 @@ FOR_STAGES = ("nnsweep.pipeline.analyse", "dask.array", "scipy.optimize")
 KEPT = "Finished replicas are kept; the same command resumes."
 
 stopped = threading.Event()
+atexit.register(gc.freeze)  # a last search for garbage would only delay the exit
 logging.getLogger("nnsweep").addHandler(logging.StreamHandler())
 logging.getLogger("nnsweep").setLevel(logging.INFO)
 
