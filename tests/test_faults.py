@@ -7,12 +7,15 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import psutil
 import pytest
 
 import nnsweep as nn
 from nnsweep.engine import dispatch
+from nnsweep.engine.cluster import pool
+from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.store import generation, parts
 from tests.helpers import NNSWEEP, SNAKEMAKE, alive, call, wait_until, write
 
@@ -98,6 +101,22 @@ def test_a_signal_in_the_middle_of(lab, client, step, number):
         os.utime(draft, (time.time() - 2 * parts.STALE_SECONDS,) * 2)
     lab.assert_equals_a_clean_run(client, lab.sweep(store=lab.store, client=client))
     assert not list(lab.store.glob("store/*/.*"))
+
+
+def test_the_last_worker_dies_with_a_result_that_is_not_yet_fetched(monkeypatch):
+    """The run must go on tending its pool, which is what replaces workers or gives up."""
+    monkeypatch.setattr(pool, "Pool", partial(pool.Pool, patience=1))
+    with ThreadPoolExecutor() as threads, local_client(1, processes=False) as client:
+        (worker,) = client.cluster.workers.values()
+
+        async def die(comm, **_):
+            comm.abort()
+            await worker.close()
+
+        worker.handlers["get_data"] = die
+        run = threads.submit(nn.sweep, lambda rng: {"x": 1}, {}, 1, client=client)
+        with pytest.raises(nn.ExperimentError, match="no worker for 1 s"):
+            run.result(20)
 
 
 def test_a_full_disk(lab, client, monkeypatch):

@@ -31,6 +31,9 @@ DYING_SECONDS = 10.0  # for all the workers of one allocation to go
 SAVE_BYTES = 2**25
 SMALL_BYTES = 2**16
 
+Answer = bytes | str | Exception
+"""A pickled outcome, a worker's refusal, or what Dask raised."""
+
 
 class Dispatcher:
     def __init__(
@@ -42,7 +45,7 @@ class Dispatcher:
         self.experiment = experiment if small else pool.client.submit(bytes, experiment, pure=False)
         self.failures, self.layout = Failures(sweep), generation.layout()
         self.running: dict[Future, Task] = {}
-        self.returned: SimpleQueue[Future] = SimpleQueue()
+        self.returned: SimpleQueue[tuple[Future, Answer]] = SimpleQueue()
         self.orphaned: dict[tuple[int, int], float] = {}  # when, by job and first replica
         self.unsaved: list[Records] = []
         self.unsaved_bytes = 0
@@ -100,33 +103,33 @@ class Dispatcher:
             work = guarded_task(), self.experiment, pickle.dumps(order)
             future = self.pool.client.submit(*work, key=f"replicas-{uuid4().hex}")
             self.running[future] = task
-            future.add_done_callback(self.returned.put)
+            self.pool.client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]
             if self.backlog.seconds_left == math.inf and not self.returned.empty():
                 return
 
+    async def _fetch(self, future: Future) -> None:
+        """On Dask's own thread. If the worker has just died, this waits for us to start one."""
+        try:
+            self.returned.put((future, await future))
+        except Exception as error:
+            self.returned.put((future, error))
+
     def _collect(self) -> None:
-        """Fetch all that is finished at once: each worker is a round trip away."""
         back = []
         with suppress(Empty):
             back.append(self.returned.get(timeout=0.2))
             back += [self.returned.get() for _ in range(self.returned.qsize())]
-        finished, answers = [each for each in back if each.status == "finished"], {}
-        if finished:
-            with suppress(CancelledError, KilledWorker):  # each then tells its own story
-                answers = dict(zip(finished, self.pool.client.gather(finished), strict=True))
-        for future in sorted(back, key=lambda each: each not in answers):
-            self._take_back(future, answers.get(future))
+        # Results first, since a fault ends the run.
+        for future, answer in sorted(back, key=lambda each: not isinstance(each[1], bytes)):
+            self._take_back(self.running.pop(future), answer)
 
-    def _take_back(self, future: Future, answer: bytes | str | None) -> None:
-        task = self.running.pop(future)
-        try:
-            answer = answer or future.result()
-        except KilledWorker:
+    def _take_back(self, task: Task, answer: Answer) -> None:
+        if isinstance(answer, KilledWorker):
             return self._try_again(task)
-        except CancelledError as error:
-            raise ExperimentError(
-                f"the scheduler is gone, or has cancelled the work ({error})"
-            ) from None
+        if isinstance(answer, CancelledError | OSError):
+            raise ExperimentError(f"the scheduler is gone, or has cancelled the work ({answer})")
+        if isinstance(answer, Exception):
+            raise answer
         if isinstance(answer, str):
             raise ExperimentError(answer)
         outcome: Outcome = pickle.loads(answer)
@@ -150,7 +153,7 @@ class Dispatcher:
                 f"{self.sweep.experiment.name} failed at or after "
                 f"{describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: each "
                 "worker that tried it died, from a crash, for want of memory or at its wall time"
-            ) from None
+            )
         self.backlog.settle(task, [])
 
     def _save(self) -> None:
