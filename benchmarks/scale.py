@@ -113,4 +113,4 @@ def kept_busy(workers: int) -> Row:
 def rows() -> Iterator[Row]:
     yield growth("10⁷ replicas", (2, 10, 50_000), (2, 10, 500_000))
     yield growth("10⁵ points of 10 replicas", (100, 100, 10), (100, 1000, 10))
-    yield kept_busy(500)
+    yield from map(kept_busy, (500, 1000))
