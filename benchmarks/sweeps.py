@@ -62,18 +62,18 @@ def two_workers(work: str, experiment: Any, grid: dict, replicas: int) -> Row:
 
 
 LARGE = """
-import resource, nnsweep as nn
+import nnsweep as nn
 from nnsweep.engine.cluster.local import local_client
 with local_client(1, processes=False) as client:  # so that this one process holds everything
     nn.sweep("retrieval", {"N": 100_000, "alpha": 0.14, "steps": 10}, 1, client=client)
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])  # getrusage counts the parent
 """
 
 
 def large_network() -> Row:
     started = time.perf_counter()
     peak = int(subprocess.check_output([sys.executable, "-c", LARGE]))
-    megabytes = peak / 1e6 * (1 if sys.platform == "darwin" else 1024)
+    megabytes = peak * 1024 / 1e6
     work = "`retrieval`, N = 100,000, α = 0.14, 16 cues, 10 sweeps"
     return alone(work, show(time.perf_counter() - started), f"{megabytes:.0f} MB")
 

@@ -170,7 +170,9 @@ def _imports(source: bytes, package: str | None) -> list[str]:
 def _locate(module: str) -> tuple[Path, str | None] | None:
     """A module's file and package."""
     try:
-        spec = find_spec(module)
+        # To look inside a plain module, find_spec would import it with all its libraries.
+        outer = find_spec(parent) if (parent := module.rpartition(".")[0]) else None
+        spec = None if outer and outer.submodule_search_locations is None else find_spec(module)
     except (ImportError, ValueError, AttributeError):  # a name in a module, or not installed
         return None
     return (Path(spec.origin), spec.parent) if spec and spec.origin else None
