@@ -15,7 +15,16 @@ from nnsweep.config import ConfigError, load_config
 from nnsweep.engine.cluster.batch import new_job
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.cluster.settings import KEYS, Cluster
-from tests.helpers import ROOT, ask, assert_closed_to_strangers, call, listeners, write
+from tests.helpers import (
+    ROOT,
+    alive,
+    ask,
+    assert_closed_to_strangers,
+    call,
+    listeners,
+    wait_until,
+    write,
+)
 
 
 def listening():
@@ -45,6 +54,18 @@ def test_ports_are_on_loopback_and_need_the_certificate(cores):
             page.close()
     assert listening() == before
     assert dict(os.environ) == environment
+
+
+def test_a_worker_that_is_restarted_while_the_cluster_closes_is_closed_again():
+    with local_client(1) as client:
+        (nanny,) = client.cluster.workers.values()
+        worker = psutil.Process(nanny.pid)
+
+        async def comes_back():
+            del nanny.close
+
+        nanny.close = comes_back
+    wait_until(lambda: not alive([worker]), seconds=10)
 
 
 def test_a_script_needs_no_main_guard(tmp_path):

@@ -15,11 +15,12 @@ from unittest.mock import patch
 
 import dask
 import numpy as np
-from distributed import Client, LocalCluster
+from distributed import Client, LocalCluster, Status
 
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
 
 LOOPBACK = "127.0.0.1"
+CLOSING_SECONDS = 30
 SETTINGS = {
     "distributed.worker.http.routes": [],
     "distributed.worker.profile.enabled": False,
@@ -73,9 +74,20 @@ def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
             with Client(cluster, set_as_default=False) as client:
                 yield client
         finally:
-            with suppress(AssertionError):  # from a worker that is just being restarted
-                cluster.close()
-            cluster.close()
+            _close(cluster)
+
+
+def _close(cluster: LocalCluster) -> None:
+    """A worker that is just being restarted comes back to life, and Dask's close breaks off."""
+    nannies = list(cluster.workers.values())
+    with suppress(AssertionError, TimeoutError):
+        cluster.close(CLOSING_SECONDS)
+        return
+    with suppress(AssertionError, TimeoutError):
+        for nanny in nannies:
+            cluster.sync(nanny.close, callback_timeout=CLOSING_SECONDS)
+    cluster.status = Status.closed  # while it is "closing", another close would wait for ever
+    cluster.close(CLOSING_SECONDS)
 
 
 def dask_setup(_worker: object) -> None:
