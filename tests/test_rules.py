@@ -284,8 +284,10 @@ def test_centered_hebb_far_from_the_origin(scale, offset):
     assert_allclose(found, 2 * direction(J), atol=1e-12)
 
 
-def test_rows_that_the_shared_inverse_cannot_solve_raise_no_warning():
-    networks = [nn.train_network(nn.random_patterns(8, 10, rng=k), "optimal") for k in range(200)]
+@pytest.mark.parametrize(("p", "N"), [(3, 4), (5, 6), (8, 10), (11, 12)])
+def test_rows_that_the_shared_inverse_cannot_solve_raise_no_warning(p, N):
+    """Which seeds meet an exact zero depends on the BLAS kernel, so there are many."""
+    networks = [nn.train_network(nn.random_patterns(p, N, rng=k), "optimal") for k in range(1000)]
     assert all(each.converged for each in networks)
     assert any(each.inseparable_rows for each in networks)
 

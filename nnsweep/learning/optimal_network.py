@@ -14,7 +14,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import add_multiple, dot
-from nnsweep.learning.cholesky import factorise, solve_backward, solve_forward
+from nnsweep.learning.cholesky import INDEPENDENT, factorise, solve_backward, solve_forward
 from nnsweep.learning.gram import gram_of, mirror
 from nnsweep.learning.optimal import DUALITY_GAP, optimal
 from nnsweep.learning.rows import learn_rows
@@ -38,7 +38,8 @@ def _solve_rows(patterns: PackedSpins) -> tuple[NDArray, NDArray[np.bool_], int]
     """J with rows of length 1, which rows are proved optimal, and the rounds; None without C⁻¹."""
     overlaps = gram_of(patterns.unpack())
     factor, singular = lapack.dpotrf(overlaps.T)
-    if singular:
+    # Rounding can leave a tiny positive pivot where the patterns are linearly dependent.
+    if singular or factor.diagonal().min() ** 2 < INDEPENDENT * patterns.N:
         return None
     inverse = lapack.dpotri(factor, overwrite_c=True)[0].T
     mirror(inverse)
@@ -82,6 +83,10 @@ def _pivot(inverse: NDArray, spins: NDArray, weights: NDArray) -> int:
         for mu in range(p):
             v[mu], above[mu] = w[mu], x[mu] * w[mu] < 0
             remainder -= x[mu] * v[mu]
+        if remainder < INDEPENDENT:  # without this neuron the patterns are dependent: no M exists
+            for mu in range(p):
+                w[mu] = 0.0
+            continue
         for _ in range(MAX_ROUNDS):
             rounds += 1
             n = 0
