@@ -23,8 +23,8 @@ bench: .venv/ready ## ours beside the peers
 	$(BIN)/pip install --quiet --constraint requirements.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
-schema: .venv/ready ## after a change to nnsweep/config.py
-	$(BIN)/python -c "from nnsweep.config import schema; print(schema())" > workflow/schemas/config.schema.json
+schema: .venv/ready ## after a change to nnsweep/pipeline/config.py
+	$(BIN)/python -c "from nnsweep.pipeline.config import schema; print(schema())" > workflow/schemas/config.schema.json
 
 pins: ## after a change to the dependencies; needs uv
 	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \

@@ -10,7 +10,7 @@ from scipy.optimize import Bounds, LinearConstraint, milp
 
 import nnsweep as nn
 from benchmarks.timing import Row, Times, alone, race, row, show
-from nnsweep.patterns import Distribution, random_associations
+from nnsweep.dynamics.spins import Distribution, random_associations
 
 LOAD = 0.83
 

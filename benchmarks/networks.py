@@ -11,7 +11,7 @@ from sklearn.linear_model import Perceptron
 import nnsweep as nn
 from benchmarks.optimal import EXACT_PEERS
 from benchmarks.timing import Row, Times, race, row
-from nnsweep.patterns import random_associations
+from nnsweep.dynamics.spins import random_associations
 
 SAMPLED_ROWS = 25
 

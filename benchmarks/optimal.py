@@ -13,10 +13,10 @@ from sklearn.svm import LinearSVC
 
 import nnsweep as nn
 from benchmarks.timing import Row, Times, race, row
+from nnsweep.dynamics.spins import Distribution, noisy_copies, random_associations
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.grid import point_key
 from nnsweep.engine.streams import stream
-from nnsweep.patterns import Distribution, noisy_copies, random_associations
 
 LOADS = (0.5, 1.0, 1.5, 1.8)
 

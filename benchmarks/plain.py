@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 import nnsweep as nn
 from benchmarks.recall import in_parallel_steps, problem
 from benchmarks.timing import Row, Times, race, row
-from nnsweep.patterns import random_associations
+from nnsweep.dynamics.spins import random_associations
 
 BIAS, SIZES, LOADS = 0.5, (37, 555), (0.2, 0.7)
 

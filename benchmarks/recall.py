@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import nnsweep as nn
 from benchmarks.timing import Row, Times, race, row
 from nnsweep.dynamics.sampling import shuffle
-from nnsweep.patterns import noisy_copies
+from nnsweep.dynamics.spins import noisy_copies
 
 CUES = 32
 THERMAL_STEPS = 30

@@ -14,11 +14,11 @@ from .api import (
 from .boltzmann.classifier import BoltzmannClassifier
 from .boltzmann.machine import BoltzmannMachine
 from .declarations import ExperimentError, Replica, Transition, experiment
-from .drawings import Curves
 from .dynamics.annealing import anneal
 from .dynamics.schedules import geometric_schedule
-from .learning import Network, Neuron, count_solutions, train_network, train_neuron
-from .patterns import random_patterns
+from .dynamics.spins import random_patterns
+from .figures.kinds import Curves
+from .models.training import Network, Neuron, count_solutions, train_network, train_neuron
 from .tables.reading import read_table
 
 __version__: str

@@ -21,7 +21,7 @@ from nnsweep.engine.store.dataset import assemble
 from nnsweep.engine.sweep import plan_either, plan_sweep
 from nnsweep.engine.tasks import with_streams
 from nnsweep.experiments import BUILT_IN, find_experiment
-from nnsweep.precision import complete
+from nnsweep.pipeline.precision import complete
 
 if TYPE_CHECKING:
     from distributed import Client
@@ -196,7 +196,7 @@ def _figures(
     experiment: Reference | None,
     asked: Scaling | None = None,
 ) -> Iterator[tuple[str, "Figure"]]:
-    from nnsweep.figures import draw  # Matplotlib is slow to import
+    from nnsweep.figures.draw import draw  # Matplotlib is slow to import
 
     findings = analysis.analyse(*_read(replicas, experiment), asked)
     return ((drawing.name, figure) for drawing, figure in draw(findings, only))

@@ -14,7 +14,7 @@ from nnsweep import __version__
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 
 if TYPE_CHECKING:
-    from nnsweep.config import Config
+    from nnsweep.pipeline.config import Config
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -80,7 +80,7 @@ def list_(
 ) -> None:
     """List the experiments with their parameters, and the learning rules."""
     from nnsweep.experiments import BUILT_IN
-    from nnsweep.learning import RULES
+    from nnsweep.models.rules.table import RULES
 
     print("Experiments")
     for name, experiment in BUILT_IN.items():
@@ -164,7 +164,7 @@ def classify(
 
 
 def _load(file: Path) -> "Config":
-    from nnsweep.config import ConfigError, load_config
+    from nnsweep.pipeline.config import ConfigError, load_config
 
     try:
         return load_config(file)

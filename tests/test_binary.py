@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import Bounds, LinearConstraint, milp
 
 import nnsweep as nn
-from nnsweep.patterns import random_associations
+from nnsweep.dynamics.spins import random_associations
 from tests.helpers import reference
 
 KINDS = {

@@ -12,10 +12,10 @@ from pathlib import Path
 import psutil
 import pytest
 
-from nnsweep.config import ConfigError, load_config
 from nnsweep.engine.cluster.batch import new_job
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.cluster.settings import KEYS, Cluster
+from nnsweep.pipeline.config import ConfigError, load_config
 from tests.helpers import (
     ROOT,
     alive,

@@ -4,7 +4,7 @@ import jsonschema
 import pytest
 from ruamel.yaml import YAML
 
-from nnsweep.config import ConfigError, load_config, schema
+from nnsweep.pipeline.config import ConfigError, load_config, schema
 from tests.helpers import ROOT, write
 
 GOOD = """\

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from nnsweep.config import load_config
+from nnsweep.pipeline.config import load_config
 from tests.helpers import ROOT, write
 
 PAGES = [

@@ -10,7 +10,7 @@ import xarray as xr
 from nbclient import NotebookClient
 
 import nnsweep as nn
-from nnsweep.config import load_config
+from nnsweep.pipeline.config import load_config
 from tests.helpers import NNSWEEP, ROOT, call
 
 EXAMPLES = ROOT / "examples"

@@ -84,7 +84,7 @@ PROBE = """
 import nnsweep as nn
 from nnsweep.engine.identity import identity
 from nnsweep.experiments import BUILT_IN
-from nnsweep.learning.gram import spin_gram
+from nnsweep.kernels.gram import spin_gram
 import numpy as np
 out = np.zeros((1, 1))
 spin_gram(np.ones((1, 5)), np.arange(1), 5, out)

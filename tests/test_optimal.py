@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 import nnsweep as nn
-from nnsweep.learning import optimal
+from nnsweep.models.rules.optimal import neuron as optimal
 
 KINDS = ("binary", "biased", "gaussian", "repeated", "low rank", "correlated")
 

@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PIL import Image
 
 import nnsweep as nn
-from nnsweep.config import load_config
 from nnsweep.figures.data import figure_data
+from nnsweep.pipeline.config import load_config
 from nnsweep.tables.pattern_files import read_patterns
 from tests.helpers import write
 

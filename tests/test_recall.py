@@ -13,9 +13,9 @@ import nnsweep as nn
 from nnsweep.dynamics import hebbian
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.sampling import thermal_thresholds
+from nnsweep.dynamics.spins import random_packed_patterns
 from nnsweep.kernels.bit_sums import BitSums
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.patterns import random_packed_patterns
 
 seeds = st.integers(0, 10**6)
 both_updates = pytest.mark.parametrize("update", ["parallel", "sequential"])

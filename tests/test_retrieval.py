@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import nnsweep as nn
-from nnsweep.learning.rules import NEURON_RULES, RULES
+from nnsweep.models.rules.table import NEURON_RULES, RULES
 from tests.helpers import reference
 
 

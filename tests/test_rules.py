@@ -8,8 +8,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.optimize import linprog
 
 import nnsweep as nn
-from nnsweep.learning.rules import NEURON_RULES, RULES
-from nnsweep.patterns import noisy_copies, random_associations
+from nnsweep.dynamics.spins import noisy_copies, random_associations
+from nnsweep.models.rules.table import NEURON_RULES, RULES
 from tests.helpers import reference
 from tests.test_optimal import qp_stability
 

@@ -8,9 +8,9 @@ import xarray as xr
 from scipy import signal
 
 import nnsweep as nn
-from nnsweep.config import ConfigError, load_config
 from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
 from nnsweep.engine.store import generation, parts
+from nnsweep.pipeline.config import ConfigError, load_config
 from nnsweep.pipeline.status import status_lines
 from tests.helpers import write
 from tests.test_analysis import dataset

@@ -5,9 +5,9 @@ import pytest
 import xarray as xr
 
 import nnsweep as nn
+from nnsweep.dynamics.spins import random_associations
 from nnsweep.engine.grid import point_key
 from nnsweep.engine.streams import stream
-from nnsweep.patterns import random_associations
 from tests.helpers import reference
 from tests.test_analysis import dataset
 

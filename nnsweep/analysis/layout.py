@@ -6,7 +6,7 @@ import numpy as np
 import xarray as xr
 
 from nnsweep.declarations import Experiment, Transition, arguments_for
-from nnsweep.drawings import Formula
+from nnsweep.figures.kinds import Formula
 
 
 def axes(dataset: xr.Dataset) -> list[str]:

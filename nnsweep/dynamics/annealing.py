@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.dynamics.cooling import WIDTH, cool, tiles_of
 from nnsweep.dynamics.schedules import Schedule, geometric_schedule, temperatures_of
+from nnsweep.dynamics.spins import Seed, as_spins, random_patterns
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lanes import in_blocks
-from nnsweep.patterns import Seed, as_spins, random_patterns
 
 MAX_ENTRIES = 10**8  # of the states, or of the trace
 SWEEPS_AT_ONCE = 1000  # then fields are recomputed, so that rounding errors cannot build up

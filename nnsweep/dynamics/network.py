@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.dynamics.memory import Memory, Update
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Recall, evolve
+from nnsweep.dynamics.spins import DECIMALS, Seed, as_spins
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.patterns import DECIMALS, Seed, as_spins
 
 
 @dataclass

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from nnsweep.dynamics.memory import Memory, Update, read_only
 from nnsweep.dynamics.sampling import shuffle, thermal_thresholds
+from nnsweep.dynamics.spins import Seed
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple
-from nnsweep.patterns import Seed
 
 # How long a run is, unless the caller says.
 STEPS_TO_SETTLE = 1000

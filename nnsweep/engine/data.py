@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnsweep.declarations import Experiment, ExperimentError, Point, Value
+from nnsweep.declarations.loading import look_up, visible_files
 from nnsweep.engine.grid import Grid, is_axis
-from nnsweep.loading import look_up, visible_files
 
 if TYPE_CHECKING:
     from nnsweep.engine.sweep import Sweep

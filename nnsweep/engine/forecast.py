@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.declarations import ExperimentError, arguments_for
-from nnsweep.drawings import Formula
 from nnsweep.engine.grid import Grid, describe
 from nnsweep.engine.sweep import Sweep
+from nnsweep.figures.kinds import Formula
 
 if TYPE_CHECKING:
     from nnsweep.engine.store.generation import Generation

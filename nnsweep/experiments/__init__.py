@@ -4,13 +4,13 @@ import inspect
 from pathlib import Path
 
 from nnsweep.declarations import Experiment, Measurement
+from nnsweep.declarations.loading import look_up
 from nnsweep.experiments.annealing_study import ANNEALING
 from nnsweep.experiments.classification_study import CLASSIFICATION
 from nnsweep.experiments.encoder_study import ENCODER
 from nnsweep.experiments.retrieval_study import RETRIEVAL
 from nnsweep.experiments.solutions_study import SOLUTIONS
 from nnsweep.experiments.storage_study import STORAGE
-from nnsweep.loading import look_up
 
 BUILT_IN = {
     each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)

@@ -1,9 +1,9 @@
 """The figures of `annealing`. Editing this file recomputes no replica."""
 
 from nnsweep.declarations import Experiment
-from nnsweep.drawings import Curves
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.annealing import annealing, cooling
+from nnsweep.figures.kinds import Curves
 
 
 def check(schedule: str, hot: float, cold: float) -> None:

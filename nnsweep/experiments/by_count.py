@@ -6,7 +6,7 @@ from dataclasses import fields, is_dataclass, replace
 from typing import Any
 
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import Map, PhaseDiagram, TheoryCurves
+from nnsweep.figures.kinds import Map, PhaseDiagram, TheoryCurves
 
 REWRITTEN = (
     "check",

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 from nnsweep.boltzmann.machine import BoltzmannMachine
 from nnsweep.boltzmann.options import Links, Statistics
 from nnsweep.declarations import Experiment
-from nnsweep.drawings import Spread
 from nnsweep.experiments import papers
 from nnsweep.experiments.classification import classification
+from nnsweep.figures.kinds import Spread
 from nnsweep.tables import NAMES
 
 if TYPE_CHECKING:

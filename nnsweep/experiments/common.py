@@ -3,10 +3,10 @@
 import math
 
 from nnsweep import theory
-from nnsweep.drawings import Curves, Guide
 from nnsweep.experiments.parameters import pattern_count
-from nnsweep.learning.options import check_size, checked_options
-from nnsweep.learning.rules import RULES
+from nnsweep.figures.kinds import Curves, Guide
+from nnsweep.models.rules.options import check_size, checked_options
+from nnsweep.models.rules.table import RULES
 
 MAX_ENTRIES = 5 * 10**8  # of an array of floats: the inputs, the stabilities, or the cues
 RULE_OPTIONS = ("kappa", "m", "c", "max_steps")

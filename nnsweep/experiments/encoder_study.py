@@ -8,9 +8,9 @@ from typing import Any
 
 from nnsweep.boltzmann.options import Statistics
 from nnsweep.declarations import Experiment
-from nnsweep.drawings import Formula, Spread
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.encoder import encoder, new_machine, protocol
+from nnsweep.figures.kinds import Formula, Spread
 
 # Ackley, Hinton and Sejnowski (1985), by the numbers of visible and of hidden units.
 PUBLISHED: dict[str, dict[tuple[int, int], float]] = {

@@ -6,8 +6,8 @@ import numpy as np
 from annotated_types import Ge, Gt, Le, Lt
 
 from nnsweep.declarations import Replica
-from nnsweep.learning.own import own_rule
-from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
+from nnsweep.models.rules.own import own_rule
+from nnsweep.models.rules.table import NEURON_RULES, RULES, Rule
 
 Count = Annotated[int, Ge(0)]
 Size = Annotated[int, Ge(1)]

@@ -12,6 +12,7 @@ from nnsweep.dynamics.dense import MAX_DEGREE
 from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
 from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Update
+from nnsweep.dynamics.spins import noisy_copies, random_packed_patterns
 from nnsweep.experiments.parameters import (
     Bias,
     Count,
@@ -25,7 +26,6 @@ from nnsweep.experiments.parameters import (
     rules_generator,
 )
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.patterns import noisy_copies, random_packed_patterns
 
 if TYPE_CHECKING:  # how files are read is part of the identity of the results
     import nnsweep.experiments.own_patterns  # noqa: F401

@@ -8,16 +8,7 @@ from typing import Any
 
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import (
-    CapacityCurves,
-    Curves,
-    Drawing,
-    Extrapolation,
-    Guide,
-    Histogram,
-    Images,
-    Map,
-)
+from nnsweep.dynamics.spins import MAX_SPINS
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import (
@@ -41,8 +32,17 @@ from nnsweep.experiments.retrieval_theory import (
     peak,
     retrieval_capacity,
 )
-from nnsweep.learning.rules import RULES
-from nnsweep.patterns import MAX_SPINS
+from nnsweep.figures.kinds import (
+    CapacityCurves,
+    Curves,
+    Drawing,
+    Extrapolation,
+    Guide,
+    Histogram,
+    Images,
+    Map,
+)
+from nnsweep.models.rules.table import RULES
 
 
 def check(

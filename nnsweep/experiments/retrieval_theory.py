@@ -3,7 +3,7 @@
 import math
 
 from nnsweep import theory
-from nnsweep.drawings import Formula
+from nnsweep.figures.kinds import Formula
 from nnsweep.theory.numerics import root
 from nnsweep.theory.recall import RULES_WITH_THEORY
 

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from nnsweep.dynamics.spins import Distribution, random_associations
 from nnsweep.experiments.parameters import Bias, Positive, Size, pattern_count
-from nnsweep.learning.counting import count
-from nnsweep.learning.neuron import signed
-from nnsweep.patterns import Distribution, random_associations
+from nnsweep.models.neuron import signed
+from nnsweep.models.rules.binary.counting import count
 
 
 def solutions(

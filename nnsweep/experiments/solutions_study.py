@@ -4,13 +4,13 @@ import math
 
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import Curves, Guide
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import LABELS, capacity, check_load, real_load
 from nnsweep.experiments.parameters import pattern_count
 from nnsweep.experiments.solutions import solutions
-from nnsweep.learning.counting import check_countable
+from nnsweep.figures.kinds import Curves, Guide
+from nnsweep.models.rules.binary.counting import check_countable
 
 
 def check(N: int, alpha: float) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.declarations import Replica
+from nnsweep.dynamics.spins import DECIMALS, Distribution, random_associations
 from nnsweep.experiments.parameters import (
     Bias,
     NeuronRule,
@@ -16,7 +17,6 @@ from nnsweep.experiments.parameters import (
     pattern_count,
     rules_generator,
 )
-from nnsweep.patterns import DECIMALS, Distribution, random_associations
 
 INSEPARABLE = dict(
     stability=math.nan, stored=False, converged=True, error_fraction=math.nan, steps=math.nan

@@ -7,15 +7,6 @@ from typing import Any
 
 from nnsweep import theory
 from nnsweep.declarations import Experiment, Transition
-from nnsweep.drawings import (
-    CapacityCurves,
-    Curves,
-    Drawing,
-    Extrapolation,
-    Guide,
-    PhaseDiagram,
-    TheoryCurves,
-)
 from nnsweep.experiments import costs, papers
 from nnsweep.experiments.by_count import with_counts
 from nnsweep.experiments.common import (
@@ -29,6 +20,15 @@ from nnsweep.experiments.common import (
     real_load,
 )
 from nnsweep.experiments.storage import storage
+from nnsweep.figures.kinds import (
+    CapacityCurves,
+    Curves,
+    Drawing,
+    Extrapolation,
+    Guide,
+    PhaseDiagram,
+    TheoryCurves,
+)
 
 
 def check(N: int, alpha: float, rule: str, kappa: float, max_steps: int | None = None) -> None:

@@ -6,8 +6,8 @@ from matplotlib.figure import Figure
 from nnsweep.analysis import Findings, layout
 from nnsweep.analysis.crossing import line_through
 from nnsweep.analysis.means import means_at
-from nnsweep.drawings import CapacityCurves, Extrapolation
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.kinds import CapacityCurves, Extrapolation
 
 
 def draw_capacity_curves(drawing: CapacityCurves, findings: Findings) -> Figure | None:

@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.declarations import Transition
-from nnsweep.drawings import Curves, Guide, Histogram, TheoryCurves
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.kinds import Curves, Guide, Histogram, TheoryCurves
 
 BLACK = {"color": "black"}
 

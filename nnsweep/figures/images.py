@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
-from nnsweep.drawings import Images
 from nnsweep.figures import slices, style
+from nnsweep.figures.kinds import Images
 
 MAX_COLUMNS = 8
 

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.drawings import Formula, Guide
+from nnsweep.figures.kinds import Formula, Guide
 from nnsweep.figures.style import plain
 
 LINE_POINTS = 120

@@ -10,8 +10,8 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
-from nnsweep.drawings import Map, PhaseDiagram
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.kinds import Map, PhaseDiagram
 
 THRESHOLDS = 120
 # Without the darkest blues, so that lines and text stay legible.

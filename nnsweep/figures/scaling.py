@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
-from nnsweep.drawings import ScalingPanels
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.kinds import ScalingPanels
 
 MAX_ROWS = 8
 

@@ -8,8 +8,8 @@ import xarray as xr
 
 from nnsweep.analysis import layout
 from nnsweep.declarations import Transition
-from nnsweep.drawings import Series
 from nnsweep.figures import style
+from nnsweep.figures.kinds import Series
 
 MAX_CURVES = 16
 

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
-from nnsweep.drawings import Spread
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.kinds import Spread
 
 MAX_DOTS = 200
 

@@ -7,14 +7,16 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-from nnsweep import analysis, figures
+from nnsweep import analysis
 from nnsweep.engine.store.dataset import assemble, read_zarr, write_zarr
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import Sweep
 from nnsweep.figures.data import figure_data
+from nnsweep.figures.draw import draw, partial_mark
+from nnsweep.figures.style import STYLE
+from nnsweep.pipeline.precision import present_stage
 from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import write_csv
-from nnsweep.precision import present_stage
 
 
 def analyse(folder: Path) -> None:
@@ -35,12 +37,12 @@ def analyse_partial(sweep: Sweep, folder: Path) -> str:
     if not generation.done(stage.grid, stage.replicas).any():
         return "nothing is done yet"
     replicas = assemble(generation, stage)
-    if not figures.partial_mark(replicas):
+    if not partial_mark(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)
     (folder / "partial").mkdir()
     _save(analysis.analyse(replicas, sweep.experiment), folder / "partial")
-    return f"{figures.partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
+    return f"{partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
 
 
 def _save(findings: analysis.Findings, folder: Path) -> None:
@@ -56,10 +58,10 @@ def _save(findings: analysis.Findings, folder: Path) -> None:
 
 def _save_figures(findings: analysis.Findings, folder: Path) -> None:
     plt.switch_backend("agg")
-    plt.rcParams.update(figures.STYLE | {"pdf.fonttype": 42})  # journals ask for TrueType
+    plt.rcParams.update(STYLE | {"pdf.fonttype": 42})  # journals ask for TrueType
     folder.mkdir(exist_ok=True)
     captions = {}
-    for drawing, figure in figures.draw(findings):
+    for drawing, figure in draw(findings):
         # savefig would render once more for the layout, in each format.
         figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
         figure.set_layout_engine(None)

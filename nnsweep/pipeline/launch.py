@@ -9,9 +9,9 @@ from snakemake.exceptions import WorkflowError
 from snakemake.settings import types as settings
 from snakemake.settings.enums import Quietness
 
-from nnsweep.config import Config
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.pipeline import WORKFLOW_ROOT, stages
+from nnsweep.pipeline.config import Config
 from nnsweep.pipeline.snakefile import print_results
 
 

@@ -8,11 +8,11 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from nnsweep.config import Config, ConfigError, load_config
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
+from nnsweep.pipeline.config import Config, ConfigError, load_config
 from nnsweep.pipeline.specs import write_specs
 
 SURELY_FITS = 10**9  # asking Dask how much there is takes a second

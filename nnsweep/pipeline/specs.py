@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from nnsweep.config import Config
 from nnsweep.declarations import Scaling
 from nnsweep.engine.dependencies import digest
 from nnsweep.engine.sweep import Sweep, plan_either
 from nnsweep.experiments import find_experiment
 from nnsweep.pipeline import PACKAGE
+from nnsweep.pipeline.config import Config
 
 # The code behind each later stage, besides that of the stages before it.
 SOURCES = {

@@ -51,7 +51,7 @@ def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
     start_forkserver(*FOR_STAGES)
     from nnsweep.engine.run import Runner
     from nnsweep.engine.store.dataset import write_zarr
-    from nnsweep.precision import complete
+    from nnsweep.pipeline.precision import complete
 
     try:
         runner = Runner(folder, folder.name, cores, cluster, stopped)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator
 
-from nnsweep.config import Config
 from nnsweep.engine.forecast import Forecast, forecast
 from nnsweep.engine.store.generation import Generation, generations
-from nnsweep.precision import present_stage
+from nnsweep.pipeline.config import Config
+from nnsweep.pipeline.precision import present_stage
 
 
 def status_lines(config: Config) -> Iterator[str]:

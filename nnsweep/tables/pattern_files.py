@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from nnsweep.loading import visible_files
+from nnsweep.declarations.loading import visible_files
 from nnsweep.tables.cells import decimal_marks, to_number
 from nnsweep.tables.files import read_sheet
 from nnsweep.tables.layout import LABEL_NAMES, ROW_NAMES

@@ -5,9 +5,9 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.learning.belief_propagation import binary_bp
-from nnsweep.learning.branch_and_bound import search
-from nnsweep.learning.neuron import Neuron, signed
+from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.rules.binary.belief_propagation import binary_bp
+from nnsweep.models.rules.binary.branch_and_bound import search
 
 BISECTIONS = 10
 

@@ -7,18 +7,18 @@ from functools import cached_property, partial
 from typing import Any
 
 from nnsweep.dynamics.network import Network
-from nnsweep.learning import hebb
-from nnsweep.learning.belief_propagation import binary_bp
-from nnsweep.learning.binary import binary
-from nnsweep.learning.dense import dense
-from nnsweep.learning.max_norm import max_norm
-from nnsweep.learning.minover import minover
-from nnsweep.learning.neuron import Neuron
-from nnsweep.learning.optimal import optimal
-from nnsweep.learning.optimal_network import optimal_network
-from nnsweep.learning.perceptron import perceptron, symmetric_perceptron
-from nnsweep.learning.pseudo_inverse import pseudo_inverse, pseudo_inverse_network
-from nnsweep.learning.rows import row_by_row
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules import hebb
+from nnsweep.models.rules.binary.belief_propagation import binary_bp
+from nnsweep.models.rules.binary.exact import binary
+from nnsweep.models.rules.dense import dense
+from nnsweep.models.rules.max_norm import max_norm
+from nnsweep.models.rules.minover import minover
+from nnsweep.models.rules.optimal.network import optimal_network
+from nnsweep.models.rules.optimal.neuron import optimal
+from nnsweep.models.rules.perceptron import perceptron, symmetric_perceptron
+from nnsweep.models.rules.pseudo_inverse import pseudo_inverse, pseudo_inverse_network
+from nnsweep.models.rules.rows import row_by_row
 
 
 @dataclass(frozen=True)

@@ -12,12 +12,17 @@ from scipy.linalg import lapack
 
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.gram import gram_of, mirror
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import add_multiple, dot
-from nnsweep.learning.cholesky import INDEPENDENT, factorise, solve_backward, solve_forward
-from nnsweep.learning.gram import gram_of, mirror
-from nnsweep.learning.optimal import DUALITY_GAP, optimal
-from nnsweep.learning.rows import learn_rows
+from nnsweep.models.rules.optimal.cholesky import (
+    INDEPENDENT,
+    factorise,
+    solve_backward,
+    solve_forward,
+)
+from nnsweep.models.rules.optimal.neuron import DUALITY_GAP, optimal
+from nnsweep.models.rules.rows import learn_rows
 
 MAX_ROUNDS = 25
 SLACK = 1e-11

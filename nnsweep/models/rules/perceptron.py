@@ -8,7 +8,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import add_multiple, dot
-from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.models.neuron import STEPS_PER_PATTERN, Neuron, signed
 
 
 def perceptron(

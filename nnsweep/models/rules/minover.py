@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.kernels.gram import mirror, spin_gram
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import padded
-from nnsweep.learning.gram import mirror, spin_gram
-from nnsweep.learning.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.models.neuron import STEPS_PER_PATTERN, Neuron, signed
 
 
 def minover(

@@ -5,10 +5,10 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.dynamics.spins import DECIMALS
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple, dot, single_dot
-from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.patterns import DECIMALS
+from nnsweep.models.neuron import Neuron, signed
 
 FIRST_RATE, SLOWING = 0.01, 0.6
 DAMPING = 0.5

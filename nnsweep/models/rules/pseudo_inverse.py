@@ -7,11 +7,11 @@ from scipy.linalg import blas, lapack, lstsq
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.kernels.gram import gram_of, mirror
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lapack import routine
-from nnsweep.learning.cholesky import factorise_soundly
-from nnsweep.learning.gram import gram_of, mirror
-from nnsweep.learning.neuron import Neuron
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.optimal.cholesky import factorise_soundly
 
 NEGLIGIBLE = 1e-10
 NEARLY_FREE = 1 - 1e-6  # a neuron with this on the diagonal of the projector

@@ -6,8 +6,8 @@ import numpy as np
 import scipy
 from numpy.typing import NDArray
 
-from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.learning.optimal import optimal
+from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.rules.optimal.neuron import optimal
 
 DUALITY_GAP = 1e-7  # of the inputs' root mean square; HiGHS works to about that
 

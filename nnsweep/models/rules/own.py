@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.learning.neuron import Neuron
-from nnsweep.learning.rules import Rule
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.table import Rule
 
 
 @lru_cache

@@ -9,7 +9,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import dot
-from nnsweep.learning.neuron import Neuron
+from nnsweep.models.neuron import Neuron
 
 SMALL_MATRIX = 1000  # up to this N, a matrix is quicker than N or more patterns
 

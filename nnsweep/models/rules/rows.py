@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.learning.neuron import Neuron
-from nnsweep.learning.pseudo_inverse import pseudo_inverse
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.pseudo_inverse import pseudo_inverse
 
 
 def row_by_row(rule: Callable[..., Neuron], patterns: PackedSpins, **options: Any) -> Network:

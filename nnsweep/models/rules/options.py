@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from nnsweep.dynamics.dense import MAX_DEGREE
-from nnsweep.learning.rules import RULES
+from nnsweep.models.rules.table import RULES
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
 MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to be had

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Protocol
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
-from nnsweep.drawings import Drawing, Formula
+from nnsweep.figures.kinds import Drawing, Formula
 
 if TYPE_CHECKING:
     from numpy.random import Generator

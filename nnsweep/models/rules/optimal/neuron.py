@@ -17,12 +17,12 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import blas
 
+from nnsweep.kernels.gram import real_gram, spin_gram
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import dot, padded
-from nnsweep.learning.active_set import exchange
-from nnsweep.learning.adatron import adatron
-from nnsweep.learning.gram import real_gram, spin_gram
-from nnsweep.learning.neuron import Neuron
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.optimal.active_set import exchange
+from nnsweep.models.rules.optimal.adatron import adatron
 
 STEPS_PER_INPUT = 50
 # In units of the inputs' root mean square.

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from nnsweep.kernels.jit import inner
 from nnsweep.kernels.vectors import add_multiple, dot
-from nnsweep.learning.cholesky import (
+from nnsweep.models.rules.optimal.cholesky import (
     INDEPENDENT,
     factorise,
     remove_row,

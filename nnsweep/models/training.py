@@ -8,13 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.dynamics.network import Network
+from nnsweep.dynamics.spins import INT8, are_spins, as_spins
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.learning.counting import check_countable, count
-from nnsweep.learning.neuron import Neuron, signed
-from nnsweep.learning.options import check_size, checked_options
-from nnsweep.learning.own import own_rule
-from nnsweep.learning.rules import NEURON_RULES, RULES, Rule
-from nnsweep.patterns import INT8, are_spins, as_spins
+from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.rules.binary.counting import check_countable, count
+from nnsweep.models.rules.options import check_size, checked_options
+from nnsweep.models.rules.own import own_rule
+from nnsweep.models.rules.table import NEURON_RULES, RULES, Rule
 
 MAX_SCALE = 1e100  # of inputs, whose squares must stay in range
 

@@ -1,0 +1,1 @@
+"""A model is made of five parts: patterns, links, a rule, dynamics and observables."""

@@ -1,0 +1,1 @@
+"""Couplings J = ±1: the exact search, belief propagation, and counting."""

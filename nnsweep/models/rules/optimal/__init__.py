@@ -1,0 +1,1 @@
+"""The couplings of greatest stability, and the solver that finds them."""
