@@ -13,7 +13,7 @@ from .api import (
 )
 from .boltzmann.classifier import BoltzmannClassifier
 from .boltzmann.machine import BoltzmannMachine
-from .declarations import ExperimentError, Replica, Transition, experiment
+from .declarations import ExperimentError, Replica, Study, Transition, experiment
 from .dynamics.annealing import anneal
 from .dynamics.schedules import geometric_schedule
 from .dynamics.spins import random_patterns
@@ -30,6 +30,7 @@ __all__ = [
     "Network",
     "Neuron",
     "Replica",
+    "Study",
     "Transition",
     "anneal",
     "capacity",

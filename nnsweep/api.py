@@ -1,5 +1,7 @@
 """Sweeps from Python, on the same engine as the workflow."""
 
+import json
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
 from os import PathLike
@@ -11,26 +13,29 @@ import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from nnsweep import analysis
-from nnsweep.declarations import Experiment, Measurement, Scaling, Transition
+from nnsweep.declarations import Experiment, Measurement, Scaling, Study, Transition
 from nnsweep.engine import data
 from nnsweep.engine.cluster.settings import Cluster
-from nnsweep.engine.grid import disorder_key, point_key
+from nnsweep.engine.measuring import Measurer
+from nnsweep.engine.replica import SharedWork
 from nnsweep.engine.run import Runner
 from nnsweep.engine.store import generation as stores
 from nnsweep.engine.store.dataset import assemble
-from nnsweep.engine.sweep import plan_either, plan_sweep
-from nnsweep.engine.tasks import with_streams
+from nnsweep.engine.sweep import plan_sweep
 from nnsweep.experiments import BUILT_IN, find_experiment
+from nnsweep.pipeline import planning
 from nnsweep.pipeline.precision import complete
+from nnsweep.studies import BUILT_IN_STUDIES, find_study
 
 if TYPE_CHECKING:
     from distributed import Client
     from matplotlib.figure import Figure
 
 Reference = str | Measurement
+AnyStudy = str | Study | None
 
-# A dataset only names its experiment: opening one must never run code.
-_swept: dict[str, Experiment] = {}
+# A dataset only names its study: opening one must never run code.
+_own_studies: dict[str, Study] = {}
 
 
 def sweep(
@@ -44,6 +49,7 @@ def sweep(
     cluster: Mapping[str, Any] | None = None,
     precision: float | None = None,
     budget: int | None = None,
+    study: str | Study | None = None,
 ) -> xr.Dataset:
     """Run `replicas` (100) independent draws of an experiment at every point of a grid.
 
@@ -56,6 +62,8 @@ def sweep(
     With `precision`, the loads and the replicas are chosen so that the capacity's interval has
     at most that half-width, within a `budget` of replicas at a point.
 
+    `study` says how the results are read: a built-in study's name, or an `nn.Study`.
+
     Returns a dataset with a dimension for each axis, and `replica`.
     """
     if cores is not None and (not isinstance(cores, int) or cores < 1):
@@ -67,8 +75,10 @@ def sweep(
         raise ValueError("cluster: the kind snakemake is for `nnsweep run`; from Python use slurm")
     found, where_from = _find(experiment, grid, Path())
     replicas = 100 if replicas is None and precision is None else replicas
-    plan = plan_either(found, grid, replicas, precision, budget, seed, *where_from)
-    _swept[plan.generation] = plan.declared
+    study = planning.load_study(study)
+    plan = planning.plan(found, grid, replicas, seed, *where_from, study, precision, budget)
+    if isinstance(own := study if found.built_in else plan.study, Study):
+        _own_studies[plan.study_name] = own
     with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
         return complete(plan, Runner(Path(folder).expanduser(), found.name, cores, where))
 
@@ -88,12 +98,10 @@ def replay(
     plan = plan_sweep(declared, point, 1, seed, *where_from)
     if plan.grid.axes:
         raise ValueError(f"a point has one value of {', '.join(plan.grid.axes)}, not a list")
-    found, fixed = plan.experiment, plan.grid.fixed
-    measure = with_streams(found.measure, data.load(plan))
+    measure, fixed = Measurer(declared.measure, plan.models, data.load(plan)), plan.grid.fixed
+    work = SharedWork(plan.seed, plan.disorder(fixed), replica)
     with threadpool_limits(1):
-        return measure(
-            plan.seed, disorder_key(fixed, found.disorder), point_key(fixed), fixed, replica, {}
-        )
+        return measure(plan.grid.key(fixed), fixed, work)
 
 
 def _find(experiment: Reference, grid: object, folder: Path) -> tuple[Experiment, tuple[Path, str]]:
@@ -121,13 +129,16 @@ def load(store: str | PathLike[str], generation: str | None = None) -> xr.Datase
     return assemble(chosen)
 
 
-def summarize(replicas: xr.Dataset, experiment: Reference | None = None) -> xr.Dataset:
+def summarize(
+    replicas: xr.Dataset, experiment: Reference | None = None, study: AnyStudy = None
+) -> xr.Dataset:
     """For each observable x at each point: the mean `x`, `x_sem`, and `x_low`, `x_high` at 95 %.
 
     Also counts, medians and theory; see docs/results.md. `experiment` supplies declarations,
     and is needed only for a function of your own that was swept in another process.
+    `study` reads the results by another study than the sweep's.
     """
-    return analysis.summarize(*_read(replicas, experiment))
+    return analysis.summarize(*_read(replicas, experiment, study))
 
 
 def capacity(
@@ -135,6 +146,7 @@ def capacity(
     observable: str | None = None,
     control: str | None = None,
     experiment: Reference | None = None,
+    study: AnyStudy = None,
 ) -> xr.Dataset:
     """The load at which half the replicas are stored, at each N and extrapolated to N = inf.
 
@@ -142,7 +154,7 @@ def capacity(
     `alpha_c_theory` and a `note`, which says why if there is no number. `observable` and
     `control` choose another fraction than `stored`, or another axis than `alpha`.
     """
-    replicas, declared = _read(replicas, experiment)
+    replicas, declared = _read(replicas, experiment, study)
     transition = analysis.layout.transition_of(replicas, declared) or Transition()
     asked = (observable or transition.observable, control or transition.control)
     if asked != (transition.observable, transition.control):
@@ -153,7 +165,10 @@ def capacity(
 
 
 def scaling(
-    replicas: xr.Dataset, experiment: Reference | None = None, **options: Any
+    replicas: xr.Dataset,
+    experiment: Reference | None = None,
+    study: AnyStudy = None,
+    **options: Any,
 ) -> xr.Dataset:
     """The critical point by three routes, each with its 95 % interval; see docs/scaling.md.
 
@@ -161,23 +176,29 @@ def scaling(
     `critical` and `nu` collapse the curves. The options are `observable`, `control`, `size`,
     `level` and `exponent`; by default they are those of the experiment's transition.
     """
-    return analysis.scaling(*_read(replicas, experiment), Scaling(**options))
+    return analysis.scaling(*_read(replicas, experiment, study), Scaling(**options))
 
 
 def plot_scaling(
-    replicas: xr.Dataset, experiment: Reference | None = None, **options: Any
+    replicas: xr.Dataset,
+    experiment: Reference | None = None,
+    study: AnyStudy = None,
+    **options: Any,
 ) -> "Figure":
     """The figure for `scaling`."""
-    return next(_figures(replicas, "scaling", experiment, Scaling(**options)))[1]
+    return next(_figures(replicas, "scaling", experiment, study, Scaling(**options)))[1]
 
 
 def plot(
-    replicas: xr.Dataset, name: str | None = None, experiment: Reference | None = None
+    replicas: xr.Dataset,
+    name: str | None = None,
+    experiment: Reference | None = None,
+    study: AnyStudy = None,
 ) -> "Figure":
     """The sweep's first figure, or the one called `name`; `plot_all` gives them all."""
-    for _, figure in _figures(replicas, name, experiment):
+    for _, figure in _figures(replicas, name, experiment, study):
         return figure
-    known = [drawing.name for drawing in _read(replicas, experiment)[1].figures]
+    known = [drawing.name for drawing in _read(replicas, experiment, study)[1].figures]
     names = ", ".join(dict.fromkeys(known + analysis.layout.observables(replicas)))
     raise ValueError(
         f"no figure{f' {name!r}' if name else ''} can be drawn: a figure is one of {names}, "
@@ -185,30 +206,50 @@ def plot(
     )
 
 
-def plot_all(replicas: xr.Dataset, experiment: Reference | None = None) -> dict[str, "Figure"]:
+def plot_all(
+    replicas: xr.Dataset, experiment: Reference | None = None, study: AnyStudy = None
+) -> dict[str, "Figure"]:
     """Every figure that the workflow would draw, by name."""
-    return dict(_figures(replicas, None, experiment))
+    return dict(_figures(replicas, None, experiment, study))
 
 
 def _figures(
     replicas: xr.Dataset,
     only: str | None,
     experiment: Reference | None,
+    study: AnyStudy,
     asked: Scaling | None = None,
 ) -> Iterator[tuple[str, "Figure"]]:
     from nnsweep.figures.draw import draw  # Matplotlib is slow to import
 
-    findings = analysis.analyse(*_read(replicas, experiment), asked)
+    findings = analysis.analyse(*_read(replicas, experiment, study), asked)
     return ((drawing.name, figure) for drawing, figure in draw(findings, only))
 
 
-def _read(replicas: xr.Dataset, given: Reference | None) -> tuple[xr.Dataset, Experiment]:
-    """The data, in memory, and the declarations that go with them."""
+def _read(
+    replicas: xr.Dataset, given: Reference | None, study: AnyStudy
+) -> tuple[xr.Dataset, Study]:
+    """The data, and the study by which they are read."""
     if not isinstance(replicas, xr.Dataset):
         raise ValueError(f"expected the dataset of a sweep, not {type(replicas).__name__}")
-    swept = find_experiment(given) if given else _swept.get(replicas.attrs.get("generation", ""))
-    built_in = replicas.attrs.get("built_in") and BUILT_IN.get(replicas.attrs["experiment"])
-    replicas = replicas.compute()
+    attrs, asked = replicas.attrs, planning.load_study(study)
+    built_in = BUILT_IN.get(attrs["experiment"]) if attrs.get("built_in") else None
+    named = attrs.get("study", "")
+    if given:
+        experiment = find_experiment(given)
+    else:
+        experiment = built_in or Experiment(dict, study=_own_studies.get(named, Study()))
+    if experiment.built_in and not asked:
+        is_built_in = named in BUILT_IN_STUDIES[experiment.name].by_name
+        asked = named if is_built_in else _own_studies.get(named)
+
+    replicas = analysis.pieces.small_loaded(replicas)
     values = {str(name): each.values.ravel().tolist() for name, each in replicas.coords.items()}
-    values.pop("replica", None)
-    return replicas, (swept or built_in or Experiment(dict)).focused(values)
+    grid = json.loads(attrs.get("grid", "{}"))
+    dropped = [name for names in grid.values() for name in names if name not in values]
+    if dropped and experiment.built_in:
+        logging.getLogger("nnsweep").warning(
+            "there is no theory, since the dataset lacks %s; select without drop=True", dropped[0]
+        )
+    own = json.loads(attrs.get("own", "{}"))
+    return replicas, find_study(experiment, asked, values, own, with_theory=not dropped)

@@ -1,11 +1,9 @@
 """The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
 
 import gc
-import inspect
 import json
 import sys
 from pathlib import Path
-from textwrap import indent
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -78,18 +76,10 @@ def init(file: File = DEFAULT_CONFIG) -> None:
 def list_(
     file: Annotated[Path | None, typer.Argument(help="Also list this file's sweeps.")] = None,
 ) -> None:
-    """List the experiments with their parameters, and the learning rules."""
-    from nnsweep.experiments import BUILT_IN
-    from nnsweep.models.rules.table import RULES
+    """List the experiments with their parameters and studies, and the parts of their models."""
+    from nnsweep.pipeline.listing import catalogue
 
-    print("Experiments")
-    for name, experiment in BUILT_IN.items():
-        parameters = [p.replace(annotation=p.empty) for p in experiment.parameters.values()]
-        print(f"\n  {name}({', '.join(map(str, parameters))})")
-        print(indent(inspect.getdoc(experiment.measure) or "", "    "))
-    print("\nRules\n")
-    for name, rule in RULES.items():
-        print(f"  {name}: {rule.description}{'' if rule.neuron else ' (Networks only.)'}")
+    print(*catalogue(), sep="\n")
     if file:
         print(f"\nSweeps in {file}\n")
         for name, sweep in _load(file).sweeps.items():

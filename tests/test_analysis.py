@@ -6,7 +6,7 @@ import xarray as xr
 from scipy import stats
 
 import nnsweep as nn
-from nnsweep.declarations import Experiment, Transition
+from nnsweep.declarations import Transition
 
 
 def dataset(coords=None, **observables):
@@ -25,7 +25,7 @@ def transition(centre, alphas, sizes=(100, 400), replicas=400, seed=0, width=2.0
 
 
 LOADS = np.arange(1, 3.01, 0.05)
-MEDIANS = Experiment(dict, medians=["x"])
+MEDIANS = nn.experiment(medians=["x"])(dict)
 
 
 def test_means_and_fractions_match_scipy():
@@ -73,7 +73,9 @@ def test_clashing_names_are_refused():
 @pytest.mark.parametrize("exponent", [1, 0.5])
 def test_extrapolation_uses_the_declared_power(exponent):
     data = transition(lambda N: 2 + 0.5 * (100 / N) ** exponent, LOADS, (100, 400, 1600), 20_000)
-    found = nn.capacity(data, experiment=Experiment(dict, transition=Transition(exponent=exponent)))
+    found = nn.capacity(
+        data, experiment=nn.experiment(transition=Transition(exponent=exponent))(dict)
+    )
     assert found.N.values.tolist() == [100, 400, 1600, np.inf]
     expected = [*(2 + 0.5 * (100 / found.N.values[:3]) ** exponent), 2]
     assert (abs(found.alpha_c - expected) < 4 * found.alpha_c_sem).all()
@@ -114,7 +116,7 @@ def test_replicas_that_gave_up_bracket_the_capacity():
 
 def test_a_rising_transition_mirrors_a_falling_one():
     data = transition(lambda N: 2, LOADS)
-    rising = Experiment(dict, transition=Transition(rising=True))
+    rising = nn.experiment(transition=Transition(rising=True))(dict)
     mirrored = nn.capacity(~data, experiment=rising)
     np.testing.assert_allclose(mirrored.alpha_c, nn.capacity(data).alpha_c)
 
@@ -150,9 +152,9 @@ def test_intervals_for_the_zero_of_an_extrapolated_mean_cover_it():
     """The curve is bent, the loads are rounded differently at each N, and errors are correlated."""
     sizes, alphas = np.array([9, 14, 23]), np.array([0.6, 0.75, 0.9, 1.05])
     zero = Transition("x", level=lambda: 0.25)
-    experiment = Experiment(
-        dict, realised={"alpha": lambda N, alpha: round(alpha * N) / N}, transition=zero
-    )
+    experiment = nn.experiment(
+        realised={"alpha": lambda N, alpha: round(alpha * N) / N}, transition=zero
+    )(dict)
     N = sizes[:, None, None]
     loads = np.round(alphas[:, None] * N) / N
     covered = []

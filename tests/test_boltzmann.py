@@ -10,7 +10,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
 
 import nnsweep as nn
-from nnsweep.experiments.encoder_study import ENCODER
+from nnsweep.studies import encoder
 from tests.helpers import reference
 
 LINKS = ["full", "layered", "restricted"]
@@ -172,7 +172,7 @@ def test_the_small_encoder_is_solved_as_often_and_as_soon_as_the_reference(clien
 
 
 def test_published_figures_stand_only_beside_the_papers_settings():
-    published = ENCODER.theory["completion"]
+    published = encoder.published("completion")
     assert published(visible=40) == published(visible=40, hidden=10, rate=2) == 0.986
     assert np.isnan(
         [published(visible=40, hidden=9), published(visible=40, update="gradient")]

@@ -8,7 +8,7 @@ from textwrap import dedent
 import pytest
 
 import nnsweep as nn
-from nnsweep.engine.identity import declarations_identity, identity
+from nnsweep.engine.identity import identity, study_identity
 from nnsweep.experiments import find_experiment
 from tests.helpers import ROOT, call, write
 
@@ -115,7 +115,7 @@ def test_only_an_edit_to_the_physics_recomputes_and_recompiles(probe, tmp_path):
     for name in (
         "figures/style.py",
         "engine/run.py",
-        "experiments/storage_study.py",
+        "studies/storage.py",
         "__init__.py",
     ):
         with (tmp_path / "nnsweep" / name).open("a") as file:
@@ -188,4 +188,4 @@ def test_declarations_have_an_identity_of_their_own():
 
     one, half = (nn.experiment(transition=nn.Transition(exponent=e))(measure) for e in (1, 0.5))
     assert identity(one, 1) == identity(half, 1)
-    assert declarations_identity(one) != declarations_identity(half)
+    assert study_identity(one.study) != study_identity(half.study)

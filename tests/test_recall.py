@@ -29,7 +29,7 @@ def whole_hebb(xi):
 
 def from_matrix(J):
     J = np.array(J, float)
-    return nn.Network(PackedSpins.of(np.ones((1, len(J)))), MatrixMemory(J))
+    return nn.Network.from_couplings(J, np.ones((1, len(J))))
 
 
 @given(st.integers(1, 140), st.integers(1, 140), seeds)

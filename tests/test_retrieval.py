@@ -8,8 +8,9 @@ import xarray as xr
 from numpy.testing import assert_allclose
 
 import nnsweep as nn
-from nnsweep.models.rules.table import NEURON_RULES, RULES
+from nnsweep.models.rules.table import RULES
 from tests.helpers import reference
+from tests.test_rules import NEURON_RULES
 
 
 def assert_within_errors(found, found_sem, expected, expected_sem):
@@ -146,8 +147,8 @@ def test_every_rule_runs_and_no_point_depends_on_the_others(client):
             nn.sweep("retrieval", grid | point, 2, client=client), whole.sel(point)
         )
 
-    grid = dict(N=20, alpha=[3.5, 0.5], rule=list(NEURON_RULES), kappa=[0.3, 0], max_steps=500)
-    whole = nn.sweep("storage", grid, 2, client=client)
+    grid = dict(N=20, alpha=[3.5, 0.5], kappa=[0.3, 0])
+    whole = nn.sweep("storage", grid | dict(rule=NEURON_RULES), 2, client=client)
     for rule in NEURON_RULES:
         point = dict(alpha=3.5, rule=rule, kappa=0.3)
         xr.testing.assert_equal(

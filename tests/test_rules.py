@@ -9,10 +9,11 @@ from scipy.optimize import linprog
 
 import nnsweep as nn
 from nnsweep.dynamics.spins import noisy_copies, random_associations
-from nnsweep.models.rules.table import NEURON_RULES, RULES
+from nnsweep.models.rules.table import RULES
 from tests.helpers import reference
 from tests.test_optimal import qp_stability
 
+NEURON_RULES = [name for name, rule in RULES.items() if rule.trains_neurons]
 every_rule = pytest.mark.parametrize("rule", [name for name in RULES if name != "dense"])
 every_neuron_rule = pytest.mark.parametrize("rule", NEURON_RULES)
 ITERATIVE = [name for name, rule in RULES.items() if "max_steps" in rule.options]
@@ -90,7 +91,7 @@ def test_degenerate_networks_are_finite_and_honest(rule, p, N, m):
 @every_neuron_rule
 def test_a_row_of_a_network_is_that_neuron(rule):
     xi = nn.random_patterns(12, 30, 0.2, rng=4)
-    options = RULES[rule].select(m=0.2, kappa=0.3)
+    options = {"kappa": 0.3} | ({"m": 0.2} if "m" in RULES[rule].options else {})
     network = nn.train_network(xi, rule, **options)
     for i in (0, 17, 29):
         neuron = nn.train_neuron(*without(i, xi), rule, **options)
@@ -320,7 +321,7 @@ def test_cues_have_exactly_so_many_wrong_spins():
         ([[1, -1]], {"rule": "Hebb"}, "the rules are hebb"),
         ([[1, -1]], {"c": 3}, "hebb has no option 'c'"),
         ([[1, -1]], {"rule": "optimal", "kappa": -1}, "at least 0"),
-        ([[1, -1]], {"rule": "minover", "c": 0}, "positive"),
+        ([[1, -1]], {"rule": "minover", "c": 0}, "c: 0 should be greater than 0"),
         ([[1, -1]], {"rule": "perceptron", "max_steps": 0}, "max_steps"),
         (np.ones((1, 30_000)), {"rule": "storkey"}, "may not exceed"),
     ],

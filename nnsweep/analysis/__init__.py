@@ -4,18 +4,18 @@ from dataclasses import dataclass
 
 import xarray as xr
 
-from nnsweep.analysis import layout
+from nnsweep.analysis import layout, pieces  # noqa: F401
 from nnsweep.analysis.capacity import capacity, why_no_capacity
 from nnsweep.analysis.scaling import scaling
 from nnsweep.analysis.summary import summarize
-from nnsweep.declarations import Experiment, Scaling, Transition
+from nnsweep.declarations import Scaling, Study, Transition
 
 
 @dataclass(frozen=True)
 class Findings:
     """All that is known of a sweep: what figures are drawn from."""
 
-    experiment: Experiment
+    study: Study
     replicas: xr.Dataset
     summary: xr.Dataset
     capacity: xr.Dataset | None
@@ -23,12 +23,12 @@ class Findings:
 
     @property
     def transition(self) -> Transition | None:
-        return layout.transition_of(self.replicas, self.experiment)
+        return layout.transition_of(self.replicas, self.study)
 
 
-def analyse(replicas: xr.Dataset, experiment: Experiment, asked: Scaling | None = None) -> Findings:
-    transition, table = layout.transition_of(replicas, experiment), None
+def analyse(replicas: xr.Dataset, study: Study, asked: Scaling | None = None) -> Findings:
+    transition, table = layout.transition_of(replicas, study), None
     if transition and not why_no_capacity(replicas, transition):
-        table = capacity(replicas, experiment, transition)
-    scaled = scaling(replicas, experiment, asked) if asked else None
-    return Findings(experiment, replicas, summarize(replicas, experiment), table, scaled)
+        table = capacity(replicas, study, transition)
+    scaled = scaling(replicas, study, asked) if asked else None
+    return Findings(study, replicas, summarize(replicas, study), table, scaled)

@@ -12,7 +12,7 @@ from nnsweep.analysis.crossing import Crossing, extrapolate, half_point, missing
 from nnsweep.analysis.means import level_crossings
 from nnsweep.analysis.resampling import kinds_of_replicas, resamples
 from nnsweep.analysis.summary import TAIL
-from nnsweep.declarations import Experiment, Transition
+from nnsweep.declarations import Study, Transition
 
 RESAMPLES = 2000
 FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
@@ -21,7 +21,7 @@ Row = tuple[float, float, float, float, float, str]
 """The estimate, its interval, the standard error that this implies, the systematic, a note."""
 
 
-def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transition) -> xr.Dataset:
+def capacity(replicas: xr.Dataset, study: Study, transition: Transition) -> xr.Dataset:
     """See `nnsweep.capacity`."""
     control, size = transition.control, transition.size
     if reason := why_no_capacity(replicas, transition):
@@ -34,7 +34,7 @@ def capacity(replicas: xr.Dataset, experiment: Experiment, transition: Transitio
     others = [name for name in layout.axes(replicas) if name not in (control, size)]
 
     with_limit = sized and transition.extrapolate
-    sought = replicas, experiment, replace(transition, size=size, extrapolate=with_limit), others
+    sought = replicas, study, replace(transition, size=size, extrapolate=with_limit), others
     if transition.level:
         rows = [_row(each, replicas.sizes["replica"]) for each in level_crossings(*sought)]
     else:
@@ -75,13 +75,13 @@ def why_no_capacity(replicas: xr.Dataset, transition: Transition) -> str | None:
 
 
 def _fraction_rows(
-    replicas: xr.Dataset, experiment: Experiment, transition: Transition, others: list[str]
+    replicas: xr.Dataset, study: Study, transition: Transition, others: list[str]
 ) -> list[Row]:
     control, size = transition.control, transition.size
     values = replicas[transition.observable]
     computed = layout.computed(replicas) & values.notnull().any("replica")
     undecided = computed & (values.isnull() | (not transition.timed) & layout.gave_up(replicas))
-    x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
+    x = layout.realised(replicas, study)[control].broadcast_like(values.isel(replica=0))
     x_values, rows = x.transpose(*others, size, control).values, []
     tallies = [
         each.broadcast_like(values).transpose(*others, size, "replica", control).values

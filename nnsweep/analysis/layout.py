@@ -5,8 +5,7 @@ import inspect
 import numpy as np
 import xarray as xr
 
-from nnsweep.declarations import Experiment, Transition, arguments_for
-from nnsweep.figures.kinds import Formula
+from nnsweep.declarations import Formula, Study, Transition, arguments_for
 
 
 def axes(dataset: xr.Dataset) -> list[str]:
@@ -41,10 +40,10 @@ def gave_up(replicas: xr.Dataset) -> xr.DataArray:
     return (replicas["converged"] == 0).any(own_dims)
 
 
-def realised(dataset: xr.Dataset, experiment: Experiment) -> dict[str, xr.DataArray]:
+def realised(dataset: xr.Dataset, study: Study) -> dict[str, xr.DataArray]:
     """Every parameter, at the value that it really takes."""
-    nominal = {str(name): dataset[name] for name in dataset.coords}
-    return nominal | {name: evaluate(rule, nominal) for name, rule in experiment.realised.items()}
+    nominal = {str(name): dataset[name] for name in dataset.coords if name != "replica"}
+    return nominal | {name: evaluate(rule, nominal) for name, rule in study.realised.items()}
 
 
 def evaluate(formula: Formula, parameters: dict[str, xr.DataArray]) -> xr.DataArray:
@@ -65,10 +64,10 @@ def evaluate(formula: Formula, parameters: dict[str, xr.DataArray]) -> xr.DataAr
         return xr.apply_ufunc(at_point, *named.values(), keep_attrs=False)
 
 
-def transition_of(replicas: xr.Dataset, experiment: Experiment) -> Transition | None:
+def transition_of(replicas: xr.Dataset, study: Study) -> Transition | None:
     """The declared transition. Undeclared, it is `stored`, or the one true/false, along alpha."""
-    if experiment.transition:
-        return experiment.transition
+    if study.transition:
+        return study.transition
     flags = [name for name in observables(replicas) if is_boolean(replicas[name])]
     flags = ["stored"] if "stored" in replicas else [name for name in flags if name != "converged"]
     return Transition(flags[0]) if len(flags) == 1 and "alpha" in replicas.coords else None

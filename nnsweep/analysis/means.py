@@ -12,14 +12,12 @@ from numpy.typing import NDArray
 from nnsweep.analysis import layout
 from nnsweep.analysis.crossing import Crossing, line_through, missing
 from nnsweep.analysis.summary import mean_with_interval
-from nnsweep.declarations import Experiment, Transition
+from nnsweep.declarations import Study, Transition
 
 FINE_POINTS = 200
 
 
-def means_at(
-    at: NDArray, replicas: xr.Dataset, experiment: Experiment, transition: Transition
-) -> xr.Dataset:
+def means_at(at: NDArray, replicas: xr.Dataset, study: Study, transition: Transition) -> xr.Dataset:
     """The mean and its interval at these values of the control, for each size and their limit.
 
     Only replicas that are computed at every point are used.
@@ -27,7 +25,7 @@ def means_at(
     name, control, size = transition.observable, transition.control, transition.size
     values = replicas[name].astype(float)
     whole = layout.computed(replicas).broadcast_like(values).all(set(values.dims) - {"replica"})
-    loads = layout.realised(replicas, experiment)[control].broadcast_like(replicas[control])
+    loads = layout.realised(replicas, study)[control].broadcast_like(replicas[control])
     shares = xr.apply_ufunc(
         _spline_shares,
         loads,
@@ -49,15 +47,13 @@ def means_at(
 
 
 def level_crossings(
-    replicas: xr.Dataset, experiment: Experiment, transition: Transition, others: list[str]
+    replicas: xr.Dataset, study: Study, transition: Transition, others: list[str]
 ) -> list[Crossing]:
     """Where the mean falls through the level: for each point of the other axes, at each size."""
     name, control, size = transition.observable, transition.control, transition.size
     x = np.linspace(replicas[control].min().item(), replicas[control].max().item(), FINE_POINTS)
-    means = means_at(x, replicas, experiment, transition)
-    means = means - layout.evaluate(
-        transition.level or float, layout.realised(replicas, experiment)
-    )
+    means = means_at(x, replicas, study, transition)
+    means = means - layout.evaluate(transition.level or float, layout.realised(replicas, study))
     gave_up = layout.gave_up(replicas).broadcast_like(replicas[name])
     doubtful = gave_up.any(["replica", size, control]).transpose(*others).values
     ends = means[[name, f"{name}_low", f"{name}_high"]].to_dataarray("(end)")

@@ -11,16 +11,16 @@ from nnsweep.analysis import layout
 from nnsweep.analysis.collapse import Collapse
 from nnsweep.analysis.resampling import kinds_of_replicas, resamples
 from nnsweep.analysis.summary import TAIL
-from nnsweep.declarations import Experiment, Scaling, Transition
+from nnsweep.declarations import Scaling, Study, Transition
 
 RESAMPLES, FINE_POINTS = 400, 400
 PLATEAU = 0.02  # points this near the least or the greatest mean say nothing about a collapse
 MAX_CURVES = 100
 
 
-def completed(asked: Scaling, replicas: xr.Dataset, experiment: Experiment) -> Scaling:
-    """What is not asked for is taken from the experiment's transition."""
-    usual = layout.transition_of(replicas, experiment) or Transition()
+def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
+    """What is not asked for is taken from the study's transition."""
+    usual = layout.transition_of(replicas, study) or Transition()
     found = Scaling(
         observable=asked.observable or usual.observable,
         control=asked.control or usual.control,
@@ -45,9 +45,9 @@ def completed(asked: Scaling, replicas: xr.Dataset, experiment: Experiment) -> S
     return found
 
 
-def scaling(replicas: xr.Dataset, experiment: Experiment, asked: Scaling) -> xr.Dataset:
+def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
     """See `nnsweep.scaling`."""
-    asked = completed(asked, replicas, experiment)
+    asked = completed(asked, replicas, study)
     control, size = asked.control, asked.size
     replicas = replicas.sortby([control, size])
     others = [name for name in layout.axes(replicas) if name not in (control, size)]
@@ -56,7 +56,7 @@ def scaling(replicas: xr.Dataset, experiment: Experiment, asked: Scaling) -> xr.
         raise ValueError(
             f"scaling takes at most {MAX_CURVES} points of the other axes; select some"
         )
-    x = layout.realised(replicas, experiment)[control].broadcast_like(values.isel(replica=0))
+    x = layout.realised(replicas, study)[control].broadcast_like(values.isel(replica=0))
     loads, sizes = x.transpose(*others, size, control).values, replicas[size].values.astype(float)
 
     found = [

@@ -6,25 +6,25 @@ from numpy.typing import NDArray
 from scipy import special
 
 from nnsweep.analysis import layout
-from nnsweep.declarations import Experiment
+from nnsweep.analysis.pieces import in_pieces
+from nnsweep.declarations import Study
 
 TAIL = 0.025
 
 
-def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
+def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
     """See `nnsweep.summarize`."""
     names = layout.observables(replicas)
     computed, gave_up = layout.computed(replicas), layout.gave_up(replicas)
     count = computed.sum("replica")
-    parameters = layout.realised(replicas, experiment)
-    transition = layout.transition_of(replicas, experiment)
+    parameters = layout.realised(replicas, study)
+    transition = layout.transition_of(replicas, study)
 
-    columns = [("replicas", count), ("gave_up", gave_up.sum("replica"))]
-    for name in names:
-        values = replicas[name]
+    def statistics_of(values: xr.DataArray) -> dict[str, xr.DataArray]:
+        name = values.name
         with np.errstate(invalid="ignore", divide="ignore"):
             statistics = mean_with_interval(values, computed, count)
-            if layout.is_boolean(values) or name in experiment.flags:
+            if layout.is_boolean(values) or name in study.flags:
                 hits = (values == 1).sum("replica")
                 decides = (
                     transition is not None
@@ -36,12 +36,17 @@ def summarize(replicas: xr.Dataset, experiment: Experiment) -> xr.Dataset:
                     statistics[end] = limit.where(statistics[""].notnull())
             else:
                 statistics["_count"] = values.count("replica")
-        if name in experiment.medians:
+        if name in study.medians:
             statistics |= _median(values, computed, count)
-        if name in experiment.theory:
-            statistics["_theory"] = layout.evaluate(experiment.theory[name], parameters)
+        return statistics
+
+    columns = [("replicas", count), ("gave_up", gave_up.sum("replica"))]
+    for name in names:
+        statistics = in_pieces(statistics_of, replicas[name])
+        if name in study.theory:
+            statistics["_theory"] = layout.evaluate(study.theory[name], parameters)
         columns += [(name + suffix, column) for suffix, column in statistics.items()]
-    columns += [(f"{name}_realised", parameters[name]) for name in experiment.realised]
+    columns += [(f"{name}_realised", parameters[name]) for name in study.realised]
 
     titles = [*replicas.coords, *(title for title, _ in columns)]
     if clashes := {title for title in titles if titles.count(title) > 1}:

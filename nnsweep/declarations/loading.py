@@ -13,10 +13,10 @@ _searched: list[Path] = []  # what this module has put on sys.path
 def look_up(reference: str, folder: Path) -> object:
     """What `file.py:name` or `package.module:name` names, in `folder` or the working directory."""
     source, _, name = reference.rpartition(":")
-    folders = list(dict.fromkeys([folder.resolve(), Path.cwd()]))
+    folders = _folders(folder)
     files = [each / source for each in folders if (each / source).is_file()]
     if source.endswith(".py") and not files:
-        raise ValueError(f"there is no file {source} in {' or '.join(map(str, folders))}")
+        raise ValueError(f"there is no file {source} in {places_searched(folder)}")
     homes = [files[0].parent] if files else folders
     _search_only(homes)
     try:
@@ -26,6 +26,20 @@ def look_up(reference: str, folder: Path) -> object:
     if not hasattr(module, name):
         raise ValueError(f"{source} defines no {name!r}")
     return getattr(module, name)
+
+
+def find_file(name: str, folder: Path) -> Path | None:
+    """The file or folder with that name, in `folder` or else in the working directory."""
+    paths = (each / Path(name).expanduser() for each in _folders(folder))
+    return next((path for path in paths if name and path.exists()), None)
+
+
+def places_searched(folder: Path) -> str:
+    return " or ".join(map(str, _folders(folder)))
+
+
+def _folders(folder: Path) -> list[Path]:
+    return list(dict.fromkeys([folder.resolve(), Path.cwd()]))
 
 
 def visible_files(folder: Path) -> list[Path]:

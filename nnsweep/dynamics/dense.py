@@ -59,6 +59,10 @@ class DenseMemory:
             "a dense memory couples many spins at once, and has no matrix of couplings"
         )
 
+    @property
+    def has_inputs(self) -> NDArray[np.bool_]:
+        return np.ones(self._patterns.N, bool)
+
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
         """The fields along the patterns; there are no couplings to divide them by."""
         parts = np.array_split(patterns, 1 + len(patterns) ** 2 // ENTRIES_AT_ONCE)

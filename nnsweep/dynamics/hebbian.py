@@ -17,6 +17,7 @@ from nnsweep.kernels.jit import kernel, popcount
 from nnsweep.kernels.vectors import integer_dots, padded
 
 CUES_AT_ONCE = 4  # they share the reading of a neuron's spins
+COLUMNS_AT_ONCE = 8
 UNPACKED_BYTES = 2**24  # patterns that fit in the processor's cache are unpacked just once
 
 
@@ -59,6 +60,18 @@ class HebbMemory:
     @cached_property
     def couplings(self) -> NDArray[np.float64]:
         return read_only(hebb_couplings(self._patterns))
+
+    @cached_property
+    def has_inputs(self) -> NDArray[np.bool_]:
+        """A row of J is almost never zero, so its first few entries usually settle it."""
+        (N, p), words = (self._patterns.N, len(self._patterns)), self._by_neuron.words
+        found, first = np.full(N, p % 2 == 1), 0  # a sum of an odd number of ±1 is not zero
+        while first < N and len(rows := np.flatnonzero(~found)):
+            columns = np.arange(first, min(first + COLUMNS_AT_ONCE, N))
+            J = PackedSpins(words[rows], p).products(PackedSpins(words[columns], p))
+            found[rows] = ((J != 0) & (rows[:, None] != columns)).any(axis=1)
+            first += COLUMNS_AT_ONCE
+        return found
 
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
         xi, p = patterns.astype(np.float64), len(patterns)

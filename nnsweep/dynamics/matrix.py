@@ -1,6 +1,7 @@
 """A memory that is a matrix of couplings. It keeps each state's fields up to date."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,53 +17,87 @@ MANY_MOVES = 0.3  # of the spins; then a product with the whole matrix is quicke
 
 
 class MatrixMemory:
-    def __init__(self, J: NDArray, norms: NDArray | None = None) -> None:
+    def __init__(
+        self, J: NDArray, norms: NDArray | None = None, fields: NDArray | None = None
+    ) -> None:
         """It takes J over, and copies none that is stored by columns, as a transpose is.
 
         `norms` turn fields into stabilities; by default they are the lengths of the rows.
+        `fields` come from outside, and are added to J·s.
         """
-        self._outgoing = np.ascontiguousarray(J.T)  # what a flip of one spin changes
-        self._outgoing.ravel()[:: len(J) + 1] = 0
+        self._outgoing: Any = self._by_source(J)  # what a flip of one spin changes
+        self.fields = fields
         if norms is not None:
             self._norms = norms
 
+    def _by_source(self, J: Any) -> Any:
+        outgoing = np.ascontiguousarray(J.T)
+        outgoing.ravel()[:: len(J) + 1] = 0
+        return outgoing
+
+    @cached_property
+    def _lengths(self) -> NDArray[np.float64]:
+        return np.sqrt(np.einsum("ij,ij->j", self._outgoing, self._outgoing))
+
     @cached_property
     def _norms(self) -> NDArray[np.float64]:
-        return np.sqrt(np.einsum("ij,ij->j", self._outgoing, self._outgoing))
+        """A neuron that has only an outside field has the stability ±1."""
+        lengths = self._lengths
+        return lengths if self.fields is None else np.where(lengths, lengths, np.abs(self.fields))
 
     @cached_property
     def _ties(self) -> NDArray[np.float64]:
         return TIE * self._norms
 
+    @cached_property
+    def has_inputs(self) -> NDArray[np.bool_]:
+        return (self._lengths > 0) | (self.fields is not None and self.fields != 0)
+
     def tally(self, states: NDArray[np.int8], update: Update = "parallel") -> NDArray:
-        return states.astype(np.float64) @ self._outgoing
+        """J·s alone. A parallel step may reverse that, so outside fields go into the thresholds."""
+        return np.ascontiguousarray(states.astype(np.float64) @ self._outgoing)
 
     def step(self, states: NDArray, tally: NDArray, thresholds: NDArray) -> None:
+        if self.fields is not None:
+            thresholds = (thresholds if len(thresholds) else np.zeros(states.shape)) - self.fields
         moves = np.empty(states.shape)
-        moved = flip_together(states, tally, self._ties, thresholds, 1.0, moves)
-        if moved > states.shape[1] + MANY_MOVES * states.size:
+        if moved := flip_together(states, tally, self._ties, thresholds, 1.0, moves):
+            self._add_moves(moves, moved, tally)
+
+    def _add_moves(self, moves: NDArray, moved: int, tally: NDArray) -> None:
+        if moved > moves.shape[1] + MANY_MOVES * moves.size:
             tally += 2 * moves @ self._outgoing
-        elif moved:
+        else:
             _add_rows(self._outgoing, moves, tally)
 
     def sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
+        if self.fields is not None:
+            noise = thresholds if len(thresholds) else np.zeros(states.T.shape)
+            thresholds = noise - self.fields[order, None]
+        self._sweep(states, tally, order, thresholds)
+
+    def _sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
         sweep(self._outgoing, self._ties, states, tally, order, thresholds, 2.0)
 
     def energies(self, states: NDArray[np.int8]) -> NDArray[np.float64]:
-        return -np.vecdot(states, self.tally(states)) / 2
+        outside = 0 if self.fields is None else states @ self.fields
+        return -np.vecdot(states, self.tally(states)) / 2 - outside
 
     @property
-    def couplings(self) -> NDArray[np.float64]:
+    def couplings(self) -> Any:
         return read_only(self._outgoing.T)
 
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
-        stabilities = aligned(patterns, self.tally(patterns), self._norms)
+        fields = self.tally(patterns)
+        if self.fields is not None:
+            fields += self.fields
+        stabilities = aligned(patterns, fields, self._norms)
         stabilities[np.abs(stabilities) <= TIE] = 0
         return stabilities
 
     def symmetry(self) -> float:
         J = self._outgoing
-        return float(np.sum(J * J.T) / np.sum(J * J)) if J.any() else 1.0
+        return float((J * J.T).sum() / squares) if (squares := (J * J).sum()) else 1.0
 
 
 @kernel

@@ -30,6 +30,10 @@ class Memory(Protocol):
     @property
     def couplings(self) -> NDArray[np.float64]: ...
 
+    @property
+    def has_inputs(self) -> NDArray[np.bool_]:
+        """For each neuron, whether anything can move it."""
+
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
         """Δ for each stored pattern at each neuron; 0 where a neuron has no couplings."""
 

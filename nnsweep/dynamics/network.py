@@ -5,17 +5,21 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from numbers import Integral
+from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.dynamics.memory import Memory, Update
+from nnsweep.dynamics.matrix import MatrixMemory
+from nnsweep.dynamics.memory import Memory, Update, read_only
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Recall, evolve
-from nnsweep.dynamics.spins import DECIMALS, Seed, as_spins
+from nnsweep.dynamics.sparse import SparseMemory
+from nnsweep.dynamics.spins import DECIMALS, Seed, as_patterns, as_spins
 from nnsweep.kernels.bits import PackedSpins
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class Network:
     """N neurons with J_ii = 0. Matrices are computed when they are asked for."""
 
@@ -30,15 +34,66 @@ class Network:
     kappa: float = 0.0
     """The stability that was asked for."""
 
+    @classmethod
+    def from_couplings(
+        cls, J: Any, patterns: ArrayLike | PackedSpins, fields: ArrayLike | None = None
+    ) -> "Network":
+        """A network with couplings of your own, in which neuron i feels h = (J s + fields)_i.
+
+        Parameters
+        ----------
+        J : array or scipy.sparse matrix of shape (N, N)
+            Row i feeds neuron i. It is copied, and its diagonal is set to zero.
+        patterns : array of ±1, shape (p, N)
+            What overlaps and stabilities refer to.
+        fields : number or array of shape (N,), optional
+            Fields from outside. They add −fields·s to the energy.
+
+        Returns
+        -------
+        Network
+            It keeps J sparse if it was given so.
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> xi = nn.random_patterns(3, 100, rng=0).astype(float)
+        >>> network = nn.Network.from_couplings(xi.T @ xi / 100, xi, fields=0.1)
+        >>> network.recall(xi).period.tolist()
+        [1, 1, 1]
+        """
+        packed = as_patterns(patterns)
+        N, sparse = packed.N, scipy.sparse.issparse(J)
+        J = scipy.sparse.csc_array(J) if sparse else np.asarray(J)
+        if J.shape != (N, N):
+            raise ValueError(
+                f"patterns of {N} spins need couplings of shape {(N, N)}, not {J.shape}"
+            )
+        _check_numbers(J.data if sparse else J, "couplings")
+        if fields is not None:
+            _check_numbers(fields := np.asarray(fields), "fields")
+            if fields.shape not in ((), (N,)):
+                raise ValueError(f"fields must be one number or {N}, not of shape {fields.shape}")
+            fields = read_only(np.full(N, fields, float))
+        if sparse:
+            return cls(packed, SparseMemory(J.astype(float), fields=fields))
+        return cls(packed, MatrixMemory(np.array(J, float, order="F"), fields=fields))
+
     @property
     def couplings(self) -> NDArray[np.float64]:
         """J, shape (N, N), read-only; row i feeds neuron i."""
         return self.memory.couplings
 
+    @property
+    def fields(self) -> NDArray[np.float64]:
+        """The fields from outside, shape (N,), read-only."""
+        given = getattr(self.memory, "fields", None)
+        return read_only(np.zeros(self.patterns.N)) if given is None else given
+
     @cached_property
     def stabilities(self) -> NDArray[np.float64]:
-        """Δ of each pattern at each neuron, shape (p, N)."""
-        return self.memory.stabilities(self.patterns.unpack()).round(DECIMALS)
+        """Δ of each pattern at each neuron, shape (p, N), read-only."""
+        return read_only(self.memory.stabilities(self.patterns.unpack()).round(DECIMALS))
 
     @property
     def stability(self) -> float:
@@ -48,13 +103,15 @@ class Network:
     @property
     def failed_rows(self) -> NDArray[np.int64]:
         """The neurons at which some pattern has Δ ≤ κ, for whatever reason."""
-        return np.flatnonzero(self.stabilities.min(axis=0) <= self.kappa)
+        return read_only(np.flatnonzero(self.stabilities.min(axis=0) <= self.kappa))
 
     @property
     def radius(self) -> float:
         """One parallel step at T = 0 corrects every cue with fewer wrong spins than this."""
         J, xi = self.couplings, self.patterns.unpack()
-        return min(map(one_step_radius, J, (xi * (xi @ J.T)).T))
+        strongest: Any = abs(J).max(axis=1)
+        strongest = strongest.toarray().ravel() if scipy.sparse.issparse(J) else strongest
+        return min(map(one_step_radius, strongest, (xi * (xi @ J.T + self.fields)).min(axis=0)))
 
     @property
     def symmetry(self) -> float:
@@ -67,7 +124,7 @@ class Network:
         return packed.products(self.patterns) / self.patterns.N
 
     def energies(self, states: ArrayLike) -> NDArray[np.float64]:
-        """−½ Σ J s s of k states."""
+        """−½ Σ J s s − Σ fields·s of k states."""
         return self.memory.energies(self._as_states(states, "states"))
 
     def recall(
@@ -120,7 +177,15 @@ class Network:
         return states
 
 
-def one_step_radius(J: NDArray, aligned_fields: NDArray) -> float:
+def one_step_radius(strongest: float, least_field: float) -> float:
     """A wrong ±1 input moves a field by at most 2·max|J|; fewer than this many change no sign."""
-    least = aligned_fields.min()
-    return round(float(least / (2 * np.abs(J).max())), 9) if least > 0 else 0.0
+    if least_field <= 0:
+        return 0.0
+    return round(float(least_field / (2 * strongest)), 9) if strongest else math.inf
+
+
+def _check_numbers(values: NDArray, name: str) -> None:
+    if values.dtype.kind not in "biuf":
+        raise ValueError(f"the {name} must be real numbers, not {values.dtype}")
+    if not np.isfinite(values).all():
+        raise ValueError(f"the {name} hold NaN or infinity")

@@ -1,5 +1,9 @@
-"""Random patterns. With the same seed, a smaller set is the first rows of a larger one."""
+"""Arrays of spins: checking those that are given, and drawing random ones.
 
+With the same seed, a smaller random set is the first rows of a larger one.
+"""
+
+import math
 from numbers import Integral
 from typing import Literal
 
@@ -17,6 +21,7 @@ DECIMALS = 11
 BIAS_DIGITS = 32
 WORDS_PER_DRAW = 2**20
 MAX_SPINS = 2**34
+MAX_SCALE = 1e100  # of inputs, whose squares must stay in range
 INT8 = np.dtype(np.int8)
 
 
@@ -76,6 +81,46 @@ def as_spins(values: ArrayLike, name: str) -> NDArray[np.int8]:
     if np.isin(spins, (0, 1)).all():
         raise ValueError(f"{name} are 0/1, but spins are ±1: convert them with 2 * {name} - 1")
     raise ValueError(f"{name} must be ±1, but one is {spins[np.abs(spins) != 1][0]}")
+
+
+def as_patterns(values: ArrayLike | PackedSpins) -> PackedSpins:
+    if isinstance(values, PackedSpins):
+        return values
+    spins = as_spins(values, "patterns")
+    if spins.ndim != 2 or not spins.size:
+        raise ValueError(
+            f"patterns must have shape (p, N), with at least one pattern, not {spins.shape}"
+        )
+    return PackedSpins.of(spins)
+
+
+def as_associations(inputs: ArrayLike, outputs: ArrayLike) -> tuple[NDArray, NDArray[np.int8]]:
+    inputs, outputs = _as_inputs(inputs), as_spins(outputs, "outputs")
+    if outputs.shape != inputs.shape[:1]:
+        raise ValueError(
+            f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
+            f"not {outputs.shape}"
+        )
+    return inputs, outputs
+
+
+def _as_inputs(values: ArrayLike) -> NDArray:
+    inputs = np.asarray(values)
+    if inputs.ndim != 2 or inputs.size == 0:
+        raise ValueError(f"inputs must have shape (p, N) with p, N ≥ 1, not {inputs.shape}")
+    if inputs.dtype.kind not in "biuf":
+        raise ValueError(f"inputs must be real numbers, not {inputs.dtype}")
+    if are_spins(inputs):
+        return np.asarray(inputs, INT8, "C")
+    inputs = np.asarray(inputs, np.float64, "C")
+    sizes = np.abs(inputs)
+    if not math.isfinite(largest := sizes.item(sizes.argmax())):
+        raise ValueError("inputs hold NaN or infinity")
+    if largest and not 1 / MAX_SCALE <= largest <= MAX_SCALE:
+        raise ValueError(f"the largest input is {largest:g}; scale it to between 1e-100 and 1e100")
+    if largest == 1 and np.isin(inputs, (0, 1)).all():
+        raise ValueError("inputs are 0/1, but spins are ±1: convert them with 2 * inputs - 1")
+    return inputs
 
 
 @kernel

@@ -7,8 +7,6 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.declarations import Point
-from nnsweep.engine.grid import disorder_key
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Batch
 
@@ -85,15 +83,12 @@ class Backlog:
 
 def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
     """The jobs for what `done`, of shape (points, replicas), lacks; largest parameters first."""
-    names = sweep.experiment.disorder
-    places = sweep.grid.places
-    points = dict(zip(places, sweep.grid.points(), strict=True))
-    complete = np.asarray(done.all(axis=1))
+    places, pairs = sweep.grid.places, zip(sweep.grid.points(), done.all(axis=1), strict=True)  # type: ignore[arg-type]
+    points = {sweep.grid.keys[k]: point for k, (point, whole) in enumerate(pairs) if not whole}
     families: dict[str, list[str]] = defaultdict(list)
-    # Rising parameters let an experiment carry over what it learnt at a smaller load.
-    for key in sorted(points, key=lambda key: _rank(points[key])):
-        if not complete[places[key]]:
-            families[key if names is None else disorder_key(points[key], names)].append(key)
+    for key in sorted(points, key=lambda key: sweep.rank(points[key])):
+        paired = sweep.models or sweep.experiment.disorder is not None
+        families[sweep.disorder(points[key]) if paired else key].append(key)
 
     jobs = []
     for disorder, keys in reversed(families.items()):
@@ -102,10 +97,6 @@ def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
             chosen = {key: points[key] for key, lacks in zip(keys, which, strict=True) if lacks}
             jobs.append(Batch(disorder, chosen, replicas))
     return jobs
-
-
-def _rank(point: Point) -> list[tuple[str, object]]:
-    return sorted(point.items())
 
 
 def _alike_columns(lacking: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:

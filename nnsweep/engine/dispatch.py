@@ -19,9 +19,10 @@ from nnsweep.engine.grid import describe
 from nnsweep.engine.progress import Report
 from nnsweep.engine.shipping import guarded_task
 from nnsweep.engine.store.generation import Generation
-from nnsweep.engine.store.records import Records, merge
+from nnsweep.engine.store.records import Layout, Records, merge_alike
 from nnsweep.engine.sweep import Sweep
-from nnsweep.engine.tasks import Order, Outcome, layout_mismatch
+from nnsweep.engine.table import layout_mismatch
+from nnsweep.engine.tasks import Order, Outcome
 
 TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
 TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
@@ -43,7 +44,7 @@ class Dispatcher:
         # As a task of its own it is sent once, and is made again if its worker dies.
         small = len(experiment) < SMALL_BYTES
         self.experiment = experiment if small else pool.client.submit(bytes, experiment, pure=False)
-        self.failures, self.layout = Failures(sweep), generation.layout()
+        self.failures, self.layouts = Failures(sweep), dict[tuple, Layout]()
         self.running: dict[Future, Task] = {}
         self.returned: SimpleQueue[tuple[Future, Answer]] = SimpleQueue()
         self.orphaned: dict[tuple[int, int], float] = {}  # when, by job and first replica
@@ -133,15 +134,14 @@ class Dispatcher:
         if isinstance(answer, str):
             raise ExperimentError(answer)
         outcome: Outcome = pickle.loads(answer)
-        if records := outcome.records:
-            self.layout = self.layout or records.layout
-            if records.layout != self.layout:
-                mismatch = layout_mismatch(self.layout, records.layout)
+        for variant, records in outcome.records.items():
+            if records.layout != self.layouts.setdefault(variant, records.layout):
+                mismatch = layout_mismatch(self.layouts[variant], records.layout)
                 raise ExperimentError(
                     f"{self.sweep.experiment.name} failed at {records.keys[0]}: {mismatch}"
                 )
             self.unsaved.append(records)
-            self.unsaved_bytes += len(answer)
+        self.unsaved_bytes += len(answer)
         self.backlog.settle(task, outcome.progress)
         self.failures.add(outcome.failures)
 
@@ -158,6 +158,6 @@ class Dispatcher:
 
     def _save(self) -> None:
         """Results are gathered for a few seconds, so that the store gets few files."""
-        if self.unsaved:
-            self.generation.add(merge(self.unsaved))
-            self.unsaved, self.unsaved_bytes = [], 0
+        for records in merge_alike(self.unsaved):
+            self.generation.add(records)
+        self.unsaved, self.unsaved_bytes = [], 0

@@ -45,11 +45,10 @@ class Failures:
     def _call(self, failure: Failure) -> str:
         sweep = self.sweep
         experiment = repr(sweep.reference) if sweep.reference else sweep.experiment.name
-        elsewhere = sweep.folder.parts and (
-            sweep.files or sweep.functions or not sweep.experiment.built_in
-        )
+        own, files = sweep.choices.own, sweep.files or sweep.choices.files
+        elsewhere = sweep.folder.parts and (files or own or not sweep.experiment.built_in)
         folder = f", folder={str(sweep.folder)!r}" if elsewhere else ""
-        by_name = [name for name in sweep.functions if ":" not in str(name)]
+        by_name = [name for _, name in own if ":" not in str(name)]
         point = ", ".join(
             f"{name!r}: {value if value in by_name else repr(value)}"
             for name, value in failure.point.items()

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.declarations import ExperimentError, arguments_for
-from nnsweep.engine.grid import Grid, describe
+from nnsweep.declarations import ExperimentError, Formula
+from nnsweep.engine.grid import describe
 from nnsweep.engine.sweep import Sweep
-from nnsweep.figures.kinds import Formula
 
 if TYPE_CHECKING:
     from nnsweep.engine.store.generation import Generation
@@ -36,7 +35,7 @@ def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
     done = generation.done(grid, sweep.replicas, sweep.wanted)
     seconds, results, peak = generation.costs(grid)
     left, timed = sweep.replicas - done.sum(axis=1), results > 0
-    declared = on_grid(sweep.experiment.cost or (lambda: 1.0), grid)
+    declared = on_grid(sweep.experiment.cost or (lambda *_: 1.0), sweep)
     scale = 1.0 if sweep.experiment.cost else math.nan
     if timed.any():
         scale = seconds.sum() / (declared @ results)
@@ -48,7 +47,7 @@ def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
 
 def needs(sweep: Sweep) -> NDArray[np.float64]:
     """The bytes that a worker needs at each point, as far as the experiment says."""
-    return IDLE_WORKER_BYTES + on_grid(sweep.experiment.memory or (lambda: 0.0), sweep.grid)
+    return IDLE_WORKER_BYTES + on_grid(sweep.experiment.memory or (lambda *_: 0.0), sweep)
 
 
 def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> float:
@@ -60,7 +59,8 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
             name: values[k]
             for (name, values), k in zip(sweep.grid.axes.items(), place, strict=True)
         }
-        where = describe(arguments_for(sweep.experiment.memory or (lambda: 0), point))
+        memory = sweep.experiment.memory or (lambda: 0)
+        where = describe({name: point[name] for name in sweep.part_for(memory).values})
         raise ExperimentError(
             f"{where or 'each point'} needs about {needed.max() / 1e9:.2g} GB, "
             f"and a worker has {available / 1e9:.2g} GB"
@@ -68,9 +68,9 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
     return float(needed.max())
 
 
-def on_grid(formula: Formula, grid: Grid) -> NDArray[np.float64]:
+def on_grid(formula: Formula, sweep: Sweep) -> NDArray[np.float64]:
     """Its value at each point. It is called only along the axes that it names."""
-    part = grid.named_by(formula)
-    values = np.array([formula(**point) for point in part.points()], float)
+    grid, part = sweep.grid, sweep.part_for(formula)
+    values = np.array([sweep.call(formula, point) for point in part.points()], float)
     shape = [len(each) if name in part.axes else 1 for name, each in grid.axes.items()]
     return np.broadcast_to(values.reshape(shape), grid.shape).ravel()

@@ -1,18 +1,18 @@
 """The parameter points of a sweep, and their canonical form."""
 
-import inspect
 import itertools
 import json
 import math
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from nnsweep.declarations import Point, Value
+from nnsweep.declarations import Point, Value, arguments_for
 
 MAX_POINTS = 10**6
 
@@ -23,6 +23,8 @@ class Grid:
 
     axes: dict[str, list[Value]]
     fixed: Point
+    identity: Callable[[Point], Point] | None = field(default=None, compare=False)
+    """What decides the results at a point; by default all of it."""
 
     @property
     def values(self) -> dict[str, list[Value]]:
@@ -41,16 +43,39 @@ class Grid:
         for values in itertools.product(*self.axes.values()):
             yield self.fixed | dict(zip(self.axes, values, strict=True))
 
-    def named_by(self, function: Callable[..., Any]) -> "Grid":
-        """Only the parameters that the function names; its axes keep their order."""
-        names = inspect.signature(function).parameters
+    def only(self, names: Collection[str]) -> "Grid":
+        """Only these parameters; its axes keep their order."""
         axes = {name: values for name, values in self.axes.items() if name in names}
         return Grid(axes, {name: value for name, value in self.fixed.items() if name in names})
 
+    def named_by(self, function: Callable[..., Any]) -> "Grid":
+        return self.only(arguments_for(function, self.values))
+
+    def key(self, point: Point) -> str:
+        return point_key(self.identity(point) if self.identity else point)
+
+    @cached_property
+    def keys(self) -> list[str]:
+        """That of each point. Points that differ only in what they do not use have the same."""
+        return [self.key(point) for point in self.points()]
+
     @cached_property
     def places(self) -> dict[str, int]:
-        """The place of each point in that order, by its key."""
-        return {point_key(point): place for place, point in enumerate(self.points())}
+        """For each key, the place of the first point that has it."""
+        return {key: place for place, key in reversed(list(enumerate(self.keys)))}
+
+    @cached_property
+    def first_alike(self) -> NDArray[np.intp]:
+        """For each point, the place of the first one with the same key."""
+        return np.array([self.places[key] for key in self.keys])
+
+    def without_repeats(self, done: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """`done`, of shape (points, replicas), with each key's work left to its first point."""
+        done = done.copy()
+        for place in np.flatnonzero(self.first_alike != np.arange(self.size)):
+            done[self.first_alike[place]] &= done[place]
+            done[place] = True
+        return done
 
 
 def point_key(point: Point) -> str:
@@ -61,10 +86,6 @@ def point_key(point: Point) -> str:
             for name, value in sorted(point.items())
         }
     )
-
-
-def disorder_key(point: Point, names: Sequence[str] | None) -> str:
-    return point_key(point if names is None else {name: point[name] for name in names})
 
 
 def describe(point: Mapping[Any, Any]) -> str:

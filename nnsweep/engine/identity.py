@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from nnsweep.declarations import Experiment
+from nnsweep.declarations import Experiment, Study
 from nnsweep.engine.dependencies import Dependencies
 
 
@@ -20,7 +20,7 @@ def identity(
 
     A script or a notebook is not hashed whole, because it also holds analysis and figures.
     """
-    used, own = Dependencies(), [each for _, each in sorted((functions or {}).items())]
+    used, own = Dependencies(), list((functions or {}).values())
     for home in map(inspect.getmodule, [experiment.measure, *own]):
         if home and home.__name__ != "__main__" and getattr(home, "__file__", None):
             used.add_file(home.__name__, Path(str(home.__file__)), home.__package__)
@@ -32,11 +32,10 @@ def identity(
     return _hash(used, seed, experiment.name, disorder, *contents)
 
 
-def declarations_identity(experiment: Experiment) -> str:
+def study_identity(study: Study) -> str:
     """Changes with a user's theory, transition or figures, wherever they are written."""
     used = Dependencies()
-    if not experiment.built_in:
-        used.add(vars(experiment))
+    used.add(vars(study))
     return _hash(used)
 
 

@@ -4,12 +4,14 @@ import sys
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import cache
+from typing import Any
 
 import cloudpickle
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.data import load
 from nnsweep.engine.dependencies import Dependencies
+from nnsweep.engine.measuring import Measurer
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.version import CODE
 
@@ -17,8 +19,8 @@ from nnsweep.engine.version import CODE
 def packed(sweep: Sweep) -> bytes:
     """The experiment's function and its data."""
     experiment = sweep.experiment
-    own = [*sweep.functions.values(), *[experiment.measure] * (not experiment.built_in)]
-    return _pickled((experiment.measure, load(sweep)), own, experiment.name)
+    own = [*sweep.choices.own.values(), *[experiment.measure] * (not experiment.built_in)]
+    return pickled(Measurer(experiment.measure, sweep.models, load(sweep)), own, experiment.name)
 
 
 @cache
@@ -49,7 +51,7 @@ def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
     return replicas
 
 
-def _pickled(cargo: object, own: list[Callable], name: str) -> bytes:
+def pickled(cargo: object, own: list[Any], name: str) -> bytes:
     """With the modules of the user's own functions as they are in memory.
 
     That is what the identity covers; a worker that imported them might run other code. Only

@@ -1,22 +1,17 @@
-"""A grid as the user wrote it, read against the signature of the experiment."""
+"""A grid as the user wrote it, read against the parameters of the experiment and its parts."""
 
 import difflib
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from pydantic import PydanticUserError, TypeAdapter, ValidationError
-
 from nnsweep.declarations import Experiment, Point, Value
+from nnsweep.declarations.builder import ModelBuilder, agreed
+from nnsweep.declarations.values import convert, is_named
 from nnsweep.engine.grid import Grid, axis_values, canonical, is_axis
 
 RESERVED = ("replica", "computed")
-
-
-def named_parameters(experiment: Experiment) -> dict[str, inspect.Parameter]:
-    every = experiment.parameters.values()
-    return {p.name: p for p in every if p.kind not in (p.VAR_KEYWORD, p.VAR_POSITIONAL)}
 
 
 def unknown_name(name: object, allowed: Iterable[str]) -> str:
@@ -28,30 +23,29 @@ def unknown_name(name: object, allowed: Iterable[str]) -> str:
 
 
 def read_grid(
-    experiment: Experiment, entries: Mapping[str, Any], functions: Mapping[Value, Callable]
+    experiment: Experiment, entries: Mapping[str, Any], models: ModelBuilder | None
 ) -> Grid:
-    named = named_parameters(experiment)
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in experiment.parameters.values())
-    takes_any &= not experiment.functions  # then those keywords are the functions' options
-    allowed = [*named, *_own_options(experiment, functions)]
-    # A default is part of the point, so that leaving it out and spelling it out are the same.
+    """A plain function's defaults become part of the point. A model's parts keep their own."""
+    parameters = models.parameters if models else list(experiment.parameters.values())
+    allowed = [each.name for each in parameters if is_named(each)]
     fixed: Point = {}
-    for name, each in named.items():
-        with suppress(ValueError):  # None, infinity or an object stays the function's own affair
-            fixed[name] = as_annotated([canonical(each.default)], experiment, each)[0]
+    if models:
+        slots = models.model.slots.items()
+        allowed += [name for name, slot in slots if name in entries or slot.is_choice]
+        takes_any = any(part.takes_any for part in models.parts.values())
+    else:
+        takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
+        for each in parameters:
+            with suppress(ValueError):  # None, infinity or an object stays the function's affair
+                fixed[each.name] = as_annotated([canonical(each.default)], [each])[0]
 
     axes: dict[str, list[Value]] = {}
     for name, entry in entries.items():
         try:
             if name in RESERVED or not (name in allowed or takes_any):
-                raise ValueError(unknown_name(name, allowed))
+                raise ValueError(_of_other_parts(name, models) or unknown_name(name, allowed))
             values = axis_values(entry) if is_axis(entry) else [canonical(entry)]
-            parameter = named.get(name)
-            if name in experiment.functions:  # its annotation knows only the built-in ones
-                built_in = [each for each in values if each not in functions]
-                as_annotated(built_in, experiment, parameter)
-                parameter = None
-            values = as_annotated(values, experiment, parameter)
+            values = as_annotated(values, [each for each in parameters if each.name == name])
         except ValueError as error:
             raise ValueError(f"grid.{name}: {error}") from None
         if is_axis(entry):
@@ -59,50 +53,34 @@ def read_grid(
             fixed.pop(name, None)
         else:
             fixed[name] = values[0]
+    return Grid(axes, fixed, models.identity if models else None)
 
-    return Grid(axes, fixed)
+
+def shown_defaults(models: ModelBuilder, grid: Grid) -> Point:
+    """What a dataset records beside the grid: the parts that were not chosen, and the values of
+    those options that the experiment's usual parts have.
+    """
+    found: list[tuple[str, Any]] = []
+    for (key, _), part in models.parts.items():
+        slot = models.model.slots[key]
+        usual = slot.without_code(slot.default, own=False).parameters
+        found += [(key, slot.default), *(pair for pair in part.options.items() if pair[0] in usual)]
+    known = agreed(found).items()
+    return {name: each for name, each in known if each is not None and name not in grid.values}
 
 
-def as_annotated(
-    values: list[Value], experiment: Experiment, parameter: inspect.Parameter | None
-) -> list[Value]:
-    """The distinct values, converted to the parameter's annotation and checked against it."""
-    annotation = parameter.annotation if parameter else Any
-    try:
-        if isinstance(annotation, str):
-            signature = inspect.signature(experiment.measure, eval_str=True)
-            annotation = signature.parameters[parameter.name].annotation  # type: ignore[union-attr]
-        adapter = TypeAdapter(annotation)
-    except (NameError, PydanticUserError):  # none, or nothing that a value can be held to
-        adapter = TypeAdapter(Any)
-
-    converted = []
-    for value in values:
-        try:
-            converted.append(canonical(adapter.validate_python(value)))
-        except ValidationError as error:
-            reason = error.errors()[0]["msg"].replace("Input", repr(value), 1)
-            hint = "; a list is written [a, b], a decimal 0.5" if "," in str(value) else ""
-            raise ValueError(reason + hint) from None
-        if isinstance(value, bool) and not isinstance(converted[-1], bool):
-            raise ValueError(f"{value} should be a number")
+def as_annotated(values: list[Value], parameters: Sequence[inspect.Parameter]) -> list[Value]:
+    """The distinct values, checked against all the parameters that they go to."""
+    versions = [[canonical(convert(value, each)) for value in values] for each in parameters]
+    # A whole number also serves where a float is asked for.
+    converted = min(versions, key=lambda each: isinstance(each[0], float), default=values)
     if len({isinstance(value, str) for value in converted}) > 1:
         raise ValueError(f"an axis holds numbers or text, not both: {converted}")
     return list(dict.fromkeys(converted))
 
 
-def _own_options(experiment: Experiment, functions: Mapping[Value, Callable]) -> list[str]:
-    """Those of the user's functions, which the grid may set too."""
-    passed_on = {name for names in experiment.functions.values() for name in names}
-    options = {
-        each.name: function
-        for function in functions
-        for each in inspect.signature(functions[function]).parameters.values()
-        if each.default is not each.empty and each.name not in passed_on
-    }
-    if name := min(options.keys() & named_parameters(experiment).keys(), default=None):
-        raise ValueError(
-            f"grid.{name}: {experiment.name} keeps this parameter to itself, "
-            f"so {options[name]} would never get it; rename the option"
-        )
-    return list(options)
+def _of_other_parts(name: str, models: ModelBuilder | None) -> str | None:
+    for key, slot in models.model.slots.items() if models else ():
+        if owners := [each for each, part in slot.built_in.items() if name in part.parameters]:
+            return f"no chosen part takes it; it is an option of {key}: {', '.join(owners)}"
+    return None

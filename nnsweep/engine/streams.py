@@ -4,7 +4,7 @@ Stored results depend on every detail here: a change needs a new store format.
 """
 
 import hashlib
-from functools import cached_property
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -33,15 +33,14 @@ def stream(purpose: str, seed: int, key: str, replica: int) -> np.random.Generat
     return np.random.Generator(np.random.PCG64(NamedSeed(name)))  # type: ignore[arg-type]
 
 
-class ReplicaAtPoint:
-    """The engine's side of `declarations.Replica`."""
+@dataclass(frozen=True)
+class DisorderSeed:
+    """The engine's side of `declarations.Seed`."""
 
-    def __init__(
-        self, seed: int, key: str, number: int, cache: dict[Any, Any], data: Any, functions: Any
-    ) -> None:
-        self._seed, self._key, self.number = seed, key, number
-        self.cache, self.data, self.functions = cache, data, functions
+    root: int
+    disorder: str
+    replica: int
 
-    @cached_property
-    def noise(self) -> np.random.Generator:
-        return stream("noise", self._seed, self._key, self.number)
+    def generator(self, purpose: str = "") -> np.random.Generator:
+        name = f"disorder for {purpose}:" if purpose else "disorder"
+        return stream(name, self.root, self.disorder, self.replica)

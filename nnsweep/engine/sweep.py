@@ -1,21 +1,21 @@
 """A sweep is an experiment × a grid × a number of replicas × a seed, checked as a whole."""
 
-import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
-from nnsweep.declarations import Experiment, Point, Scaling, Transition, Value
-from nnsweep.engine.data import contents, find_files, find_functions, with_paths
-from nnsweep.engine.grid import MAX_POINTS, Grid, describe
-from nnsweep.engine.identity import declarations_identity, identity
-from nnsweep.engine.signature import as_annotated, named_parameters, read_grid
+from nnsweep.declarations import Experiment, Point, Scaling, Study, Value
+from nnsweep.declarations.builder import ModelBuilder
+from nnsweep.declarations.values import is_named
+from nnsweep.engine.choices import Choices, choose_parts
+from nnsweep.engine.data import contents, find_files
+from nnsweep.engine.grid import MAX_POINTS, Grid, describe, point_key
+from nnsweep.engine.identity import identity
+from nnsweep.engine.signature import read_grid, shown_defaults
 
 MAX_RESULTS = 10**8
-USUAL_BUDGET = 100_000
-FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, by preference
 
 
 @dataclass(frozen=True)
@@ -31,24 +31,23 @@ class Precision:
 
 @dataclass(frozen=True)
 class Sweep:
-    declared: Experiment
     experiment: Experiment
-    """With the transition and the figures that suit this grid."""
     grid: Grid
     replicas: int
     seed: int
     generation: str
     """Sweeps of one generation share their results wherever their grids meet."""
-    declarations: str
-    """A hash of what decides the analysis and the figures."""
     files: Mapping[Value, Path]
-    """The files that parameters name."""
-    functions: Mapping[Value, Callable[..., Any]]
-    """The user's own functions that they name."""
+    """The files that the experiment's own parameters name."""
+    choices: Choices = field(compare=False)
+    models: ModelBuilder | None = field(compare=False)
     reference: str
     """What the experiment is called in a configuration; empty if it was given as a function."""
     folder: Path
     """Where that name and those files are looked for first."""
+    study: Study = field(default_factory=Study, compare=False)
+    study_name: str = ""
+    """That of a built-in study which was asked for, or a hash of the user's own."""
     precision: Precision | None = None
     wanted: list[int] | None = None
     """In a stage of a precision run: the number of replicas at each point."""
@@ -58,6 +57,37 @@ class Sweep:
     def size(self) -> int:
         """The number of results."""
         return sum(self.wanted) if self.wanted else self.grid.size * self.replicas
+
+    @property
+    def shown_grid(self) -> Grid:
+        """With the defaults that a dataset records."""
+        defaults = shown_defaults(self.models, self.grid) if self.models else {}
+        return Grid(self.grid.axes, defaults | self.grid.fixed)
+
+    @property
+    def papers(self) -> list[str]:
+        of_parts = (paper for part in self.choices.parts.values() for paper in part.papers)
+        return list(dict.fromkeys([*self.experiment.papers, *of_parts]))
+
+    def disorder(self, point: Point) -> str:
+        """The key of what `rng` depends on."""
+        if self.models:
+            return point_key(self.models.build(point).disorder)
+        names = self.experiment.disorder
+        return point_key(point if names is None else {name: point[name] for name in names})
+
+    def rank(self, point: Point) -> list[tuple[str, Value]]:
+        """Points of one disorder run in this order. Rising parameters let an experiment carry
+        over what it learnt at a smaller load.
+        """
+        return list(self.models.used(point).items()) if self.models else sorted(point.items())
+
+    def part_for(self, function: Callable[..., Any]) -> Grid:
+        """The part of the grid on which a declaration, such as the cost, depends."""
+        return self.grid if self.models else self.grid.named_by(function)
+
+    def call(self, function: Callable[..., Any], point: Point) -> Any:
+        return function(self.models.build(point)) if self.models else function(**point)
 
 
 def plan_sweep(
@@ -72,128 +102,78 @@ def plan_sweep(
     for name, number, least in (("replicas", replicas, 1), ("seed", seed, 0)):
         if not isinstance(number, Real) or number % 1 != 0 or number < least:
             raise ValueError(f"{name}: must be a whole number of at least {least}, not {number!r}")
-    grid, functions = find_functions(experiment, grid, folder)
-    checked = read_grid(experiment, grid, functions)
+    choices, models = Choices(), None
+    if experiment.model:
+        grid, choices = choose_parts(experiment.model, grid, folder)
+        models = ModelBuilder(experiment.model, choices.parts)
+    checked = read_grid(experiment, grid, models)
     if checked.size > MAX_POINTS or checked.size * replicas > MAX_RESULTS:
         raise ValueError(
             f"grid: {checked.size:,} points × {replicas:,} replicas is past the limit of "
             f"{MAX_POINTS:,} points and {MAX_RESULTS:,} results"
         )
     files = find_files(experiment, checked.values, folder)
-    checked = _filled(experiment, checked, files)
-    named = named_parameters(experiment)
-    required = [name for name, each in named.items() if each.default is each.empty]
-    for name in (*required, *(experiment.disorder or ())):
-        if name not in checked.values:
-            raise ValueError(f"grid.{name}: missing; {experiment.name} needs a value for it")
-    focused = experiment.focused(checked.values)
-    _check_points(focused, checked)
-    return Sweep(
-        experiment,
-        focused,
-        checked,
-        int(replicas),
-        int(seed),
-        identity(experiment, int(seed), contents(files), functions),
-        declarations_identity(experiment),
-        files,
-        functions,
-        reference,
-        folder,
-    )
-
-
-def plan_either(
-    experiment: Experiment,
-    grid: Mapping[str, Any],
-    replicas: int | None,
-    precision: float | None,
-    budget: int | None,
-    *rest: Any,
-) -> Sweep:
-    """By its number of replicas, or by its precision. `rest` is as for `plan_sweep`."""
-    if precision is not None and replicas is None:
-        return _plan_to_precision(experiment, grid, precision, budget, *rest)
-    if precision is not None:
-        raise ValueError("replicas: `precision` chooses them; set their limit with `budget`")
-    if replicas is None:
-        raise ValueError("replicas: missing; it is required, unless there is a `precision`")
-    if budget is not None:
-        raise ValueError("budget: it limits a run with `precision`, and there is none")
-    return plan_sweep(experiment, grid, replicas, *rest)
-
-
-def _plan_to_precision(
-    experiment: Experiment,
-    grid: Mapping[str, Any],
-    half_width: float,
-    budget: int | None,
-    *rest: Any,
-) -> Sweep:
-    """A sweep whose loads and replicas are yet to be chosen."""
-    budget = USUAL_BUDGET if budget is None else budget
-    if not isinstance(half_width, Real) or not 0 < half_width < math.inf:
-        raise ValueError(f"precision: must be a positive number, not {half_width!r}")
-    if not isinstance(budget, Real) or budget % 1 != 0 or budget < 100:
-        raise ValueError(f"budget: must be a whole number of at least 100, not {budget!r}")
-    usual = (experiment.transition or Transition()).control
-    bounded = usual in grid or (experiment.built_in and "p" in grid)
-    if not bounded and usual not in experiment.parameters:
-        raise ValueError(
-            f"precision: {experiment.name} has no {usual} to look for a transition along"
-        )
-    starts = [{}] if bounded else [{usual: [load, 2 * load]} for load in FIRST_LOADS]
-    plan = _first_that_can_run(experiment, [{**grid, **start} for start in starts], *rest)
-    transition = plan.experiment.transition or Transition()
-    values = plan.grid.axes.get(control := transition.control, [])
-    if len(values) < 2 or isinstance(values[0], str):
-        raise ValueError(
-            f"grid.{control}: `precision` looks for the transition along {control}; "
-            "leave it out or give two bounds, as in [1, 3]"
-        )
-    if transition.level:
-        raise ValueError(
-            "precision: this capacity comes from a mean, not from a fraction; give replicas"
-        )
-    (example,) = as_annotated([float(values[-1])], experiment, experiment.parameters.get(control))
-    goal = Precision(float(half_width), int(budget), control, bounded, isinstance(example, int))
-    return replace(plan, precision=goal)
-
-
-def _first_that_can_run(experiment: Experiment, grids: list[dict[str, Any]], *rest: Any) -> Sweep:
-    faults = []
-    for grid in grids:
-        try:
-            return plan_sweep(experiment, grid, 1, *rest)
-        except ValueError as fault:
-            faults.append(fault)
-    raise faults[0]
+    if models:
+        checked = _with_implied(checked, models, choices)
+    _check_names(experiment, checked, choices)
+    every_file = dict(files) | {name: path for (_, name), path in choices.files.items()}
+    generation = identity(experiment, int(seed), contents(every_file), choices.own)
+    size = checked, int(replicas), int(seed)
+    sweep = Sweep(experiment, *size, generation, files, choices, models, reference, folder)
+    _check_points(sweep)
+    return sweep
 
 
 def can_run(sweep: Sweep, point: Point) -> bool:
     """Whether a point off the sweep's grid would pass its checks."""
     try:
-        _check_points(sweep.experiment, _filled(sweep.experiment, Grid({}, point), sweep.files))
+        _check_points(replace(sweep, grid=Grid({}, point)))
     except ValueError:
         return False
     return True
 
 
-def _check_points(experiment: Experiment, grid: Grid) -> None:
-    check = experiment.check or (lambda: None)
-    for point in grid.named_by(check).points():
+def _check_names(experiment: Experiment, grid: Grid, choices: Choices) -> None:
+    owners = {experiment.name: (experiment.parameters, ())} | {
+        name: (part.parameters, getattr(part, "offered", ()))
+        for (_, name), part in choices.parts.items()
+    }
+    for owner, (parameters, offered) in owners.items():
+        required = [n for n, p in parameters.items() if p.default is p.empty and is_named(p)]
+        for name in (*required, *(experiment.disorder or ())):
+            if name not in grid.values:
+                hint = f", and can be given only {', '.join(offered)}" if offered else ""
+                raise ValueError(f"grid.{name}: missing; {owner} needs a value for it{hint}")
+    try:
+        if experiment.model:
+            experiment.model.check_names(grid.values)
+    except ValueError as error:
+        raise ValueError(f"grid.{error}") from None
+
+
+def _check_points(sweep: Sweep) -> None:
+    check = sweep.experiment.check
+    for point in sweep.part_for(check or (lambda: None)).points():
         try:
-            check(**point)
+            if sweep.models:
+                sweep.models.build(point).check()
+            if check:
+                sweep.call(check, point)
         except ValueError as error:
             raise ValueError(f"grid: at {describe(point)}: {error}") from None
 
 
-def _filled(experiment: Experiment, grid: Grid, files: Mapping[Value, Path]) -> Grid:
+def _with_implied(grid: Grid, models: ModelBuilder, choices: Choices) -> Grid:
     """With the parameters that follow from the files."""
-    if not experiment.fill:
-        return grid
+
+    def implied() -> Iterator[Point]:
+        for choice in choices.files:
+            for options in grid.only(choices.parts[choice].parameters).points():
+                part = models.configured(choice, dict(sorted(options.items())))
+                yield models.model.implied(part, grid.values)
+
     try:
-        first, *rest = (each for _, each in with_paths(experiment.fill, experiment, grid, files))
+        first, *rest = [each for each in implied() if each] or [{}]
     except ValueError as error:
         raise ValueError(f"grid: {error}") from error
     if others := [each for each in rest if each != first]:
@@ -201,4 +181,4 @@ def _filled(experiment: Experiment, grid: Grid, files: Mapping[Value, Path]) -> 
             f"grid: its files give {describe(first)} and {describe(others[0])}; sweep them apart"
         )
     derived = {name: each for name, each in first.items() if name not in grid.axes}
-    return Grid(grid.axes, derived | grid.fixed)
+    return replace(grid, fixed=derived | grid.fixed)

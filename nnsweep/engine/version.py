@@ -10,15 +10,13 @@ CLIENTS_OWN = (
     "api.py",
     "bundled",
     "cli.py",
-    "config.py",
     "figures",
     "pipeline",
-    "precision.py",
+    "studies",
 )
 
 CODE = digest(
     path
     for path in sorted(PACKAGE.rglob("*.py"))
     if path.relative_to(PACKAGE).parts[0] not in CLIENTS_OWN
-    and not path.stem.endswith(("_study", "costs"))
 )[:12]

@@ -5,12 +5,12 @@ from pathlib import Path
 
 from nnsweep.declarations import Experiment, Measurement
 from nnsweep.declarations.loading import look_up
-from nnsweep.experiments.annealing_study import ANNEALING
-from nnsweep.experiments.classification_study import CLASSIFICATION
-from nnsweep.experiments.encoder_study import ENCODER
-from nnsweep.experiments.retrieval_study import RETRIEVAL
-from nnsweep.experiments.solutions_study import SOLUTIONS
-from nnsweep.experiments.storage_study import STORAGE
+from nnsweep.experiments.annealing import ANNEALING
+from nnsweep.experiments.classification import CLASSIFICATION
+from nnsweep.experiments.encoder import ENCODER
+from nnsweep.experiments.retrieval import RETRIEVAL
+from nnsweep.experiments.solutions import SOLUTIONS
+from nnsweep.experiments.storage import STORAGE
 
 BUILT_IN = {
     each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)

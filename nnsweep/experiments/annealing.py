@@ -6,10 +6,10 @@ import numpy as np
 from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
-from nnsweep.declarations import Replica
+from nnsweep.declarations import Experiment, Replica
+from nnsweep.declarations.values import Positive
 from nnsweep.dynamics.annealing import anneal
 from nnsweep.dynamics.schedules import geometric_schedule, temperatures_of
-from nnsweep.experiments.parameters import Positive
 from nnsweep.kernels.bits import all_spins
 
 ENERGIES_AT_ONCE = 2**18
@@ -34,9 +34,7 @@ def annealing(
     """
     upper = np.triu(rng.normal(size=(N, N)), 1) / np.sqrt(N)
     J = upper + upper.T
-    if "ground" not in replica.cache:
-        replica.cache["ground"] = ground_energy(J)
-    ground = replica.cache["ground"]
+    ground = replica.shared(ground_energy, J)
     stages = cooling(schedule, sweeps, hot, cold)
     energies = anneal(J, schedule=stages, reads=reads, rng=replica.noise).energies
     return {
@@ -69,3 +67,19 @@ def ground_energy(J: NDArray) -> float:
     columns = np.c_[right, np.ones(len(right)), own[1]].T
     blocks = np.array_split(rows, min(len(left), 1 + len(left) * len(right) // ENERGIES_AT_ONCE))
     return -max(float((block @ columns).max()) for block in blocks)
+
+
+def check(schedule: str, hot: float, cold: float) -> None:
+    cooling(schedule, 1, hot, cold)
+
+
+ANNEALING = Experiment(
+    annealing,
+    disorder=("N",),
+    check=check,
+    cost=lambda N, sweeps, reads: 5e-4 + 1e-7 * sweeps * reads + 2.0 ** (N - 32),
+    papers=[
+        "Kirkpatrick, Gelatt and Vecchi, Science 220, 671 (1983)",
+        "Sherrington and Kirkpatrick, Phys. Rev. Lett. 35, 1792 (1975)",
+    ],
+)

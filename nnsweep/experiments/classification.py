@@ -1,10 +1,13 @@
 """One cross-validation of a Boltzmann machine, or of back-propagation, on a table."""
 
+import logging
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
 
+from nnsweep.boltzmann.machine import BoltzmannMachine
 from nnsweep.boltzmann.options import (
     CLASSIFIER_DECAY,
     CLASSIFIER_SCHEDULE,
@@ -17,10 +20,12 @@ from nnsweep.boltzmann.options import (
     Units,
     Update,
 )
-from nnsweep.declarations import Replica
+from nnsweep.declarations import Experiment, Replica, Seed
+from nnsweep.models.papers import ACKLEY
+from nnsweep.tables import NAMES
 
-if TYPE_CHECKING:  # how tables are read is part of the identity of the results
-    import nnsweep.tables.reading  # noqa: F401
+if TYPE_CHECKING:
+    from nnsweep.tables.table import Table
 
 MLP_EPOCHS = 1000  # at scikit-learn's 200 it has not converged on small tables
 
@@ -53,21 +58,54 @@ def classification(
     train_error  the share of the training rows that are misclassified
     test_error   the share of all rows that are misclassified while they are held out
     """
+    options: dict[str, Any] = dict(hidden=hidden, cycles=cycles)
+    if model != "mlp":  # which has no use for these, and is fitted once for all their values
+        options |= dict(links=links, statistics=statistics, update=update, initial=initial)
+        options |= dict(rate=rate, batch=batch, decay=decay, noise=noise)
+        options |= dict(schedule=schedule, samples=samples)
+    task = replica.data, folds, encoding, replica.seed
+    return replica.shared(_errors, model, options, *task)
+
+
+def _errors(
+    model: str, options: dict[str, Any], table: "Table", folds: int, encoding: Any, seed: Seed
+) -> dict[str, Any]:
     from sklearn.neural_network import MLPClassifier  # these are slow to import
 
     from nnsweep.boltzmann.classifier import BoltzmannClassifier
     from nnsweep.tables.folds import cross_validate, split
 
     if model == "mlp":
-        estimator = MLPClassifier([hidden] if hidden else [], max_iter=cycles or MLP_EPOCHS)
+        layers = [options["hidden"]] if options["hidden"] else []
+        estimator = MLPClassifier(layers, max_iter=options["cycles"] or MLP_EPOCHS)
     else:
-        estimator = BoltzmannClassifier(hidden, decay=decay).set_params(
-            **dict(links=links, statistics=statistics, update=update, initial=initial, rate=rate),
-            **dict(cycles=cycles, batch=batch, noise=noise, schedule=schedule, samples=samples),
+        estimator = BoltzmannClassifier(**options)
+    rng = seed.generator()
+    return cross_validate(estimator, split(table, folds, encoding, rng), rng)
+
+
+def check(model: str, hidden: int, links: Links, statistics: Statistics, schedule: str) -> None:
+    if model == "boltzmann":
+        BoltzmannMachine(
+            2, hidden, classes=True, links=links, statistics=statistics, schedule=schedule
         )
-    # The MLP has no use for most options, and is fitted once for all their values.
-    key = dataset, label, ignore, encoding, model, str(estimator.get_params())
-    if key not in replica.cache:
-        parts = split(replica.data, folds, encoding, rng)
-        replica.cache[key] = cross_validate(estimator, parts, rng)
-    return replica.cache[key]
+
+
+def load(dataset: str | Path, label: str | int, ignore: str | int) -> "Table":
+    from nnsweep.tables.reading import read_table  # slow to import
+
+    ignored = [name.strip() for name in str(ignore).split(",") if name.strip()]
+    table = read_table(dataset, None if label == "" else label, ignored)
+    if isinstance(dataset, Path):  # as a warning, so that it is also seen from Python
+        logging.getLogger("nnsweep").warning(table.describe())
+    return table
+
+
+CLASSIFICATION = Experiment(
+    classification,
+    disorder=("folds",),
+    check=check,
+    files={"dataset": NAMES},
+    load=load,
+    papers=[ACKLEY],
+)

@@ -9,8 +9,10 @@ from numpy.typing import NDArray
 
 from nnsweep.boltzmann.machine import PAPERS_SCHEDULE, BoltzmannMachine
 from nnsweep.boltzmann.options import Chance, Initial, Links, Rate, Statistics, Times, Update
+from nnsweep.declarations import Experiment
+from nnsweep.declarations.values import Count
 from nnsweep.dynamics.schedules import temperatures_of
-from nnsweep.experiments.parameters import Count
+from nnsweep.models.papers import ACKLEY
 
 TESTS = 10  # of each vector's completion
 
@@ -146,3 +148,16 @@ def _completion(machine: BoltzmannMachine, schedule: str) -> float:
     given = np.c_[np.eye(symbols), np.full((symbols, symbols), np.nan)]
     answers = np.array([machine.complete(given, reads=1, schedule=slower) for _ in range(TESTS)])
     return float(np.mean(((answers[..., symbols:] > 0.5) == np.eye(symbols)).all(axis=2)))
+
+
+def check(
+    visible: int, links: str, schedule: str, statistics: Statistics, hidden: int | None = None
+) -> None:
+    new_machine(visible, protocol(visible, hidden=hidden).hidden, links, schedule, statistics)
+
+
+def seconds(visible: int, max_cycles: int) -> float:
+    return min(max_cycles, 300 if visible <= 4 else math.inf) * (1e-4 + 1e-6 * visible**2)
+
+
+ENCODER = Experiment(encoder, check=check, cost=seconds, papers=[ACKLEY])

@@ -1,69 +1,30 @@
-"""A network of N neurons that learns p = αN random patterns, and recalls them from cues."""
+"""A network of N neurons that learns p = αN patterns, and recalls them from cues."""
 
-import math
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
-from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
-from nnsweep.declarations import Replica
-from nnsweep.dynamics.dense import MAX_DEGREE
-from nnsweep.dynamics.equilibrium import autocorrelation_time, is_stationary
+from nnsweep.declarations import Experiment, Replica, Seed
 from nnsweep.dynamics.network import Network
-from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Update
-from nnsweep.dynamics.spins import noisy_copies, random_packed_patterns
-from nnsweep.experiments.parameters import (
-    Bias,
-    Count,
-    NetworkRule,
-    Overlap,
-    Positive,
-    Size,
-    Temperature,
-    chosen_rule,
-    pattern_count,
-    rules_generator,
-)
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.models.dynamics import Run
+from nnsweep.models.links import Links
+from nnsweep.models.model import NetworkModel
+from nnsweep.models.observables import of_storage, overlap_with
+from nnsweep.models.papers import HOPFIELD
+from nnsweep.models.patterns import Patterns
+from nnsweep.models.rules.rule import Rule
 
-if TYPE_CHECKING:  # how files are read is part of the identity of the results
-    import nnsweep.experiments.own_patterns  # noqa: F401
 
-RECALLED = ("overlap", "first_step_overlap", "retrieved", "q", "settled", "autocorrelation")
-STABILITY_EDGES = np.arange(-20, 51) / 10
-STABILITIES_UP_TO = {"hebb": 10**7, "dense": 10**6}  # p·N; they cost p²N, far more than recall
-
-
-def retrieval(
-    rng: np.random.Generator,
-    N: Size,
-    alpha: Positive | None = None,
-    m: Bias = 0.0,
-    rule: NetworkRule = "hebb",
-    kappa: float = 0.0,
-    temperature: Temperature = 0.0,
-    cue: Overlap = 1.0,
-    update: Update = "parallel",
-    cues: Count = 16,
-    steps: Annotated[Size, Le(10**9)] | None = None,
-    threshold: Overlap = 0.8,
-    c: Positive = 10.0,
-    max_steps: Size | None = None,
-    stabilities: bool | Literal["auto"] = "auto",
-    p: Size | None = None,
-    degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] | None = None,
-    interaction: Literal["polynomial", "exponential"] | None = None,
-    patterns: str | None = None,
-    binarise: Literal["midpoint", "mean", "median"] | float | None = None,
-    *,
-    replica: Replica,
-    **own_options: Any,
-) -> dict[str, Any]:
-    """A network of N neurons learns p = αN patterns of bias m, and recalls them from cues.
+def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
+    """A network of N neurons learns p = αN patterns, and recalls them from cues.
 
     overlap             the final centred overlap; at T > 0 its mean over the second half
     first_step_overlap  the same after one sweep
+    overlap_by_step     with `trajectory: k`, the same for the cues and after each of k sweeps
     retrieved           the share of cues whose final overlap reaches threshold
     q                   the Edwards-Anderson parameter
     settled             the share of cues that reach a fixed point or a 2-cycle
@@ -72,107 +33,73 @@ def retrieval(
     stability           the least over patterns and neurons; NaN if a row is not separable
     stored              stability > kappa
     error_fraction      the share of stabilities at or below kappa
-    stability_density   their histogram, from −2 to 5 in steps of 0.1
+    stability_density   their histogram, in 70 bins from histogram_start to histogram_stop
+    stability_outside   the share of them that lies outside those bins
     symmetry            Σ J_ij J_ji / Σ J_ij²
     converged           neither learning nor, at T = 0, any cue met its step limit
-    example             with your own patterns: one as it is stored, cued and recalled
+    example             with patterns from a file: one as it is stored, cued and recalled
     """
-    p, cache, own = pattern_count(N, alpha, p), replica.cache, replica.data
-    chosen = chosen_rule(rule, replica)
-    its_noise: dict[str, Any] = rules_generator(chosen, rng)
-    if cache.get("p") != p:  # loads come in order, and networks are large
-        cache.clear()
-        drawn = random_packed_patterns(p, N, m, rng) if own is None else _some_of(own, p, rng)
-        cache.update(p=p, patterns=drawn, m=m if own is None else float(own.mean()))
-    m = cache["m"]
-    options = chosen.select(
-        kappa=kappa,
-        m=m,
-        c=c,
-        max_steps=max_steps,
-        degree=degree,
-        interaction=interaction,
-        **own_options,
+    p, seed, asked = model.pattern_count, replica.seed, model.observables
+    # Patterns and networks are large, and points that share them come in a row.
+    patterns, m = replica.shared(draw, model.patterns, p, model.N, seed, keep_all=False)
+    network = replica.shared(train, patterns, m, model.links, model.rule, seed, keep_all=False)
+    options = model.has_stabilities, asked.kappa, asked.histogram_start, asked.histogram_stop
+    stored = replica.shared(of_storage, network, *options)
+
+    targets = patterns.unpack(np.arange(model.update.cues or 1) % p)
+    overlaps = overlap_with(targets, m, network)
+    run = _recall(model, network, targets, overlaps, seed)
+    cues, states = (run.cues, run.states) if run else (targets, targets)
+
+    found = asked.of_recall(run, overlaps)
+    if shape := model.patterns.shape:
+        example = np.reshape([targets[0], cues[0], states[0]], (3, *shape[1:]))
+        found["example"] = ("stage", "row", "column"), example
+    settled = not run or bool(model.update.temperature or run.settled.all())
+    return model.observe.extend(
+        found | stored | {"converged": network.converged and settled},
+        network=lambda: replace(network, kappa=asked.kappa) if asked.kappa else network,
+        patterns=lambda: patterns.unpack().astype(float),
+        states=lambda: states[: model.update.cues].astype(float),
+        targets=lambda: targets[: model.update.cues].astype(float),
+        rng=lambda: seed.generator("observe"),
     )
-    if (key := (rule, *options.values())) not in cache:
-        cache[key] = chosen.train_network(cache["patterns"], **options | its_noise)
-    network = cache[key]
-
-    if stabilities == "auto":
-        stabilities = p * N <= STABILITIES_UP_TO.get(rule, math.inf)
-    if (key, kappa, stabilities) not in cache:
-        cache[key, kappa, stabilities] = _storage(network, kappa, bool(stabilities))
-
-    recalled: dict[str, Any] = dict.fromkeys(RECALLED, math.nan) | {"equilibrated": True}
-    targets = starts = ends = network.patterns.unpack(np.arange(cues or 1) % p)
-    if cues:
-        starts = noisy_copies(targets, round(N * (1 - cue) / 2), replica.noise)
-        run = dict(update=update, temperature=temperature, rng=replica.noise)
-        ends, found = _recall(network, starts, targets, m, threshold, steps, run)
-        recalled |= found
-    if own is not None:
-        example = np.reshape([targets[0], starts[0], ends[0]], (3, *own.shape[1:]))
-        recalled["example"] = ("stage", "row", "column"), example
-    settled = bool(temperature) or not cues or recalled["settled"] == 1
-    return recalled | cache[key, kappa, stabilities] | {"converged": network.converged and settled}
 
 
-def _some_of(patterns: NDArray[np.int8], p: int, rng: np.random.Generator) -> PackedSpins:
-    """A random subset, of which a smaller one is the start."""
-    return PackedSpins.of(patterns[rng.permutation(len(patterns))[:p]].reshape(p, -1))
+def draw(source: Patterns, p: int, N: int, seed: Seed) -> tuple[PackedSpins, float]:
+    """The patterns and their bias."""
+    patterns = source.draw(seed.generator(), p, N)
+    return patterns, source.bias(patterns)
+
+
+def train(patterns: PackedSpins, m: float, links: Links, rule: Rule, seed: Seed) -> Network:
+    return links.train(rule.for_bias(lambda: m), patterns, **rule.generator(seed))
 
 
 def _recall(
+    model: NetworkModel,
     network: Network,
-    starts: NDArray[np.int8],
     targets: NDArray[np.int8],
-    m: float,
-    threshold: float,
-    steps: int | None,
-    run: dict[str, Any],
-) -> tuple[NDArray[np.int8], dict[str, Any]]:
-    # Centred, because under bias the plain overlap would score the all-plus state as a memory.
-    centred = targets - m
-    full = np.vecdot(centred, targets)
-
-    def overlaps(states: NDArray) -> NDArray[np.float64]:
-        return np.vecdot(centred, states) / full
-
-    first = network.recall(starts, steps=1, **run)
-    if run["temperature"]:
-        steps = steps or THERMAL_STEPS
-        window = steps // 4
-        warm = network.recall(first.states, steps=steps - 1 - 2 * window, **run)
-        series: list[NDArray] = []
-        watched: dict[str, Any] = run | {"watch": lambda states: series.append(overlaps(states))}
-        early = network.recall(warm.states, steps=window, **watched)
-        last = network.recall(early.states, steps=window, **watched)
-        tau = autocorrelation_time(np.array(series))
-        trust = {"autocorrelation": tau, "equilibrated": is_stationary(np.array(series), tau)}
-        # Two windows: the square of one would hold its own thermal noise, of order 1/window.
-        overlap = overlaps(early.magnetisation + last.magnetisation) / 2
-        q = np.mean(early.magnetisation * last.magnetisation, dtype=float)
-    else:
-        more = (steps or STEPS_TO_SETTLE) - 1
-        last = network.recall(first.states, steps=more, **run) if more else first
-        overlap, q = overlaps(last.states), np.mean(last.magnetisation**2, dtype=float)
-        trust = {}
-    return last.states, trust | {
-        "overlap": overlap.mean(),
-        "first_step_overlap": overlaps(first.states).mean(),
-        "retrieved": np.mean(overlaps(last.states) >= threshold - 1e-12),
-        "q": q,
-        "settled": np.mean(last.period > 0),
-    }
+    overlaps: Callable[[NDArray], NDArray],
+    seed: Seed,
+) -> Run | None:
+    """All rules meet the same cues and the same noise, and what is measured changes neither."""
+    dynamics, traced = model.update, model.observables.trajectory
+    if not dynamics.cues:
+        return None
+    noise = f"recall {model.pattern_count} {float(dynamics.cue)} {float(dynamics.temperature)}"
+    run = dynamics.run(network, targets, overlaps, seed.generator(noise), traced)
+    if traced and traced > dynamics.sweeps:
+        longer = dynamics.with_options({"steps": traced})
+        again = longer.run(network, targets, overlaps, seed.generator(noise), traced)
+        return replace(run, trajectory=again.trajectory)
+    return run
 
 
-def _storage(network: Network, kappa: float, wanted: bool) -> dict[str, Any]:
-    density = np.full(len(STABILITY_EDGES) - 1, np.nan, np.float32)
-    found: dict[str, Any] = dict.fromkeys(["stability", "stored", "error_fraction"], math.nan)
-    if wanted:
-        Delta, stability = network.stabilities, network.stability
-        density[:] = np.histogram(Delta, STABILITY_EDGES)[0] / Delta.size / np.diff(STABILITY_EDGES)
-        found.update(
-            stability=stability, stored=stability > kappa, error_fraction=np.mean(Delta <= kappa)
-        )
-    return found | {"stability_density": density, "symmetry": network.symmetry}
+RETRIEVAL = Experiment(
+    retrieval,
+    NetworkModel,
+    cost=lambda model: model.seconds(),
+    memory=lambda model: model.bytes(),
+    papers=[HOPFIELD],
+)

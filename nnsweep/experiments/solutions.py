@@ -1,31 +1,31 @@
-"""The number of couplings J = ±1 that store p = αN random associations."""
+"""The number of couplings J = ±1 that store p = αN associations."""
 
 import math
 from typing import Any
 
-import numpy as np
-
-from nnsweep.dynamics.spins import Distribution, random_associations
-from nnsweep.experiments.parameters import Bias, Positive, Size, pattern_count
+from nnsweep.declarations import Experiment, Replica
+from nnsweep.models.model import Model
 from nnsweep.models.neuron import signed
-from nnsweep.models.rules.binary.counting import count
+from nnsweep.models.papers import KRAUTH_MEZARD_1989
+from nnsweep.models.rules.binary.counting import check_countable, count
 
 
-def solutions(
-    rng: np.random.Generator,
-    N: Size,
-    alpha: Positive | None = None,
-    m: Bias = 0.0,
-    kappa: float = 0.0,
-    distribution: Distribution = "binary",
-    p: Size | None = None,
-) -> dict[str, Any]:
-    """All 2^N couplings J = ±1 are tried on p = αN random associations of bias m.
+def solutions(model: Model, replica: Replica) -> dict[str, Any]:
+    """All 2^N couplings J = ±1 are tried on p = αN associations.
 
     count    how many have a stability above kappa
     entropy  (1/N) ln count; 0 where there is none, as where there is one
     stored   count > 0
     """
-    p = pattern_count(N, alpha, p)
-    found = count(signed(*random_associations(p, N, m, distribution, rng)), kappa)
-    return {"count": found, "entropy": math.log(max(found, 1)) / N, "stored": found > 0}
+    task = model.patterns.associations(replica.seed.generator(), model.pattern_count, model.N)
+    found = count(signed(*task), model.observables.kappa)
+    return {"count": found, "entropy": math.log(max(found, 1)) / model.N, "stored": found > 0}
+
+
+SOLUTIONS = Experiment(
+    solutions,
+    Model,
+    check=lambda model: check_countable(model.pattern_count, model.N),
+    cost=lambda model: 3e-4 + 2.0 ** (model.N - 33),
+    papers=[KRAUTH_MEZARD_1989],
+)

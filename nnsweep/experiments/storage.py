@@ -1,44 +1,20 @@
-"""One neuron that must store p = αN random associations."""
+"""One neuron that must store p = αN associations."""
 
 import math
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.declarations import Replica
-from nnsweep.dynamics.spins import DECIMALS, Distribution, random_associations
-from nnsweep.experiments.parameters import (
-    Bias,
-    NeuronRule,
-    Positive,
-    Size,
-    chosen_rule,
-    pattern_count,
-    rules_generator,
-)
-
-INSEPARABLE = dict(
-    stability=math.nan, stored=False, converged=True, error_fraction=math.nan, steps=math.nan
-)
+from nnsweep.declarations import Experiment, Replica, Seed
+from nnsweep.models.model import NeuronModel
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.observables import Observer
+from nnsweep.models.patterns import Patterns
+from nnsweep.models.rules.rule import Rule
 
 
-def storage(
-    rng: np.random.Generator,
-    N: Size,
-    alpha: Positive | None = None,
-    m: Bias = 0.0,
-    kappa: float = 0.0,
-    rule: NeuronRule = "optimal",
-    distribution: Distribution = "binary",
-    c: Positive = 10.0,
-    max_steps: Size | None = None,
-    p: Size | None = None,
-    *,
-    replica: Replica,
-    **own_options: Any,
-) -> dict[str, Any]:
-    """One neuron with N inputs learns p = αN random associations of bias m.
+def storage(model: NeuronModel, replica: Replica) -> dict[str, Any]:
+    """One neuron with N inputs learns p = αN associations.
 
     stability       the least output·(J·input)/‖J‖; NaN if the set is proved not separable
     stored          stability > kappa
@@ -46,38 +22,54 @@ def storage(
     error_fraction  the share of patterns at or below kappa; NaN if proved not separable
     steps           the learning time; NaN if proved not separable
     """
-    p, cache = pattern_count(N, alpha, p), replica.cache
-    if p >= cache.get(("inseparable from", rule), math.inf):  # it contains the smaller set
-        return INSEPARABLE
-    chosen = chosen_rule(rule, replica)
-    options = chosen.select(kappa=kappa, m=m, c=c, max_steps=max_steps, **own_options)
-    if (key := (rule, p, *options.values())) not in cache:
-        if not chosen.neuron:
-            raise ValueError(f"{rule} trains a network; a neuron's rule takes (inputs, outputs)")
-        options |= rules_generator(chosen, rng)
-        neuron = chosen.neuron(*_associations(rng, p, N, m, distribution, cache), **options)
-        if neuron.inseparable:
-            cache["inseparable from", rule] = p
-            return INSEPARABLE
-        cache[key] = np.sort(neuron.stabilities.round(DECIMALS)), neuron.converged, neuron.steps
-
-    stabilities, converged, steps = cache[key]
-    errors = int(stabilities.searchsorted(kappa, side="right"))
-    return dict(
-        stability=stabilities[0],
-        stored=errors == 0,
-        converged=converged,
-        error_fraction=errors / p,
-        steps=float(steps),
+    p, seed = model.pattern_count, replica.seed
+    sets = replica.shared(Associations, model.patterns, model.N, seed)
+    if sets.known_inseparable(model.rule, p) and type(model.observe) is Observer:
+        return model.observables.of(None)
+    neuron = replica.shared(sets.train, model.rule, p, keep_all=False)
+    return model.observe.extend(
+        model.observables.of(neuron),
+        neuron=lambda: neuron,
+        patterns=lambda: sets.first(p)[0].astype(float),
+        outputs=lambda: sets.first(p)[1].astype(float),
+        rng=lambda: seed.generator("observe"),
     )
 
 
-def _associations(
-    rng: np.random.Generator, p: int, N: int, m: float, distribution: Distribution, cache: dict
-) -> tuple[NDArray, NDArray]:
-    """The first p of this replica's associations, drawn ahead for the larger loads."""
-    if "drawn" not in cache or p > len(cache["drawn"][1]):
-        ahead = 2 if "drawn" in cache else 1
-        cache["drawn"] = random_associations(ahead * p, N, m, distribution, rng)
-    inputs, outputs = cache["drawn"]
-    return inputs[:p], outputs[:p]
+class Associations:
+    """One replica's sets at all loads.
+
+    Where each set is the start of the larger ones, they are drawn ahead, and a proof that one is
+    not separable holds for those too.
+    """
+
+    def __init__(self, patterns: Patterns, N: int, seed: Seed) -> None:
+        self._patterns, self._N, self._seed = patterns, N, seed
+        self._count, self._inseparable_from = 0, dict[Rule, float]()
+
+    def first(self, p: int) -> tuple[NDArray, NDArray]:
+        nested = self._patterns.independent
+        if p > self._count or (p < self._count and not nested):
+            self._count = 2 * p if nested and self._count else p
+            self._drawn = self._patterns.associations(self._seed.generator(), self._count, self._N)
+        inputs, outputs = self._drawn
+        return inputs[:p], outputs[:p]
+
+    def train(self, rule: Rule, p: int) -> Neuron:
+        inputs, outputs = self.first(p)
+        informed = rule.for_bias(lambda: self._patterns.bias(inputs))
+        neuron = informed.train_neuron(inputs, outputs, **rule.generator(self._seed))
+        if neuron.inseparable and self._patterns.independent:
+            self._inseparable_from[rule] = p
+        return neuron
+
+    def known_inseparable(self, rule: Rule, p: int) -> bool:
+        return p >= self._inseparable_from.get(rule, math.inf)
+
+
+STORAGE = Experiment(
+    storage,
+    NeuronModel,
+    cost=lambda model: model.seconds(),
+    memory=lambda model: model.bytes(),
+)

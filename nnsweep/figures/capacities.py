@@ -30,7 +30,7 @@ def draw_capacity_curves(drawing: CapacityCurves, findings: Findings) -> Figure 
             marks.points(
                 axes, at, curve, transition.name, linestyle="none" if line else ":", **look
             )
-    labels = (style.label(name, findings.experiment) for name in (x, transition.name))
+    labels = (style.label(name, findings.study) for name in (x, transition.name))
     return style.finish(figure, *labels)
 
 
@@ -40,13 +40,11 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
         return None
     name, size, exponent = transition.name, transition.size, transition.exponent
     if drawing.of_mean:
-        name, experiment = transition.observable, findings.experiment
+        name, study = transition.observable, findings.study
         table = means_at(
-            findings.replicas[transition.control].values, findings.replicas, experiment, transition
+            findings.replicas[transition.control].values, findings.replicas, study, transition
         )
-        predicted = layout.evaluate(
-            experiment.theory[name], {str(x): table[x] for x in table.coords}
-        )
+        predicted = layout.evaluate(study.theory[name], {str(x): table[x] for x in table.coords})
         table = slices.without_repeats(
             table.assign({f"{name}_theory": predicted.broadcast_like(table)}), name, size
         )
@@ -68,5 +66,5 @@ def draw_extrapolation(drawing: Extrapolation, findings: Findings) -> Figure | N
                 star: dict = {"markersize": 8, "markeredgecolor": "k", "markeredgewidth": 0.5}
                 axes.plot(0, predicted, "*", color=look["color"], **star)
                 axes.plot([], [], "k*", markersize=8, label="theory")
-    y_label = style.label(f"{name}_mean" if drawing.of_mean else name, findings.experiment)
+    y_label = style.label(f"{name}_mean" if drawing.of_mean else name, findings.study)
     return style.finish(figure, style.power(size, exponent), y_label)

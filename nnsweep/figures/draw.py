@@ -1,4 +1,4 @@
-"""Drawing. An experiment's declarations say what is drawn; nothing here knows the physics."""
+"""Drawing. A study says what is drawn; nothing here knows the physics."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -29,11 +29,15 @@ PAINTERS: dict[type, Callable[[Any, Findings], Figure | None]] = {
 
 def draw(findings: Findings, only: str | None = None) -> Iterator[tuple[Drawing, Figure]]:
     """The declared figures that suit the sweep or, if none does, one for each observable."""
-    drawn = False
-    for found in _painted(findings.experiment.figures, findings, only):
-        drawn = True
-        yield found
-    rest: list[Drawing] = [] if drawn else [*_one_per_observable(findings)]
+    drawn = set()
+    for drawing, figure in _painted(findings.study.figures, findings, only):
+        drawn.add(drawing.name)
+        yield drawing, figure
+    # No study knows of the observables that a user's function adds to a built-in experiment.
+    covered = {*(findings.study.covers or layout.observables(findings.replicas)), *drawn}
+    rest: list[Drawing] = [
+        each for each in _one_per_observable(findings) if not drawn or each.y not in covered
+    ]
     yield from _painted([*rest, kinds.ScalingPanels()], findings, only)
 
 

@@ -27,7 +27,7 @@ def draw_images(drawing: Images, findings: Findings) -> Figure | None:
             style.setting({name: grid[name][k]}) for name, k in zip(grid, place[1:], strict=True)
         )
         panels[0, column].set_title("\n".join(settings), fontsize=8)
-        for row, picture in enumerate(pictures.values[place]):
+        for row, picture in enumerate(pictures[place].values):
             panels[row, column].imshow(
                 picture,
                 cmap="gray",

@@ -1,4 +1,4 @@
-"""The kinds of figure that an experiment can declare. `nnsweep.figures` draws them.
+"""The kinds of figure that a study can ask for. `draw` draws them.
 
 `series` names the parameter that gets a curve for each of its values. Given several, it is the
 first that the sweep varies. Every other axis gets a panel for each value.
@@ -8,8 +8,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-Formula = Callable[..., float]
-"""A function of the parameters that it names; NaN where it does not apply."""
+from nnsweep.declarations import Formula
+
 Series = str | Sequence[str]
 
 
@@ -81,8 +81,11 @@ class Histogram:
 
     name: str
     observable: str
+    outside: str
+    """The observable that holds the share outside them."""
     x: str
-    edges: Sequence[float]
+    edges: Callable[..., Any]
+    """A function of the parameters that it names."""
     series: Series
     density: Formula
     peak: Formula

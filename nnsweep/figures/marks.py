@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.figures.kinds import Formula, Guide
+from nnsweep.declarations import Formula
+from nnsweep.figures.kinds import Guide
 from nnsweep.figures.style import plain
 
 LINE_POINTS = 120

@@ -39,7 +39,7 @@ def draw_phase_diagram(drawing: PhaseDiagram, findings: Findings) -> Figure | No
     figure, panels = style.panels(slices.coordinates(replicas, x))
     for point, axes in panels:
         panel, measured = replicas.sel(point), capacity.sel(point)
-        loads = layout.realised(panel, findings.experiment)[x]
+        loads = layout.realised(panel, findings.study)[x]
         above = (panel[drawing.observable] > thresholds).sum("replica")
         _shade(axes, loads, thresholds, above / layout.computed(panel).sum("replica"))
         if transition.theory:
@@ -62,7 +62,7 @@ def draw_map(drawing: Map, findings: Findings) -> Figure | None:
     figure, panels = style.panels(slices.coordinates(data, x, y))
     for point, axes in panels:
         panel = data.sel(point)
-        real = layout.realised(panel, findings.experiment)
+        real = layout.realised(panel, findings.study)
         _shade(axes, real[x], real[y], panel[drawing.observable])
         marks.unsettled(axes, real[x].values, real[y].values[:, None], panel.transpose(y, x, ...))
         # The outer cells reach half a step beyond the grid, but not across zero.
@@ -70,13 +70,15 @@ def draw_map(drawing: Map, findings: Findings) -> Figure | None:
         left, bottom = (
             max(end, min(0, data[name].min().item())) for end, name in ((left, x), (bottom, y))
         )
+        divided = False
         for line, dashes in zip(drawing.lines, ("-", "--", "-.", ":"), strict=False):
-            fine, places = marks.prediction(line.formula, panel, y, [bottom, top])
-            places = np.where(places > 0, places, np.nan)
-            axes.plot(places, fine, color="black", linestyle=dashes, label=line.label)
+            fine, places = marks.prediction(line.formula, panel.isel({x: 0}), y, [bottom, top])
+            if not np.isnan(places).all():
+                places, divided = np.where(places > 0, places, np.nan), True
+                axes.plot(places, fine, color="black", linestyle=dashes, label=line.label)
         axes.set(xlim=(left, right), ylim=(bottom, top))
         for name, across, up in drawing.phases:
-            if left < across < right and bottom < up < top:
+            if divided and left < across < right and bottom < up < top:
                 axes.text(across, up, name, ha="center", va="center", fontsize=9, clip_on=True)
     return _finish(figure, findings, data, x, y, drawing.observable)
 
@@ -92,8 +94,8 @@ def _size(findings: Findings) -> str:
 
 
 def _finish(figure: Figure, findings: Findings, data: Any, x: str, y: str, shaded: str) -> Figure:
-    title, size = style.label(shaded, findings.experiment), _size(findings)
+    title, size = style.label(shaded, findings.study), _size(findings)
     if size in data.coords:
         title += ", " + style.setting({size: data[size].item()})
     figure.colorbar(figure.axes[0].collections[0], ax=figure.axes, label=title, pad=0.02)
-    return style.finish(figure, *(style.label(name, findings.experiment) for name in (x, y)))
+    return style.finish(figure, *(style.label(name, findings.study) for name in (x, y)))

@@ -20,12 +20,12 @@ def draw_scaling(_drawing: ScalingPanels, findings: Findings) -> Figure | None:
     others = slices.coordinates(table, size)
     places = list(np.ndindex(*map(len, others.values())))
     figure, rows = style.rows_of_three(min(len(places), MAX_ROWS))
-    x_label, y_label = (style.label(name, findings.experiment) for name in (x, y))
+    x_label, y_label = (style.label(name, findings.study) for name in (x, y))
     for place, (raw, line, scaled) in zip(places, rows, strict=False):
         point = {name: values[k] for (name, values), k in zip(others.items(), place, strict=True)}
         found = table.sel(point)
         for curve, look in slices.series(findings.summary.sel(point).sortby([x, size]), size):
-            at = layout.realised(curve, findings.experiment)[x].values
+            at = layout.realised(curve, findings.study)[x].values
             marks.points(raw, at, curve, y, linestyle=":", **look)
             shrink = curve[size].item() ** (1 / found["nu"].item())
             marks.points(scaled, (at - found["critical"].item()) * shrink, curve, y, **look)

@@ -45,7 +45,7 @@ def series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dic
 
 def restricted(data: xr.Dataset, only: Mapping[str, Sequence[Any]]) -> xr.Dataset | None:
     for name, values in only.items():
-        kept = data[name].isin(values)
+        kept = data[name].isin(values) if name in data.coords else xr.DataArray(False)
         if not kept.any():
             return None
         data = data.isel({name: kept.values}, missing_dims="ignore")

@@ -13,7 +13,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from nnsweep.declarations import Experiment
+from nnsweep.declarations import Study
 
 STYLE: Any = {
     "font.family": "STIXGeneral",
@@ -59,8 +59,8 @@ def symbol(name: str) -> str:
         return plain(name.replace("_", " "))
 
 
-def label(name: str, experiment: Experiment) -> str:
-    return experiment.labels.get(name) or symbol(name)
+def label(name: str, study: Study) -> str:
+    return study.labels.get(name) or symbol(name)
 
 
 def setting(point: Mapping[str, Any]) -> str:

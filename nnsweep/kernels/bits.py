@@ -9,7 +9,7 @@ from nnsweep.kernels.jit import inner, kernel, popcount
 from nnsweep.kernels.lanes import bits_of, load, store
 
 
-@dataclass
+@dataclass(frozen=True, eq=False)
 class PackedSpins:
     """Rows of N spins. Bit j of word k is set if spin 64k + j is +1; bits past N are clear."""
 

@@ -11,12 +11,13 @@ from nnsweep.dynamics.network import one_step_radius
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import dot
 
-STEPS_PER_PATTERN = 2000  # the default limit of iterative rules
 
-
-@dataclass  # a frozen one takes as long to build as a small neuron does to train
+@dataclass(frozen=True, eq=False)
 class Neuron:
-    """A trained neuron. Pattern μ has the stability Δ = output·(J·input)/√N."""
+    """A trained neuron. Pattern μ has the stability Δ = output·(J·input)/√N.
+
+    Its arrays are read-only.
+    """
 
     couplings: NDArray[np.float64]
     """J, shape (N,), with ‖J‖² = N, or |J| ≤ 1 under `max_norm`; zero if proved not separable."""
@@ -30,6 +31,11 @@ class Neuron:
     """Weights u ≥ 0 that sum to 1, shape (p,), from the rules for which J ∝ Σ u·output·input."""
     ceiling: float = math.inf
     """No couplings have a greater stability: ‖Σ u·output·input‖, or for `binary` among J = ±1."""
+
+    def __post_init__(self) -> None:
+        for values in (self.couplings, self.stabilities, self.embedding):
+            if values is not None:
+                values.setflags(write=False)
 
     @classmethod
     def along(cls, J: NDArray, fields: NDArray) -> "Neuron":
@@ -70,7 +76,10 @@ class Neuron:
     @property
     def radius(self) -> float:
         """The output stays right if fewer than this many ±1 inputs are wrong."""
-        return one_step_radius(self.couplings, self.stabilities * math.sqrt(len(self.couplings)))
+        if self.inseparable:
+            return 0.0
+        least_field = self.stability * math.sqrt(len(self.couplings))
+        return one_step_radius(np.abs(self.couplings).max(), least_field)
 
 
 def signed(inputs: NDArray, outputs: NDArray[np.int8]) -> NDArray:

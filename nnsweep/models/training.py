@@ -1,114 +1,139 @@
-"""Learning: from the patterns that must be stored to couplings."""
+"""Learning on arrays: from the patterns that must be stored to couplings."""
 
-import math
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
+from nnsweep.declarations.values import convert
 from nnsweep.dynamics.network import Network
-from nnsweep.dynamics.spins import INT8, are_spins, as_spins
+from nnsweep.dynamics.spins import as_associations, as_patterns
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.observables import Observables
 from nnsweep.models.rules.binary.counting import check_countable, count
-from nnsweep.models.rules.options import check_size, checked_options
-from nnsweep.models.rules.own import own_rule
-from nnsweep.models.rules.table import NEURON_RULES, RULES, Rule
+from nnsweep.models.rules.own import OwnRule
+from nnsweep.models.rules.rule import Rule
+from nnsweep.models.rules.table import NETWORK_DEFAULT, NEURON_DEFAULT, RULES
 
-MAX_SCALE = 1e100  # of inputs, whose squares must stay in range
+KAPPA = Observables().parameters["kappa"]
 
 
 def train_neuron(
-    inputs: ArrayLike, outputs: ArrayLike, rule: str | Callable = "optimal", **options: Any
+    inputs: ArrayLike, outputs: ArrayLike, rule: str | Callable = NEURON_DEFAULT, **options: Any
 ) -> Neuron:
     """Find couplings J with sign(J·input) = output for each of p associations.
 
-    `inputs` has shape (p, N) and holds ±1 spins or real numbers; `outputs` holds p spins.
     There is no threshold: to learn one, add an input that is always 1.
 
-    The options are `kappa`, the target stability; `max_steps` for iterative rules; `c` for
-    minover; and `m` for centered_hebb. `rule` may also be your own function; see docs/extending.md.
+    Parameters
+    ----------
+    inputs : array of shape (p, N)
+        ±1 spins or real numbers.
+    outputs : array of p spins
+    rule : str or callable
+        A built-in rule's name, or your own function `f(inputs, outputs)` that returns J.
+    **options
+        The rule's own, which `nnsweep list` shows. Every rule accepts the target stability `kappa`,
+        and one that draws random numbers takes a seed or a generator as `rng`.
+
+    Returns
+    -------
+    Neuron
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.train_neuron([[1, 1, -1, 1], [1, -1, 1, 1]], [1, -1]).couplings.round(2).tolist()
+    [0.0, 1.41, -1.41, 0.0]
     """
-    chosen, rule, options = _chosen(rule, options)
-    if not chosen.neuron:
-        raise ValueError(
-            f"{rule} trains whole networks; for a neuron use {', '.join(NEURON_RULES)}"
-        )
-    inputs, outputs = _as_associations(inputs, outputs)
-    check_size(rule, len(inputs), inputs.shape[1], network=False)
-    return chosen.neuron(inputs, outputs, **options)
+    chosen, kappa, generator = _configured(rule, options)
+    inputs, outputs = as_associations(inputs, outputs)
+    chosen.check(*inputs.shape, kappa, network=False)  # type: ignore[call-arg, misc]
+    return chosen.train_neuron(inputs, outputs, **generator)
 
 
 def train_network(
-    patterns: ArrayLike | PackedSpins, rule: str | Callable = "hebb", **options: Any
+    patterns: ArrayLike | PackedSpins, rule: str | Callable = NETWORK_DEFAULT, **options: Any
 ) -> Network:
-    """Find couplings, with J_ii = 0, that make ±1 patterns of shape (p, N) fixed points.
+    """Find couplings, with J_ii = 0, that make the patterns fixed points.
 
-    The options are those of `train_neuron`.
+    Parameters
+    ----------
+    patterns : array of ±1, shape (p, N)
+    rule : str or callable
+        A built-in rule's name, or your own function `f(patterns)` or `f(inputs, outputs)`.
+    **options
+        As for `train_neuron`.
+
+    Returns
+    -------
+    Network
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.train_network(nn.random_patterns(3, 100, rng=0)).stability > 0
+    True
     """
-    chosen, rule, taken = _chosen(rule, options)
-    if not isinstance(patterns, PackedSpins):
-        spins = as_spins(patterns, "patterns")
-        if spins.ndim != 2:
-            raise ValueError(f"patterns must have shape (p, N), not {spins.shape}")
-        patterns = PackedSpins.of(spins)
-    check_size(rule, len(patterns), patterns.N, network=True)
-    network = chosen.train_network(patterns, **taken)
-    network.kappa = float(options.get("kappa") or 0.0)
-    return network
+    chosen, kappa, generator = _configured(rule, options)
+    packed = as_patterns(patterns)
+    chosen.check(len(packed), packed.N, kappa, network=True)
+    network = chosen.train_network(packed, **generator)
+    return replace(network, kappa=kappa) if kappa else network
 
 
 def count_solutions(inputs: ArrayLike, outputs: ArrayLike, kappa: float = 0.0) -> int:
-    """How many of the 2^N couplings J = ±1 store the associations with stability above κ.
+    """Count the couplings J = ±1 that store the associations with a stability above κ.
 
-    The arguments are those of `train_neuron`. N may be up to 40.
+    Parameters
+    ----------
+    inputs, outputs : arrays
+        As for `train_neuron`. N may be up to 40.
+    kappa : float
+
+    Returns
+    -------
+    int
+        How many of the 2^N there are.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.count_solutions([[1, 1, -1]], [1])
+    4
     """
-    kappa = checked_options("binary", {"kappa": kappa}).get("kappa", 0.0)
-    inputs, outputs = _as_associations(inputs, outputs)
+    inputs, outputs = as_associations(inputs, outputs)
     check_countable(*inputs.shape)
-    return count(signed(inputs, outputs), kappa)
+    return count(signed(inputs, outputs), _checked(kappa, KAPPA))
 
 
-def _chosen(rule: str | Callable, options: dict[str, Any]) -> tuple[Rule, str, dict[str, Any]]:
-    """The rule, its name, and its options. Any rule may be given κ, but not all use it."""
-    if isinstance(rule, str):
-        options = checked_options(rule, options)
-        if "kappa" not in RULES[rule].options:
-            options.pop("kappa", None)
-        return RULES[rule], rule, options
-    chosen = own_rule(rule)
-    if strays := set(options) - {"kappa", *chosen.options}:
-        raise ValueError(f"your rule has no option {strays.pop()!r}")
-    if "rng" in chosen.options:
-        options["rng"] = np.random.default_rng(options.get("rng"))
-    return chosen, "your rule", chosen.select(**options)
+def _configured(rule: str | Callable, options: dict[str, Any]) -> tuple[Rule, float, dict]:
+    """The rule with its options, the target κ, and the generator if the rule takes one."""
+    if isinstance(rule, str) and rule not in RULES:
+        raise ValueError(f"there is no rule {rule!r}; the rules are {', '.join(RULES)}")
+    chosen = RULES[rule] if isinstance(rule, str) else OwnRule(source=rule)
+    generator = {}
+    if chosen.is_random:
+        generator["rng"] = np.random.default_rng(options.pop("rng", None))
+    taken, parameters = {}, chosen.parameters
+    for name, value in options.items():
+        if name in parameters:
+            taken[name] = _checked(value, parameters[name])
+        elif chosen.takes_any:
+            taken[name] = value
+        elif name != "kappa":
+            allowed = ", ".join(dict.fromkeys(["kappa", *parameters]))
+            raise ValueError(f"{chosen.name} has no option {name!r}; it takes {allowed}")
+    taken = {name: value for name, value in taken.items() if value is not None}
+    kappa = _checked(options["kappa"], KAPPA) if options.get("kappa") else 0.0
+    return chosen.with_options(taken), kappa, generator
 
 
-def _as_associations(inputs: ArrayLike, outputs: ArrayLike) -> tuple[NDArray, NDArray[np.int8]]:
-    inputs, outputs = _as_inputs(inputs), as_spins(outputs, "outputs")
-    if outputs.shape != inputs.shape[:1]:
-        raise ValueError(
-            f"outputs must have shape ({len(inputs)},), one for each row of inputs, "
-            f"not {outputs.shape}"
-        )
-    return inputs, outputs
-
-
-def _as_inputs(values: ArrayLike) -> NDArray:
-    inputs = np.asarray(values)
-    if inputs.ndim != 2 or inputs.size == 0:
-        raise ValueError(f"inputs must have shape (p, N) with p, N ≥ 1, not {inputs.shape}")
-    if inputs.dtype.kind not in "biuf":
-        raise ValueError(f"inputs must be real numbers, not {inputs.dtype}")
-    if are_spins(inputs):
-        return np.asarray(inputs, INT8, "C")
-    inputs = np.asarray(inputs, np.float64, "C")
-    sizes = np.abs(inputs)
-    if not math.isfinite(largest := sizes.item(sizes.argmax())):
-        raise ValueError("inputs hold NaN or infinity")
-    if largest and not 1 / MAX_SCALE <= largest <= MAX_SCALE:
-        raise ValueError(f"the largest input is {largest:g}; scale it to between 1e-100 and 1e100")
-    if largest == 1 and np.isin(inputs, (0, 1)).all():
-        raise ValueError("inputs are 0/1, but spins are ±1: convert them with 2 * inputs - 1")
-    return inputs
+def _checked(value: Any, parameter: Any) -> Any:
+    try:
+        return None if value is None else convert(value, parameter)
+    except ValueError as error:
+        raise ValueError(f"{parameter.name}: {error}") from None

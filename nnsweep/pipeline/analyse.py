@@ -1,6 +1,7 @@
 """replicas.zarr → summary, capacity and figures. One job, since imports cost as much as each."""
 
 import json
+import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 from nnsweep import analysis
+from nnsweep.declarations import Scaling
 from nnsweep.engine.store.dataset import assemble, read_zarr, write_zarr
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import Sweep
@@ -15,15 +17,13 @@ from nnsweep.figures.data import figure_data
 from nnsweep.figures.draw import draw, partial_mark
 from nnsweep.figures.style import STYLE
 from nnsweep.pipeline.precision import present_stage
-from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import write_csv
 
 
-def analyse(folder: Path) -> None:
-    replicas = read_zarr(folder / "replicas.zarr").load()
-    sweep = read_spec(folder)
+def analyse(folder: Path, study: bytes, scaling: Scaling | None) -> None:
+    replicas = analysis.pieces.small_loaded(read_zarr(folder / "replicas.zarr"))
     try:
-        findings = analysis.analyse(replicas, sweep.experiment, sweep.scaling)
+        findings = analysis.analyse(replicas, pickle.loads(study), scaling)
     except ValueError as error:
         sys.exit(f"{folder.name}: {error}")
     _save(findings, folder)
@@ -34,14 +34,14 @@ def analyse_partial(sweep: Sweep, folder: Path) -> str:
     """The same from the store, into a folder of its own. Returns what there is to say."""
     generation = Generation.of(sweep, folder)
     stage = present_stage(sweep, generation)
-    if not generation.done(stage.grid, stage.replicas).any():
+    if not generation.costs(stage.grid)[1].any():
         return "nothing is done yet"
     replicas = assemble(generation, stage)
     if not partial_mark(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)
     (folder / "partial").mkdir()
-    _save(analysis.analyse(replicas, sweep.experiment), folder / "partial")
+    _save(analysis.analyse(replicas, sweep.study), folder / "partial")
     return f"{partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
 
 

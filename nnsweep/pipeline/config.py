@@ -13,8 +13,9 @@ from ruamel.yaml.error import MarkedYAMLError
 from nnsweep.declarations import Scaling, Transition, Value
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.signature import unknown_name
-from nnsweep.engine.sweep import Sweep, plan_either
+from nnsweep.engine.sweep import Sweep
 from nnsweep.experiments import find_experiment
+from nnsweep.pipeline.planning import plan
 
 MAX_BYTES = 2**20
 SWEEP_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"
@@ -53,6 +54,8 @@ class SweepSection(Section):
 
     experiment: str
     """A built-in's name, my_file.py:my_function, or package.module:function."""
+    study: str | None = None
+    """How its results are read: a built-in study's name, or my_file.py:my_study."""
     replicas: Annotated[int, Field(ge=1), BeforeValidator(_no_booleans)] | None = None
     """Independent draws of the disorder at each point."""
     precision: float | None = None
@@ -106,11 +109,16 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
         try:
             experiment = find_experiment(section.experiment, path.parent)
             key = f"sweeps.{name}."
-            size = section.replicas, section.precision, section.budget
-            plan = plan_either(
-                experiment, section.grid, *size, file.seed, path.parent, section.experiment
+            planned = plan(
+                experiment,
+                section.grid,
+                section.replicas,
+                file.seed,
+                path.parent,
+                section.experiment,
+                **section.model_dump(include={"study", "precision", "budget"}),
             )
-            sweeps[name] = replace(plan, scaling=section.scaling)
+            sweeps[name] = replace(planned, scaling=section.scaling)
             _check_scaling(sweeps[name])
         except ValueError as error:
             faults.append(key + str(error))
@@ -130,7 +138,7 @@ def _check_scaling(sweep: Sweep) -> None:
             "scaling: it needs whole curves, and `precision` computes only their middle"
         )
     if asked := sweep.scaling:
-        usual = sweep.experiment.transition or Transition()
+        usual = sweep.study.transition or Transition()
         for name, fewest in ((asked.control or usual.control, 3), (asked.size or usual.size, 2)):
             if len(sweep.grid.axes.get(name, ())) < fewest:
                 raise ValueError(f"scaling: it needs an axis {name} of at least {fewest} numbers")

@@ -79,7 +79,7 @@ class Pursuit:
             )
             groups.setdefault(key, []).append(curve)
         while True:
-            table = capacity(replicas, self.plan.experiment, transition)
+            table = capacity(replicas, self.plan.study, transition)
             for key, group in list(groups.items()):
                 widths[key] = self._refine(group, table, transition, widths.get(key, math.inf))
                 if not widths[key]:
@@ -176,9 +176,9 @@ class Pursuit:
 
     def _snapped(self, curve: Curve, load: float) -> float | None:
         """The value that the control would really take; None if it cannot be run."""
-        experiment = self.plan.experiment
+        study = self.plan.study
         point = curve.point | {self.control: round(load) if self.goal.whole else float(load)}
-        if realise := experiment.realised.get(self.control):
+        if realise := study.realised.get(self.control):
             point[self.control] = realise(**arguments_for(realise, point))
         value: Any = canonical(point[self.control])
         return value if can_run(self.plan, point) else None
@@ -187,11 +187,11 @@ class Pursuit:
         wanted = [curve.wanted() for curve in self.curves]
         loads: list[Any] = sorted({load for each in wanted for load in each})
         counts = [each.get(load, 0) for each in wanted for load in loads]
-        grid = Grid(self.others.axes | {self.control: loads}, self.others.fixed)
+        grid = replace(self.plan.grid, axes=self.others.axes | {self.control: loads})
         return self.compute(replace(self.plan, grid=grid, replicas=max(counts), wanted=counts))
 
     def _transition(self, replicas: xr.Dataset) -> Transition:
-        transition = layout.transition_of(replicas, self.plan.experiment)
+        transition = layout.transition_of(replicas, self.plan.study)
         if transition is None:
             raise ExperimentError("precision: it needs one true/false observable, or `stored`")
         if reason := why_no_capacity(replicas, transition):

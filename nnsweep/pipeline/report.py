@@ -11,10 +11,9 @@ import jinja2
 import xarray as xr
 from tabulate import tabulate
 
-from nnsweep.engine.grid import Grid, describe
+from nnsweep.engine.grid import describe
 from nnsweep.engine.store.dataset import read_zarr
 from nnsweep.engine.store.generation import Generation
-from nnsweep.pipeline.specs import read_spec
 from nnsweep.pipeline.tables import as_frame
 
 HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
@@ -31,8 +30,9 @@ class Section:
     extrapolated: bool
 
 
-def report(output: Path, *sweeps: str) -> None:
-    sections = [_section(output / name) for name in sweeps]
+def report(output: Path, papers: dict[str, list[str]]) -> None:
+    """`papers` are those to cite, for each sweep."""
+    sections = [_section(output / name, cited) for name, cited in papers.items()]
     headlines = _headlines(sections)
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True)
@@ -56,12 +56,12 @@ def _headlines(sections: list[Section]) -> list[tuple[str, ...]]:
     ]
 
 
-def _section(folder: Path) -> Section:
+def _section(folder: Path, papers: list[str]) -> Section:
     path = folder / "summary.zarr"
     summary = read_zarr(path)
     capacity = read_zarr(path, "capacity") if (path / "capacity").exists() else None
     grid, versions = json.loads(summary.attrs["grid"]), json.loads(summary.attrs["versions"])
-    sweep, up_to = read_spec(folder), "up to " * ("precision" in summary.attrs)
+    up_to = "up to " * ("precision" in summary.attrs)
     about = {
         "experiment": summary.attrs["experiment"],
         **{name: _axis(values) for name, values in grid["axes"].items()},
@@ -69,8 +69,8 @@ def _section(folder: Path) -> Section:
         "replicas": f"{up_to}{int(summary['replicas'].max()):,} at each point",
         "gave up": f"{int(summary['gave_up'].sum()):,} of {int(summary['replicas'].sum()):,}",
         **_unsettled(summary),
-        "cost": _cost(Generation.of(sweep, folder).costs(Grid(**grid))[0].sum()),
-        **({"cite": "; ".join(sweep.experiment.papers)} if sweep.experiment.papers else {}),
+        "cost": _cost(Generation(folder / "store" / summary.attrs["generation"]).seconds()),
+        **({"cite": "; ".join(papers)} if papers else {}),
         "seed": summary.attrs["seed"],
         "generation": summary.attrs["generation"],
         "versions": ", ".join(f"{name} {version}" for name, version in versions[-1].items()),

@@ -55,7 +55,7 @@ def with_capacity(config: Config) -> list[str]:
     return [
         name
         for name, sweep in config.sweeps.items()
-        if sweep.experiment.transition and sweep.experiment.transition.control in sweep.grid.axes
+        if sweep.study.transition and sweep.study.transition.control in sweep.grid.axes
     ]
 
 

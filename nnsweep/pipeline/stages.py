@@ -19,8 +19,10 @@ from snakemake.exceptions import WorkflowError
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
 from nnsweep.engine.cluster.settings import Cluster
+from nnsweep.engine.shipping import pickled
+from nnsweep.engine.sweep import Sweep
 from nnsweep.pipeline import run_stage
-from nnsweep.pipeline.specs import read_spec
+from nnsweep.pipeline.config import Config
 
 FOR_STAGES = (
     "nnsweep.pipeline.analyse",
@@ -46,8 +48,8 @@ def begin() -> None:
         signal.signal(number, interrupt)
 
 
-def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
-    """spec.json → the store → replicas.zarr."""
+def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
+    """The sweep → the store → replicas.zarr."""
     start_forkserver(*FOR_STAGES)
     from nnsweep.engine.run import Runner
     from nnsweep.engine.store.dataset import write_zarr
@@ -55,13 +57,22 @@ def simulate(folder: Path, cores: int, cluster: Cluster) -> None:
 
     try:
         runner = Runner(folder, folder.name, cores, cluster, stopped)
-        write_zarr(folder / "replicas.zarr", complete(read_spec(folder), runner))
+        write_zarr(folder / "replicas.zarr", complete(sweep, runner))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
         print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
         raise WorkflowError(f"{folder.name} did not finish") from None
     except Exception:
         traceback.print_exc()  # a quiet Snakemake would hide it
         raise
+
+
+def analyse(sweep: Sweep, folder: Path) -> None:
+    """The study travels as it was when the run began, whatever has been edited since."""
+    forked("analyse", folder, pickled(sweep.study, [sweep.study], "the study"), sweep.scaling)
+
+
+def report(config: Config) -> None:
+    forked("report", config.output, {name: each.papers for name, each in config.sweeps.items()})
 
 
 def forked(stage: str, *arguments: object) -> None:

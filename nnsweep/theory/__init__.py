@@ -9,6 +9,7 @@ from nnsweep.theory.binary import (
     binary_symmetric_capacity,
 )
 from nnsweep.theory.box import box_capacity, box_stability
+from nnsweep.theory.by_rule import first_step_overlap, stability_density, stability_peak
 from nnsweep.theory.hopfield import (
     centered_hebb_capacity,
     hopfield_capacity,
@@ -21,11 +22,8 @@ from nnsweep.theory.hopfield import (
 )
 from nnsweep.theory.recall import (
     diluted_symmetry,
-    first_step_overlap,
     hebb_second_step_overlap,
     kepler_abbott_overlap,
-    stability_density,
-    stability_peak,
 )
 from nnsweep.theory.spherical import (
     cover,

@@ -188,3 +188,17 @@ def _highest_temperature(alpha: float, load: Callable[[float], float]) -> float:
     _check_load(alpha)
     tip, most = maximum(load, 0, 0.2)
     return math.nan if alpha > most else root(lambda T: load(T) - alpha, tip, 1)
+
+
+def glass_load(temperature: float) -> float:
+    """The line T_g, as a load."""
+    return (temperature - 1) ** 2 if temperature >= 1 else math.nan
+
+
+def half_overlap_load(temperature: float) -> float:
+    """The line T_M up to T = 0.85. Above, the overlap falls below one half before that."""
+
+    def excess(alpha: float) -> float:
+        return hopfield_overlap(alpha, temperature) - 0.5
+
+    return root(excess, 0, 0.14) if excess(0) > 0 else math.nan

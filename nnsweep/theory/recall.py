@@ -14,46 +14,40 @@ from nnsweep.theory.numerics import (
 )
 from nnsweep.theory.spherical import gardner_stability
 
-RULES_WITH_THEORY = ("hebb", "pseudo_inverse", "optimal")
+
+def hebb_density(Delta: float, alpha: float) -> float:
+    return normal_density(Delta - 1 / math.sqrt(alpha))
 
 
-@elementwise
-def stability_peak(alpha: float, rule: str = "optimal") -> float:
-    """The stability that a finite share of the patterns has exactly; NaN if there is none.
-
-    That share is Φ(κ) under the optimal rule, and all of them under the pseudo-inverse.
-    """
-    _require_rule(alpha, rule)
-    if rule == "pseudo_inverse":
-        return math.sqrt(1 / alpha - 1) if alpha < 1 else math.nan
-    return gardner_stability(alpha) if rule == "optimal" else math.nan
+def hebb_first_step(alpha: float, cue: float) -> float:
+    return math.erf(cue / math.sqrt(2 * alpha))
 
 
-@elementwise
-def stability_density(Delta: float, alpha: float, rule: str = "optimal") -> float:
-    """The density of the stabilities outside that peak."""
-    peak = stability_peak(alpha, rule)
-    if rule == "hebb":
-        return normal_density(Delta - 1 / math.sqrt(alpha))
-    if math.isnan(peak):
-        return math.nan
-    return normal_density(Delta) if rule == "optimal" and Delta > peak else 0.0
+def projector_stability(alpha: float) -> float:
+    """Under the pseudo-inverse every pattern has this one."""
+    return math.sqrt(1 / alpha - 1) if alpha < 1 else math.nan
 
 
-@elementwise
-def first_step_overlap(alpha: float, cue: float, rule: str = "optimal") -> float:
-    """m₁ = ∫ρ(Δ) erf(m₀Δ/√(2(1 − m₀²))) dΔ, from a cue of overlap m₀ (Kepler and Abbott 1988)."""
-    require(-1 <= cue <= 1, "the overlap of a cue lies between -1 and 1", cue)
-    peak = stability_peak(alpha, rule)
-    if rule == "hebb":
-        return math.erf(cue / math.sqrt(2 * alpha))
-    return _first_step(peak, cue, with_tail=rule == "optimal")
+def projector_first_step(alpha: float, cue: float) -> float:
+    return _first_step(projector_stability(alpha), cue, with_tail=False)
+
+
+def optimal_density(Delta: float, alpha: float) -> float:
+    """The share Φ(κ) of the stabilities lies at κ, and the rest is a Gaussian's tail."""
+    kappa = gardner_stability(alpha)
+    return math.nan if math.isnan(kappa) else normal_density(Delta) * (Delta > kappa)
+
+
+def optimal_first_step(alpha: float, cue: float) -> float:
+    return _first_step(gardner_stability(alpha), cue, with_tail=True)
 
 
 @elementwise
 def hebb_second_step_overlap(alpha: float, cue: float) -> float:
     """m₂ (Gardner, Derrida and Mottishaw 1987). Iterating m₁ would be wrong already here."""
-    first = first_step_overlap(alpha, cue, "hebb")
+    require_load(alpha)
+    require_cue(cue)
+    first = hebb_first_step(alpha, cue)
     G = math.sqrt(2 / (math.pi * alpha)) * math.exp(-cue * cue / (2 * alpha))
     width = math.sqrt(2 * alpha * (1 + 2 * G * cue * first + G * G))
     return sum((1 + s * cue) / 2 * math.erf((first + s * alpha * G) / width) for s in (-1, 1))
@@ -91,7 +85,5 @@ def _first_step(peak: float, cue: float, with_tail: bool) -> float:
     return normal_cdf(peak) * math.erf(slope * peak) + tail
 
 
-def _require_rule(alpha: float, rule: str) -> None:
-    require_load(alpha)
-    if rule not in RULES_WITH_THEORY:
-        raise ValueError(f"there is a formula for {', '.join(RULES_WITH_THEORY)}, not {rule}")
+def require_cue(cue: float) -> None:
+    require(-1 <= cue <= 1, "the overlap of a cue lies between -1 and 1", cue)

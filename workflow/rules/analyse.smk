@@ -14,7 +14,7 @@ rule analyse:
     output:
         FINDINGS,
     run:
-        stages.forked("analyse", OUTPUT / wildcards.sweep)
+        stages.analyse(RUN.sweeps[wildcards.sweep], OUTPUT / wildcards.sweep)
 
 
 use rule analyse as analyse_with_capacity with:

@@ -7,4 +7,4 @@ rule report:
         REPORT,
         OUTPUT / "capacities.txt",
     run:
-        stages.forked("report", OUTPUT, *SWEEPS)
+        stages.report(RUN)

@@ -9,4 +9,4 @@ rule simulate:
         **job_resources(RUN.cluster),
     priority: 1
     run:
-        stages.simulate(OUTPUT / wildcards.sweep, threads, RUN.cluster)
+        stages.simulate(RUN.sweeps[wildcards.sweep], OUTPUT / wildcards.sweep, threads, RUN.cluster)

@@ -27,34 +27,45 @@ def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
     if sweep:  # another run may have described its own since
         description |= extent(sweep)
     grid, replicas = Grid(**description["grid"]), description["replicas"]
+    if keys := description.get("keys"):
+        grid.__dict__["keys"] = keys
     computed = np.zeros(grid.size * replicas, bool)
     columns: dict[str, NDArray] = {}
-    for rows, records, places in generation.results(grid, replicas, description["wanted"]):
-        computed[places], own_dims = True, records.dims
-        for name, values in records.observables.items():
+    filled: dict[str, NDArray] = {}
+    own_dims = {}
+    for rows, records, places in generation.results(grid, replicas):
+        computed[places] = True
+        for name, values in records.observables.items() if rows.any() else ():
             if name not in columns:
                 columns[name] = np.zeros((len(computed), *values.shape[1:]), values.dtype)
+                filled[name], own_dims[name] = np.zeros_like(computed), records.dims[name]
             columns[name] = columns[name].astype(np.result_type(columns[name], values), copy=False)
-            columns[name][places] = values[rows]
+            columns[name][places], filled[name][places] = values[rows], True
 
     dims, shape = (*grid.axes, "replica"), (*grid.shape, replicas)
+    asked = np.arange(replicas) < np.c_[description["wanted"] or [replicas]]
+
+    def spread(flat: NDArray) -> NDArray:
+        return flat.reshape(grid.size, replicas, *flat.shape[1:])[grid.first_alike]
+
+    computed = spread(computed) & asked
     dataset = xr.Dataset(
         coords=grid.axes | grid.fixed | {"replica": np.arange(replicas)},
         attrs={key: description[key] for key in ATTRIBUTES}
-        | {key: json.dumps(description[key]) for key in ("grid", "versions")},
+        | {"study": description.get("study", "")}
+        | {key: json.dumps(description.get(key, {})) for key in ("grid", "versions", "own")},
     )
     if description["wanted"]:
         wanted, goal = sum(description["wanted"]), description["precision"]
-        dataset.attrs |= dict(precision=goal, wanted=wanted, finished=int(computed.sum() == wanted))
+        dataset.attrs |= dict(wanted=wanted, finished=int(computed.sum() == wanted))
+        dataset.attrs |= {"precision": goal} if goal else {}
     for name, column in columns.items():
-        dataset[name] = (*dims, *own_dims[name]), column.reshape(*shape, *column.shape[1:])
+        dataset[name] = (*dims, *own_dims[name]), spread(column).reshape(*shape, *column.shape[1:])
+        if not (mask := spread(filled[name]) & asked).all():
+            known = dataset[name].where(xr.DataArray(mask.reshape(shape), dims=dims))
+            dataset[name] = known.assign_attrs(boolean=int(column.dtype == bool))
     if not computed.all():
-        mask = xr.DataArray(computed.reshape(shape), dims=dims)
-        for name, column in columns.items():
-            dataset[name] = (
-                dataset[name].where(mask).assign_attrs(boolean=int(column.dtype == bool))
-            )
-        dataset["computed"] = mask
+        dataset["computed"] = dims, computed.reshape(shape)
     return dataset
 
 

@@ -8,7 +8,7 @@ import logging
 import platform
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.metadata import version
 from pathlib import Path
@@ -25,7 +25,7 @@ from nnsweep.engine.store.parts import (
     remove_stale_drafts,
     write_part,
 )
-from nnsweep.engine.store.records import Layout, Records, merge
+from nnsweep.engine.store.records import Records, merge_alike
 from nnsweep.engine.sweep import Sweep
 
 FORMAT = 1
@@ -87,24 +87,21 @@ class Generation:
         write_part(self.folder, records)
         self._compact()
 
-    def results(
-        self, grid: Grid, replicas: int, wanted: list[int] | None = None
-    ) -> Iterator[tuple[NDArray, Records, NDArray]]:
+    def results(self, grid: Grid, replicas: int) -> Iterator[tuple[NDArray, Records, NDArray]]:
         """Each part, the rows of it that a sweep asks for, and their places in its flat array."""
         for records in self._parts():
             place = np.array([grid.places.get(key, -1) for key in records.keys])[records.point]
-            rows = (place >= 0) & (
-                records.replica < (replicas if wanted is None else np.take(wanted, place))
-            )
+            rows = (place >= 0) & (records.replica < replicas)
             yield rows, records, place[rows] * replicas + records.replica[rows]
 
     def done(self, grid: Grid, replicas: int, wanted: list[int] | None = None) -> NDArray[np.bool_]:
-        """Which results are stored, or not wanted; shape (points, replicas)."""
+        """Which results are stored, not wanted, or left to an earlier point."""
         done = np.zeros(grid.size * replicas, bool)
         for _, _, places in self.results(grid, replicas):
             done[places] = True
-        stored = done.reshape(grid.size, replicas)
-        return stored if wanted is None else stored | (np.arange(replicas) >= np.c_[wanted])
+        stored = done.reshape(grid.size, replicas)[grid.first_alike]
+        unwanted = False if wanted is None else np.arange(replicas) >= np.c_[wanted]
+        return grid.without_repeats(stored | unwanted)
 
     def costs(self, grid: Grid) -> tuple[NDArray, NDArray, int]:
         """For each point, the seconds spent and the results that they gave; and the peak memory."""
@@ -116,9 +113,9 @@ class Generation:
             peak = max(peak, records.peak_bytes)
         return seconds[:-1], results[:-1], peak
 
-    def layout(self) -> Layout | None:
-        """The observables that are stored, if any are."""
-        return next((records.layout for records in self._parts()), None)
+    def seconds(self) -> float:
+        """The time that all its results took."""
+        return float(sum(records.seconds.sum() for records in self._parts()))
 
     def _parts(self) -> Iterator[Records]:
         # Another process may merge parts meanwhile; the merged one then shows in the next listing.
@@ -146,8 +143,8 @@ class Generation:
             if len(small) > MAX_SMALL_PARTS:
                 read = {path: records for path in small if (records := self._read(path))}
                 if read:
-                    merged = write_part(self.folder, merge(list(read.values())))
-                    for path in set(read) - {merged}:
+                    merged = {write_part(self.folder, each) for each in merge_alike(read.values())}
+                    for path in set(read) - merged:
                         path.unlink()
 
 
@@ -155,7 +152,10 @@ def extent(sweep: Sweep) -> dict[str, Any]:
     """Which results a sweep consists of."""
     precision = sweep.precision and sweep.precision.half_width
     return {
-        "grid": asdict(sweep.grid),
+        "grid": {"axes": sweep.grid.axes, "fixed": sweep.shown_grid.fixed},
+        "keys": sweep.models and sweep.grid.keys,
+        "study": sweep.study_name,
+        "own": sweep.choices.own_names,
         "replicas": sweep.replicas,
         "wanted": sweep.wanted,
         "precision": precision,

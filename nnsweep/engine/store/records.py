@@ -1,6 +1,6 @@
 """Results in the flat form in which they travel and are stored."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -36,7 +36,15 @@ class Records:
         }
 
 
-def merge(several: Sequence[Records]) -> Records:
+def merge_alike(several: Iterable[Records]) -> list[Records]:
+    """One for each layout."""
+    alike: dict[frozenset, list[Records]] = {}
+    for records in several:
+        alike.setdefault(frozenset(records.layout.items()), []).append(records)
+    return [_merge(each) for each in alike.values()]
+
+
+def _merge(several: Sequence[Records]) -> Records:
     places: dict[str, int] = {}
     points, timed = [], []
     for records in several:

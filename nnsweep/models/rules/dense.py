@@ -1,12 +1,35 @@
 """Dense memories learn nothing: the patterns are the memory."""
 
-from nnsweep.dynamics.dense import EXPONENTIAL, DenseMemory
+from typing import Annotated, Literal
+
+from annotated_types import Ge, Le
+
+from nnsweep.dynamics.dense import EXPONENTIAL, MAX_DEGREE, DenseMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.models.rules.rule import Rule
 
 
-def dense(patterns: PackedSpins, *, degree: int = 3, interaction: str = "polynomial") -> Network:
+class Dense(Rule):
     """A dense associative memory: a polynomial of the overlaps, or their exponential."""
-    return Network(
-        patterns, DenseMemory(patterns, EXPONENTIAL if interaction == "exponential" else degree)
+
+    name = "dense"
+    papers = (
+        "Krotov and Hopfield, Adv. Neural Inf. Process. Syst. 29, 1172 (2016)",
+        "Demircigil, Heusel, Löwe, Upgang and Vermet, J. Stat. Phys. 168, 288 (2017)",
     )
+    extensive = keeps_matrix = False
+    stabilities_up_to = 10**6  # they cost p²N, far more than recall
+
+    degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] = 3
+    interaction: Literal["polynomial", "exponential"] = "polynomial"
+
+    def train_network(self, patterns: PackedSpins) -> Network:
+        degree = EXPONENTIAL if self.interaction == "exponential" else self.degree
+        return Network(patterns, DenseMemory(patterns, degree))
+
+    def network_seconds(self, p: int, N: int) -> float:
+        return 0.0
+
+    def network_bytes(self, p: int, N: int, cues: int) -> float:
+        return 10 * p * N + 12 * cues * p

@@ -1,64 +1,79 @@
 """Rules that sum products of input and output."""
 
-import numpy as np
+import math
+from typing import Annotated
+
+from annotated_types import Ge, Le
 from numpy.typing import NDArray
 
+from nnsweep import theory
 from nnsweep.dynamics.hebbian import HebbMemory, hebb_couplings
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
+from nnsweep.dynamics.spins import MAX_SPINS
 from nnsweep.kernels.bits import PackedSpins
-from nnsweep.kernels.jit import kernel
-from nnsweep.kernels.vectors import dot
 from nnsweep.models.neuron import Neuron
+from nnsweep.models.papers import HOPFIELD
+from nnsweep.models.rules.rule import Rule
+from nnsweep.theory import recall
+from nnsweep.theory.hopfield import glass_load, half_overlap_load
 
 SMALL_MATRIX = 1000  # up to this N, a matrix is quicker than N or more patterns
 
 
-def hebb(inputs: NDArray, outputs: NDArray) -> Neuron:
+AMIT_1985 = "Amit, Gutfreund and Sompolinsky, Phys. Rev. Lett. 55, 1530 (1985)"
+HOPFIELD_FORMULAS = {
+    "overlap": theory.hopfield_overlap,
+    "q": theory.hopfield_q,
+    "half_overlap_load": half_overlap_load,
+    "retrieval_line": theory.hopfield_capacity,
+    "first_order_line": theory.hopfield_first_order_load,
+    "glass_line": glass_load,
+}
+
+
+class Hebb(Rule):
     """J = Σ output·input / N."""
-    return Neuron.of_sum(outputs.astype(float), inputs, outputs)
+
+    name = "hebb"
+    papers = (HOPFIELD, AMIT_1985)
+    keeps_matrix = False
+    max_entries = MAX_SPINS
+    stabilities_up_to = 10**7  # they cost p²N, far more than recall
+    formulas = HOPFIELD_FORMULAS | {
+        "capacity": lambda kappa: 0.0 if kappa >= 0 else math.nan,
+        "retrieval_capacity": lambda: theory.hopfield_capacity(0.0),
+        "stability_peak": lambda alpha: math.nan,
+        "stability_density": recall.hebb_density,
+        "first_step_overlap": recall.hebb_first_step,
+    }
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        return Neuron.of_sum(outputs.astype(float), inputs, outputs)
+
+    def train_network(self, patterns: PackedSpins) -> Network:
+        if min(len(patterns), SMALL_MATRIX) >= patterns.N:
+            return Network(patterns, MatrixMemory(hebb_couplings(patterns).T))
+        return Network(patterns, HebbMemory(patterns))
+
+    def network_seconds(self, p: int, N: int) -> float:
+        return 0.0
 
 
-def hebb_network(patterns: PackedSpins) -> Network:
-    if min(len(patterns), SMALL_MATRIX) >= patterns.N:
-        return centered_hebb_network(patterns, m=0.0)
-    return Network(patterns, HebbMemory(patterns))
+class CenteredHebb(Rule):
+    """J = Σ (output − m)(input − m) / N, for biased patterns; by default m is their bias."""
 
+    name = "centered_hebb"
+    papers = ("Amit, Gutfreund and Sompolinsky, Phys. Rev. A 35, 2293 (1987)",)
+    formulas = HOPFIELD_FORMULAS | {"retrieval_capacity": theory.centered_hebb_capacity}
 
-def centered_hebb(inputs: NDArray, outputs: NDArray, *, m: float | None = None) -> Neuron:
-    """J = Σ (output − m)(input − m) / N, for biased patterns; m defaults to the inputs' mean."""
-    bias = float(inputs.mean() if m is None else m)
-    weights = (outputs - bias) / max(1, abs(bias))  # so that ‖J‖² stays in range
-    return Neuron.of_sum(weights, inputs, outputs, bias)
+    m: Annotated[float, Ge(-1), Le(1)] | None = None
 
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        m = float(inputs.mean() if self.m is None else self.m)
+        weights = (outputs - m) / max(1, abs(m))  # so that ‖J‖² stays in range
+        return Neuron.of_sum(weights, inputs, outputs, m)
 
-def centered_hebb_network(patterns: PackedSpins, *, m: float | None = None) -> Network:
-    J = hebb_couplings(patterns, patterns.mean() if m is None else float(m))
-    return Network(patterns, MatrixMemory(J.T))
-
-
-def storkey(patterns: PackedSpins) -> Network:
-    """Hebb's rule, less what the field already gives; it learns one pattern at a time.
-
-    J_ij gains (ξ_i ξ_j − ξ_i h_ji − h_ij ξ_j)/N, where h_ij = Σ_{k ≠ i, j} J_ik ξ_k (Storkey 1997).
-    """
-    J = np.zeros((patterns.N, patterns.N))
-    _learn_in_turn(patterns.unpack().astype(np.float64), J)
-    return Network(patterns, MatrixMemory(J))
-
-
-@kernel
-def _learn_in_turn(patterns: NDArray, J: NDArray) -> None:
-    N = len(J)
-    h, next_h = np.zeros(N), np.zeros(N)
-    for mu in range(len(patterns)):
-        xi, following = patterns[mu], patterns[(mu + 1) % len(patterns)]
-        for i in range(N):
-            h[i] = next_h[i] - xi[i] / 2
-        for i in range(N):
-            row, spin, field = J[i], xi[i] / N, h[i] / N
-            for j in range(N):
-                # h_ij is the whole field less J_ij ξ_j, which gives the term in J itself.
-                row[j] = (1 + 2 / N) * row[j] - (spin * h[j] + field * xi[j])
-            row[i] = 0
-            next_h[i] = dot(row, following, N)  # while the row is in the cache
+    def train_network(self, patterns: PackedSpins) -> Network:
+        J = hebb_couplings(patterns, patterns.mean() if self.m is None else float(self.m))
+        return Network(patterns, MatrixMemory(J.T))

@@ -5,24 +5,51 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep import theory
+from nnsweep.declarations.values import Positive
 from nnsweep.kernels.gram import mirror, spin_gram
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import padded
-from nnsweep.models.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.papers import KRAUTH_MEZARD_1987
+from nnsweep.models.rules.additive import AdditiveRule
+from nnsweep.models.rules.rule import MAX_SIDE
 
 
-def minover(
-    inputs: NDArray, outputs: NDArray, *, c: float = 10.0, max_steps: int | None = None
-) -> Neuron:
+def _learning_time(N: int, alpha: float, m: float, c: float) -> float:
+    """For large c (Opper 1988)."""
+    kappa = theory.gardner_stability(alpha, m)
+    return c * N / kappa**2 if kappa > 0 else math.nan
+
+
+class Minover(AdditiveRule):
     """From J = 0, add η/N for the pattern of least J·η, until that exceeds c.
 
     After M steps no couplings have a stability above `ceiling` = N‖J‖/M. Once the rule stops,
     ceiling/stability ≤ N‖J‖²/(cM) ≤ 2 + 1/c for ±1 inputs; in practice the stability is short of
     the optimum by 0.4/c. On a set that is not separable it runs to its step limit.
     """
+
+    name = "minover"
+    papers = (KRAUTH_MEZARD_1987,)
+    formulas = {"steps": _learning_time}
+
+    c: Positive = 10.0
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        return _learn(inputs, outputs, self.c, self.step_limit(len(inputs)))
+
+    def check(self, p: int, N: int, kappa: float, network: bool) -> None:
+        super().check(p, N, kappa, network)
+        if p > MAX_SIDE:
+            raise ValueError(
+                f"p may not exceed {MAX_SIDE:,} for {self.name}, which keeps a p × p matrix"
+            )
+
+
+def _learn(inputs: NDArray, outputs: NDArray, c: float, max_steps: int) -> Neuron:
     eta = signed(inputs, outputs)
     p, N = eta.shape
-    max_steps = max_steps or STEPS_PER_PATTERN * p
 
     def fitting_steps(factor: int) -> int:
         """Fields are kept times N. A step adds at most (2c + 1)N to ‖NJ‖², which bounds them."""

@@ -2,27 +2,56 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import FiniteFloat
 
 from nnsweep.dynamics.matrix import TIE, MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import add_multiple, dot
-from nnsweep.models.neuron import STEPS_PER_PATTERN, Neuron, signed
+from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.papers import GARDNER
+from nnsweep.models.rules.additive import AdditiveRule
+from nnsweep.models.rules.optimal.rule import spherical_capacity
 
 
-def perceptron(
-    inputs: NDArray, outputs: NDArray, *, kappa: float = 0.0, max_steps: int | None = None
-) -> Neuron:
+class Perceptron(AdditiveRule):
     """From J = 0, go through the patterns in turn and add each whose stability is ≤ κ.
 
-    A step is one addition. It ends if and only if some J has a stability above κ ≥ 0.
+    It ends if and only if some J has a stability above κ ≥ 0.
     """
-    eta = signed(inputs, outputs).astype(np.result_type(inputs, np.float32))
-    counts = np.zeros(len(eta), np.int64)
-    target = kappa + TIE if kappa else 0.0  # only κ‖J‖ has rounding errors
-    converged = _cycle(eta, target, max_steps or STEPS_PER_PATTERN * len(eta), counts)
-    return Neuron.of_counts(counts, inputs, outputs, converged)
+
+    name = "perceptron"
+    papers = ("Rosenblatt, Psychol. Rev. 65, 386 (1958)", GARDNER)
+    formulas = {"capacity": spherical_capacity}
+
+    kappa: FiniteFloat = 0.0
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        eta = signed(inputs, outputs).astype(np.result_type(inputs, np.float32))
+        counts = np.zeros(len(eta), np.int64)
+        target = self.kappa + TIE if self.kappa else 0.0  # only κ‖J‖ has rounding errors
+        converged = _cycle(eta, target, self.step_limit(len(eta)), counts)
+        return Neuron.of_counts(counts, inputs, outputs, converged)
+
+
+class SymmetricPerceptron(AdditiveRule):
+    """The perceptron rule on all neurons at once, with J kept symmetric.
+
+    With ε_i = 1 where a pattern's stability is ≤ κ, J_ij gains (ε_i + ε_j) ξ_i ξ_j. A step is one
+    such update. J is scaled so that its rows have a mean square length of 1.
+    """
+
+    name = "symmetric_perceptron"
+    papers = (GARDNER,)
+
+    kappa: FiniteFloat = 0.0
+
+    def train_network(self, patterns: PackedSpins) -> Network:
+        J, xi = np.zeros((patterns.N, patterns.N)), patterns.unpack().astype(np.float64)
+        converged, steps = _cycle_together(xi, self.kappa + TIE, self.step_limit(len(xi)), J)
+        scale = np.sqrt(np.sum(J * J) / patterns.N) or 1.0
+        return Network(patterns, MatrixMemory(J / scale), converged, steps)
 
 
 @kernel
@@ -47,21 +76,6 @@ def _cycle(eta: NDArray, kappa: float, max_steps: int, counts: NDArray) -> bool:
             steps, right_in_a_row = steps + 1, 0
         mu = mu + 1 if mu + 1 < p else 0
     return True
-
-
-def symmetric_perceptron(
-    patterns: PackedSpins, *, kappa: float = 0.0, max_steps: int | None = None
-) -> Network:
-    """The perceptron rule on all neurons at once, with J kept symmetric.
-
-    With ε_i = 1 where a pattern's stability is ≤ κ, J_ij gains (ε_i + ε_j) ξ_i ξ_j. A step is one
-    such update. J is scaled so that its rows have a mean square length of 1.
-    """
-    J = np.zeros((patterns.N, patterns.N))
-    limit = max_steps or STEPS_PER_PATTERN * len(patterns)
-    converged, steps = _cycle_together(patterns.unpack().astype(np.float64), kappa + TIE, limit, J)
-    scale = np.sqrt(np.sum(J * J) / patterns.N) or 1.0
-    return Network(patterns, MatrixMemory(J / scale), converged, steps)
 
 
 @kernel

@@ -1,8 +1,9 @@
 """The rule that gives every pattern the same field."""
 
+import math
+
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import blas, lapack, lstsq
 
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
@@ -11,34 +12,38 @@ from nnsweep.kernels.gram import gram_of, mirror
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lapack import routine
 from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.least_squares import NEGLIGIBLE, least_squares
 from nnsweep.models.rules.optimal.cholesky import factorise_soundly
+from nnsweep.models.rules.rule import Rule
+from nnsweep.theory import recall
 
-NEGLIGIBLE = 1e-10
 NEARLY_FREE = 1 - 1e-6  # a neuron with this on the diagonal of the projector
 
 _dtrtri = routine("lapack", "dtrtri", "UN")
 _dtrmm, _dsyrk = routine("blas", "dtrmm", "RUNN"), routine("blas", "dsyrk", "UN")
 
 
-def pseudo_inverse(inputs: NDArray, outputs: NDArray) -> Neuron:
+class PseudoInverse(Rule):
     """The shortest J with J·input = output, or the least-squares fit where there is none."""
-    p, N = inputs.shape
-    # Cholesky's factor is several times quicker than a rank-revealing one.
-    sound = factorise_soundly(L := gram_of(inputs if p < N else inputs.T))
-    if sound and p < N:
-        return Neuron.of_sum(lapack.dpotrs(L.T, outputs)[0], inputs, outputs)
-    reals = inputs.astype(np.float64, copy=False)
-    if sound:
-        J = lapack.dpotrs(L.T, outputs @ reals)[0]
-    else:
-        J = lstsq(reals, outputs.astype(np.float64), cond=NEGLIGIBLE, lapack_driver="gelsy")[0]
-    # Where the patterns cancel, rounding errors must not be scaled up into couplings.
-    if blas.dnrm2(fields := outputs * (reals @ J)) <= NEGLIGIBLE * p**0.5:
-        J[:] = fields[:] = 0
-    return Neuron.along(J, fields)
+
+    name = "pseudo_inverse"
+    papers = ("Personnaz, Guyon and Dreyfus, J. Physique Lett. 46, L359 (1985)",)
+    formulas = {
+        "capacity": lambda kappa: 1 / (1 + kappa**2) if kappa >= 0 else math.nan,
+        "stability": recall.projector_stability,
+        "stability_peak": recall.projector_stability,
+        "stability_density": lambda Delta, alpha: 0.0 if alpha < 1 else math.nan,
+        "first_step_overlap": recall.projector_first_step,
+    }
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        return least_squares(inputs, outputs)
+
+    def train_network(self, patterns: PackedSpins) -> Network:
+        return _projector(patterns)
 
 
-def pseudo_inverse_network(patterns: PackedSpins) -> Network:
+def _projector(patterns: PackedSpins) -> Network:
     """The projector on the patterns' span. Less its diagonal, each row is that neuron's own J.
 
     A neuron that the span leaves free, as all are once it has rank N, would have no couplings.

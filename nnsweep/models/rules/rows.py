@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,36 +10,31 @@ from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron
-from nnsweep.models.rules.pseudo_inverse import pseudo_inverse
-
-
-def row_by_row(rule: Callable[..., Neuron], patterns: PackedSpins, **options: Any) -> Network:
-    N = patterns.N
-    return learn_rows(rule, patterns, np.zeros((N, N), order="F"), range(N), **options)
+from nnsweep.models.rules.least_squares import least_squares
 
 
 def learn_rows(
-    rule: Callable[..., Neuron],
+    train: Callable[[NDArray, NDArray], Neuron],
     patterns: PackedSpins,
-    J: NDArray,
-    rows: Iterable[int],
-    **options: Any,
+    J: NDArray | None = None,
+    rows: Iterable[int] | None = None,
+    steps: int = 0,
 ) -> Network:
-    """Fill these rows of J, scaled so that a pattern's field is its stability.
+    """Fill these rows of J, by default all, scaled so that a pattern's field is its stability.
 
-    A row that is left without couplings, as one is that cannot store the patterns, takes the
-    least-squares ones. Otherwise its spin would never move, and would seem recalled.
+    A row that is proved unable to store the patterns has no couplings of its own, and takes the
+    least-squares ones. `steps` is the work that the other rows have taken.
     """
     xi, N = patterns.unpack(), patterns.N
-    converged, steps, inseparable = True, 0, []
-    for i in rows:
+    J = np.zeros((N, N), order="F") if J is None else J
+    converged, inseparable = True, []
+    for i in range(N) if rows is None else rows:
         inputs, outputs = np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy()
-        neuron = rule(inputs, outputs, **options)
+        neuron = train(inputs, outputs)
         converged, steps = converged and neuron.converged, steps + neuron.steps
         if neuron.inseparable:
             inseparable.append(int(i))
-        if not neuron.couplings.any():
-            neuron = pseudo_inverse(inputs, outputs)
+            neuron = least_squares(inputs, outputs)
         row = neuron.couplings / math.sqrt(N - 1)
         J[i, :i], J[i, i + 1 :] = row[:i], row[i:]
     return Network(patterns, MatrixMemory(J, np.ones(N)), converged, steps, tuple(inseparable))

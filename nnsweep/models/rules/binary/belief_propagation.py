@@ -4,25 +4,47 @@ import math
 
 import numpy as np
 from numpy.typing import NDArray
+from pydantic import FiniteFloat
 
+from nnsweep import theory
 from nnsweep.dynamics.spins import DECIMALS
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple, dot, single_dot
 from nnsweep.models.neuron import Neuron, signed
+from nnsweep.models.papers import KRAUTH_MEZARD_1989
+from nnsweep.models.rules.rule import CALL_SECONDS, Rule, StepLimit
 
 FIRST_RATE, SLOWING = 0.01, 0.6
 DAMPING = 0.5
 
 
-def binary_bp(
-    inputs: NDArray, outputs: NDArray, *, kappa: float = 0.0, max_steps: int = 15_000
-) -> Neuron:
+class BeliefPropagation(Rule):
     """J = ±1 with stability above κ by reinforced belief propagation; a failure proves nothing.
 
     Each coupling has a mean m = tanh h, and each pattern's field is taken to be Gaussian. In
     step t, h keeps the share 1 − (1 − r)^t of its last value, which freezes m to ±1. A run that
     freezes without a solution starts again at a lower rate r.
     """
+
+    name = "binary_bp"
+    papers = (
+        "Braunstein and Zecchina, Phys. Rev. Lett. 96, 030201 (2006)",
+        KRAUTH_MEZARD_1989,
+    )
+    discrete = True
+    formulas = {"solutions_exist_up_to": theory.binary_capacity}
+
+    kappa: FiniteFloat = 0.0
+    max_steps: StepLimit = 15_000
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        return _solve(inputs, outputs, self.kappa, self.max_steps)
+
+    def neuron_seconds(self, p: int, N: int, real_inputs: bool = False) -> float:
+        return CALL_SECONDS + 2e-10 * p * N * min(self.max_steps, 300 if p < 0.72 * N else math.inf)
+
+
+def _solve(inputs: NDArray, outputs: NDArray, kappa: float, max_steps: int) -> Neuron:
     eta, bias = signed(inputs, outputs), inputs.mean(axis=0, dtype=np.float64)
     N = eta.shape[1]
     needed = (kappa + 10.0**-DECIMALS) * math.sqrt(N)

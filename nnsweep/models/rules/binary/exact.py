@@ -5,25 +5,55 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep import theory
 from nnsweep.models.neuron import Neuron, signed
-from nnsweep.models.rules.binary.belief_propagation import binary_bp
+from nnsweep.models.papers import KRAUTH_MEZARD_1989
+from nnsweep.models.rules.binary.belief_propagation import BeliefPropagation
 from nnsweep.models.rules.binary.branch_and_bound import search
+from nnsweep.models.rules.rule import CALL_SECONDS, Rule, StepLimit
 
 BISECTIONS = 10
+MAX_SEARCHED = 2000  # proofs end near N = 70; beyond, only the best found is to be had
 
 
-def binary(inputs: NDArray, outputs: NDArray, *, max_steps: int = 200_000_000) -> Neuron:
+class Binary(Rule):
     """The greatest stability with J = ±1, negative or not, proved by branch and bound.
 
     If nine tenths of `max_steps` do not settle it, the rest is spent on lowering `ceiling`.
     """
+
+    name = "binary"
+    papers = ("Krauth and Opper, J. Phys. A 22, L519 (1989)", KRAUTH_MEZARD_1989)
+    exact = discrete = True
+    formulas = {"capacity": theory.binary_capacity, "stability": theory.binary_stability}
+
+    max_steps: StepLimit = 200_000_000
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        return _solve(inputs, outputs, self.max_steps)
+
+    def check(self, p: int, N: int, kappa: float, network: bool) -> None:
+        super().check(p, N, kappa, network)
+        if max(p, N) > MAX_SEARCHED:
+            raise ValueError(
+                f"p and N may not exceed {MAX_SEARCHED:,} for {self.name}; "
+                f"try {BeliefPropagation.name}"
+            )
+
+    def neuron_seconds(self, p: int, N: int, real_inputs: bool = False) -> float:
+        exponent = 0.45 * N + 2 if real_inputs else 0.28 * N
+        return CALL_SECONDS + 1.4e-7 * min(2 ** min(exponent, 60), self.max_steps)
+
+
+def _solve(inputs: NDArray, outputs: NDArray, max_steps: int) -> Neuron:
     eta = signed(inputs, outputs).astype(np.float64)
     problem, root_N = _Problem(eta), math.sqrt(eta.shape[1])
     ceiling = np.abs(problem.eta).sum(axis=1).min()
     proved = problem.beat(problem.best, max_steps - max_steps // 10)
 
     if not proved:  # at large N the search hardly leaves its first branch
-        problem.consider(binary_bp(inputs, outputs, max_steps=min(max_steps, 2000)).couplings)
+        guess = BeliefPropagation(max_steps=min(max_steps, 2000)).train_neuron(inputs, outputs)
+        problem.consider(guess.couplings)
 
     unproved = problem.best
     for _ in range(0 if proved else BISECTIONS):

@@ -34,9 +34,7 @@ def optimal_network(patterns: PackedSpins) -> Network:
     N = patterns.N
     solved = _solve_rows(patterns) if len(patterns) < N else None
     J, proved, rounds = solved or (np.zeros((N, N), order="F"), np.zeros(N, bool), 0)
-    network = learn_rows(optimal, patterns, J, np.flatnonzero(~proved))
-    network.steps += rounds
-    return network
+    return learn_rows(optimal, patterns, J, np.flatnonzero(~proved), rounds)
 
 
 def _solve_rows(patterns: PackedSpins) -> tuple[NDArray, NDArray[np.bool_], int] | None:

@@ -1,0 +1,172 @@
+"""What all parts of a model have in common, and how a model says which parts it needs."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Self, dataclass_transform
+
+from nnsweep.declarations.values import Point, is_named, parameters_of
+
+
+@dataclass_transform(eq_default=False, frozen_default=True, kw_only_default=True)
+class Frozen:
+    """Each subclass is a frozen dataclass."""
+
+    def __init_subclass__(cls) -> None:
+        dataclass(frozen=True, kw_only=True, eq=False)(cls)
+
+
+class Part(Frozen):
+    """One part of a model. Its fields are its options, and their annotations give their ranges.
+
+    A part that comes from a user's function or file keeps that in the field `source`.
+    """
+
+    name: ClassVar[str] = ""
+    """What a grid calls it."""
+    papers: ClassVar[Sequence[str]] = ()
+    """To cite."""
+
+    @property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        """The options that a grid may set, with their annotations and defaults."""
+        return _fields_of(type(self))  # type: ignore[arg-type]
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The present value of each."""
+        return {name: getattr(self, name) for name in self.parameters}
+
+    @property
+    def takes_any(self) -> bool:
+        """Whether it also takes the options that no other part has."""
+        return False
+
+    @property
+    def description(self) -> str:
+        return str(inspect.getdoc(type(self))).splitlines()[0]
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        return replace(self, **options) if options else self
+
+    def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
+        """Whether a formula for the quantity, with these parameters, was derived for this part."""
+        return False
+
+    def read(self) -> str:
+        """Read the part's file, if it has one, and say what was found.
+
+        The content stays with the part and travels with it, so workers need not see the file.
+        """
+        return ""
+
+
+class FunctionPart(Part):
+    """A user's plain function as a part. The parameters that it is not given are its options."""
+
+    offered: ClassVar[Sequence[str]] = ()
+    """What the function may ask for by name."""
+
+    source: Callable[..., Any]
+    values: Mapping[str, Any] = field(default_factory=dict)
+    """The options that are set. For the others the function has its own defaults."""
+
+    @cached_property
+    def signature(self) -> dict[str, inspect.Parameter]:
+        return parameters_of(self.source)
+
+    @property
+    def given(self) -> Collection[str]:
+        """The parameters that the experiment fills in."""
+        return [name for name in self.signature if name in self.offered]
+
+    @cached_property
+    def parameters(self) -> Mapping[str, inspect.Parameter]:
+        given, every = self.given, self.signature.values()
+        return {each.name: each for each in every if is_named(each) and each.name not in given}
+
+    @property
+    def options(self) -> dict[str, Any]:
+        return {name: each.default for name, each in self.parameters.items()} | dict(self.values)
+
+    @property
+    def takes_any(self) -> bool:
+        return any(each.kind is each.VAR_KEYWORD for each in self.signature.values())
+
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        return replace(self, values={**self.values, **options}) if options else self
+
+    def call(self, *arguments: Any, **keywords: Any) -> Any:
+        return self.source(*arguments, **keywords, **self.values)
+
+
+@dataclass(frozen=True)
+class Slot:
+    """The place of one part in a model, and what a grid may put there."""
+
+    base: type[Part]
+    """The class of all that fits. An instance of it stands there if the grid chooses nothing."""
+    default: str | None = None
+    """The name of a built-in part that stands there instead."""
+    built_in: Mapping[str, Part] = field(default_factory=dict)
+    from_function: type[FunctionPart] | None = None
+    from_file: Callable[..., Part] | None = None
+    """Takes the path as `source`."""
+
+    @property
+    def is_choice(self) -> bool:
+        """Whether there is more to choose than a subclass of one's own."""
+        return bool(self.built_in or self.from_function)
+
+    def without_code(self, value: str | None, own: bool) -> Part:
+        """The part that a dataset names. For a user's own it is a blank one, with no theory."""
+        if value is None or own:
+            return self.base()
+        if value in self.built_in:
+            return self.built_in[value]
+        return self.from_file(source=Path(value)) if self.from_file else self.base()
+
+
+class Model(Frozen):
+    """A choice of parts. Its fields are its slots, and the parameters that belong to no part."""
+
+    slots: ClassVar[Mapping[str, Slot]] = {}
+    """In the order of the work, so that points which share the early steps run in a row."""
+
+    @classmethod
+    def parameters(cls) -> dict[str, inspect.Parameter]:
+        every = _fields_of(cls)  # type: ignore[arg-type]
+        return {name: each for name, each in every.items() if name not in cls.slots}
+
+    @classmethod
+    def check_names(cls, given: Collection[str]) -> None:
+        """Raise a ValueError, which starts with the name at fault, if a grid cannot set these."""
+
+    @classmethod
+    def implied(cls, part: Part, given: Collection[str]) -> Point:
+        """The parameters that follow from a part, for a grid that sets only those `given`."""
+        return {}
+
+    @property
+    def parts(self) -> list[Part]:
+        return [getattr(self, name) for name in self.slots]
+
+    def check(self) -> None:
+        """Raise a ValueError if the parts do not fit together, or are past their limits."""
+
+    @property
+    def disorder(self) -> Point:
+        """What `rng` depends on. Models that agree in it are paired, and may share work."""
+        raise NotImplementedError
+
+
+def by_name(*parts: Any) -> dict[str, Any]:
+    """A table of built-in parts."""
+    return {part.name: part for part in parts}
+
+
+@cache
+def _fields_of(cls: type) -> dict[str, inspect.Parameter]:
+    return {name: each for name, each in parameters_of(cls).items() if name != "source"}

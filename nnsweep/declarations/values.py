@@ -1,0 +1,64 @@
+"""The values of parameters, and how they meet the signature of a function."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Annotated, Any
+
+import numpy as np
+from annotated_types import Ge, Gt, Le, Lt
+from pydantic import FiniteFloat, PydanticUserError, TypeAdapter, ValidationError
+
+Value = bool | int | float | str
+Point = dict[str, Value]
+Formula = Callable[..., float]
+"""A function of the parameters that it names; NaN where it does not apply."""
+
+Count = Annotated[int, Ge(0)]
+Size = Annotated[int, Ge(1)]
+Positive = Annotated[FiniteFloat, Gt(0)]
+Bias = Annotated[float, Gt(-1), Lt(1)]
+Overlap = Annotated[float, Ge(-1), Le(1)]
+
+
+def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Its parameters by name, with annotations that were written as text evaluated."""
+    try:
+        return dict(inspect.signature(function, eval_str=True).parameters)
+    except NameError:  # a name that only a type checker sees
+        return dict(inspect.signature(function).parameters)
+
+
+def is_named(parameter: inspect.Parameter) -> bool:
+    """Whether it is neither *args nor **kwargs."""
+    return parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
+
+
+def arguments_for(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
+    """Those of `values` that `function` names, or all of them if it has **kwargs."""
+    parameters = inspect.signature(function).parameters
+    if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
+        return dict(values)
+    return {name: values[name] for name in parameters if name in values}
+
+
+def convert(value: Any, parameter: inspect.Parameter) -> Any:
+    """The value in the type of the parameter's annotation, or a ValueError that says why not."""
+    value = value.item() if isinstance(value, np.generic) else value
+    try:
+        converted = _adapter(parameter.annotation).validate_python(value)
+    except ValidationError as error:
+        reason = error.errors()[0]["msg"].replace("Input", repr(value), 1)
+        hint = "; a list is written [a, b], a decimal 0.5" if "," in str(value) else ""
+        raise ValueError(reason + hint) from None
+    if isinstance(value, bool) and not isinstance(converted, bool):
+        raise ValueError(f"{value} should be a number")
+    return converted
+
+
+@lru_cache(maxsize=256)
+def _adapter(annotation: Any) -> TypeAdapter:
+    try:
+        return TypeAdapter(Any if isinstance(annotation, str) else annotation)
+    except PydanticUserError:  # there is none, or none that a value can be held to
+        return TypeAdapter(Any)

@@ -1,0 +1,98 @@
+"""Collects what an experiment returns, and refuses what cannot be stored."""
+
+import re
+import resource
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from nnsweep.declarations import ExperimentError, Point
+from nnsweep.engine.store.records import Layout, Records
+
+PLAIN_NUMBERS = {bool, int, float, np.bool_, np.int64, np.float64}
+
+
+def layout_mismatch(one: Layout, other: Layout) -> str:
+    return f"the observables and their shapes must be the same everywhere, not {one} and {other}"
+
+
+def _split_dims(value: Any) -> tuple[Any, Any]:
+    """A DataArray has names for its dimensions, and so has a pair (names, array), as in xarray."""
+    first = value[0] if isinstance(value, tuple) and len(value) == 2 else None
+    if isinstance(first, str):
+        return [first], value[1]
+    if isinstance(first, list | tuple) and first and isinstance(first[0], str):
+        return list(first), value[1]
+    return list(getattr(value, "dims", ())), value
+
+
+class Table:
+    def __init__(self) -> None:
+        self.keys: dict[str, int] = {}
+        self.points: list[int] = []
+        self.replicas: list[int] = []
+        self.rows: list[dict[str, Any]] = []
+        self.seconds: list[float] = []
+        self.layout: Layout = {}
+
+    def add(
+        self, key: str, replica: int, point: Point, result: Mapping[str, Any], seconds: float
+    ) -> None:
+        if not isinstance(result, (dict, Mapping)) or not result:
+            raise ExperimentError(f'it must return a dict such as {{"x": 1.0}}, not {result!r}')
+        row, layout = dict(result), dict.fromkeys(result, ())
+        for name, value in result.items():
+            if type(value) not in PLAIN_NUMBERS:
+                dims, values = _split_dims(value)
+                row[name] = array = np.array(values)  # a copy: the experiment may reuse its own
+                dims = dims or [f"{name}_dim_{k}" for k in range(array.ndim)]
+                if len(set(dims)) != array.ndim or len(dims) != array.ndim:
+                    raise ExperimentError(f"{name} has {array.ndim} dimensions, not {dims}")
+                layout[name] = tuple(zip(dims, array.shape, strict=True))  # type: ignore[assignment]
+                if array.dtype.kind not in "biuf":
+                    raise ExperimentError(f"{name} must be real numbers or NaN, not {value!r}")
+        if layout != self.layout:
+            self._adopt(layout, point)  # type: ignore[arg-type]
+        self.points.append(self.keys.setdefault(key, len(self.keys)))
+        self.replicas.append(replica)
+        self.rows.append(row)
+        self.seconds.append(seconds)
+
+    def _adopt(self, layout: Layout, point: Point) -> None:
+        if self.layout:
+            raise ExperimentError(layout_mismatch(self.layout, layout))
+        lengths = [pair for dims in layout.values() for pair in dims]
+        if len(set(lengths)) > len(dict(lengths)):
+            raise ExperimentError(
+                f"dimensions with one name need one length, not {sorted(set(lengths))}"
+            )
+        if twice := set(layout) & set(dict(lengths)):
+            raise ExperimentError(f"{twice.pop()!r} names both an observable and a dimension")
+        for name in [*layout, *dict(lengths)]:
+            if not isinstance(name, str) or not re.fullmatch(r"\w[\w .+-]{0,119}", name):
+                raise ExperimentError(f"{name!r} cannot name an observable; use letters and digits")
+            if name in (*point, "replica", "computed"):
+                raise ExperimentError(f"the name {name!r} is taken; choose another")
+        self.layout = layout
+
+    def records(self) -> Records:
+        columns = {name: np.array([row[name] for row in self.rows]) for name in self.layout}
+        for name, column in columns.items():
+            if column.dtype == object:  # whole numbers past 64 bits
+                columns[name] = column.astype(float)
+        points, replicas = np.array(self.points, np.int32), np.array(self.replicas, np.int32)
+        dims = {name: list(dict(pairs)) for name, pairs in self.layout.items()}
+        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * (
+            1 if sys.platform == "darwin" else 1024
+        )
+        return Records(
+            list(self.keys),
+            points,
+            replicas,
+            columns,
+            dims,
+            np.bincount(points, self.seconds),
+            peak,
+        )

@@ -1,0 +1,162 @@
+"""The first part of a model: where its patterns come from."""
+
+from collections.abc import Collection
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Literal
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from nnsweep.declarations.parts import FunctionPart, Part
+from nnsweep.declarations.values import Bias, Point
+from nnsweep.dynamics.spins import (
+    Distribution,
+    as_associations,
+    as_patterns,
+    random_associations,
+    random_packed_patterns,
+    random_patterns,
+)
+from nnsweep.kernels.bits import PackedSpins
+
+MAX_ENTRIES = 5 * 10**8  # of an array of floats: the inputs, the stabilities, or the cues
+
+
+class Patterns(Part):
+    """A source of patterns for a network, and of associations for a neuron."""
+
+    independent: ClassVar[bool] = False
+    """Whether all spins are drawn independently, and a smaller set is the start of a larger one."""
+    fixed_size: ClassVar[bool] = False
+    """Whether they exist at one N only, so that nothing can be extrapolated."""
+
+    def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
+        raise NotImplementedError
+
+    def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
+        """Inputs and outputs. By default the outputs are random."""
+        return self.draw(rng, p, N).unpack(), _random_outputs(rng, p)
+
+    def bias(self, drawn: PackedSpins | NDArray) -> float:
+        """The mean of a spin."""
+        return float(drawn.mean())
+
+    @property
+    def disorder(self) -> Point:
+        """The options for which patterns are drawn anew. Along all others they are paired."""
+        return {"m": 0}
+
+    @property
+    def shape(self) -> tuple[int, ...] | None:
+        """(patterns, rows, columns), if they are a fixed set of pictures."""
+        return None
+
+    def check(self, p: int, N: int) -> None:
+        if p * N > MAX_ENTRIES and not self.independent:
+            raise ValueError(f"p·N may not exceed {MAX_ENTRIES:,}")
+
+
+class RandomPatterns(Patterns):
+    """Independent spins with the mean m."""
+
+    name = "random"
+    independent = True
+
+    m: Bias = 0.0
+
+    def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
+        return random_packed_patterns(p, N, self.m, rng)
+
+    def bias(self, drawn: PackedSpins | NDArray) -> float:
+        return self.m
+
+    @property
+    def disorder(self) -> Point:
+        return self.options
+
+    def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
+        """A formula that does not name m is for unbiased patterns."""
+        built_in = type(self) in (RandomPatterns, RandomAssociations)
+        return built_in and (self.m == 0 or "m" in named)
+
+
+class RandomAssociations(RandomPatterns):
+    """Independent inputs and outputs with the mean m. The inputs are ±1 or Gaussian."""
+
+    distribution: Distribution = "binary"
+
+    def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
+        return random_associations(p, N, self.m, self.distribution, rng)
+
+
+class FilePatterns(Patterns):
+    """A random subset of the patterns in a file, of which a smaller one is the start."""
+
+    fixed_size = True
+
+    source: Path
+    binarise: Literal["midpoint", "mean", "median"] | float = "midpoint"
+
+    @cached_property
+    def _content(self) -> Any:
+        from nnsweep.tables.pattern_files import read_patterns  # slow to import
+
+        return read_patterns(self.source, self.binarise)
+
+    @cached_property
+    def _mean(self) -> float:
+        return float(self._content.spins.mean())
+
+    def read(self) -> str:
+        return self._content.account
+
+    def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
+        spins = self._content.spins
+        return PackedSpins.of(spins[rng.permutation(len(spins))[:p]].reshape(p, N))
+
+    def bias(self, drawn: PackedSpins | NDArray) -> float:
+        return self._mean
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return self._content.spins.shape
+
+    def check(self, p: int, N: int) -> None:
+        count, rows, columns = self.shape
+        if rows * columns != N:
+            raise ValueError(f"{self.source.name} decides that N = {rows * columns}; leave N out")
+        if p > count:
+            raise ValueError(f"{p:,} patterns are asked for, and {self.source.name} has {count:,}")
+
+
+class OwnPatterns(FunctionPart, Patterns):
+    """`f(rng, p, N)` returns p patterns. For a neuron it may return (inputs, outputs) instead."""
+
+    @property
+    def given(self) -> Collection[str]:
+        parameters = self.signature.values()
+        first = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD][:3]
+        if len(first) < 3 or first[1:] == ["N", "p"]:
+            raise ValueError("a function for patterns takes (rng, p, N), and then its options")
+        return first
+
+    def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
+        return as_patterns(_of_shape(self.call(rng, p, N), p, N))
+
+    def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
+        found = self.call(rng, p, N)
+        inputs, outputs = found if isinstance(found, tuple) else (found, _random_outputs(rng, p))
+        return as_associations(_of_shape(inputs, p, N), outputs)
+
+
+def _random_outputs(rng: Generator, p: int) -> NDArray[np.int8]:
+    return random_patterns(p, 1, rng=rng.spawn(1)[0])[:, 0]
+
+
+def _of_shape(values: Any, p: int, N: int) -> NDArray:
+    if isinstance(values, tuple) or np.shape(values) != (p, N):
+        found = "a tuple" if isinstance(values, tuple) else np.shape(values)
+        raise ValueError(f"the function must return patterns of shape {(p, N)}, not {found}")
+    return np.asarray(values)

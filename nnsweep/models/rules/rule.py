@@ -1,0 +1,121 @@
+"""The third part of a model: what every learning rule has."""
+
+import math
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Annotated, Any, ClassVar, Self
+
+from annotated_types import Ge, Le
+from numpy.random import Generator
+from numpy.typing import NDArray
+
+from nnsweep.declarations import Seed
+from nnsweep.declarations.parts import Part
+from nnsweep.declarations.values import Formula, parameters_of
+from nnsweep.dynamics.network import Network
+from nnsweep.kernels.bits import PackedSpins
+from nnsweep.models.neuron import Neuron
+from nnsweep.models.patterns import MAX_ENTRIES
+from nnsweep.models.rules.rows import learn_rows
+
+MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
+CALL_SECONDS = 1e-4
+
+StepLimit = Annotated[int, Ge(1), Le(10**15)]
+
+
+class Rule(Part):
+    """A learning rule. It defines `train_neuron`, `train_network`, or both.
+
+    A rule that draws random numbers gives these methods a further parameter `rng`.
+    Its costs are for forecasts, and are right to a factor of a few on one core of 2025.
+    """
+
+    name: ClassVar[str] = "your rule"
+    formulas: ClassVar[Mapping[str, Formula]] = {}
+    """By quantity, for N → ∞. Each formula names the model's parameters that it needs."""
+
+    exact: ClassVar[bool] = False
+    """Whether it finds the best stability among its kind of couplings, and proves that."""
+    convex: ClassVar[bool] = False
+    """Whether it finds only positive stabilities, or else proves that there are none."""
+    discrete: ClassVar[bool] = False
+    """Whether its couplings are ±1."""
+    adds_patterns: ClassVar[bool] = False
+    """Whether a step is the addition of one pattern to the couplings."""
+    extensive: ClassVar[bool] = True
+    """Whether its capacity grows in proportion to N."""
+    learns: ClassVar[bool] = True
+    keeps_matrix: ClassVar[bool] = True
+    max_entries: ClassVar[int] = MAX_ENTRIES
+    """The limit on p·N for a network."""
+    stabilities_up_to: ClassVar[float] = math.inf
+    """The p·N up to which a network's stabilities are computed unasked."""
+
+    def train_neuron(self, inputs: NDArray, outputs: NDArray, /, *_: Any, **__: Any) -> Neuron:
+        """The inputs are int8 if they are ±1, and float64 otherwise."""
+        raise NotImplementedError
+
+    def train_network(self, patterns: PackedSpins, /, *_: Any, **generator: Any) -> Network:
+        """By default each neuron learns by itself."""
+        return learn_rows(lambda *task: self.train_neuron(*task, **generator), patterns)
+
+    @property
+    def trains_neurons(self) -> bool:
+        return type(self).train_neuron is not Rule.train_neuron
+
+    @property
+    def is_random(self) -> bool:
+        return _takes_generator(type(self))  # type: ignore[arg-type]
+
+    def for_bias(self, bias: Callable[[], float]) -> Self:
+        """An option m that is left at None is the bias of the patterns."""
+        return self.with_options({"m": bias()}) if self.options.get("m", 0) is None else self
+
+    def generator(self, seed: Seed) -> dict[str, Generator]:
+        """The keywords for training in a sweep: the same stream at every point of a disorder."""
+        if not self.is_random:
+            return {}
+        # It lies far ahead in the patterns' stream, and spawns children of its own.
+        rng = seed.generator("rule")
+        rng.bit_generator.state = seed.generator().bit_generator.jumped().state  # type: ignore[attr-defined]
+        return {"rng": rng}
+
+    def formula(self, quantity: str) -> Formula | None:
+        """Theory is not inherited, since a subclass is another rule."""
+        return vars(type(self)).get("formulas", {}).get(quantity)
+
+    def check(self, p: int, N: int, kappa: float, network: bool) -> None:
+        """Raise a ValueError for a task that the rule cannot take."""
+        if not network and not self.trains_neurons:
+            raise ValueError(f"{self.name} trains whole networks, and no single neuron")
+        if network and N < 2:
+            raise ValueError("a network needs N ≥ 2")
+        if network and self.keeps_matrix and N > MAX_SIDE:
+            raise ValueError(
+                f"N may not exceed {MAX_SIDE:,} for {self.name}, which keeps an N × N matrix"
+            )
+        if not network and min(p, N) > MAX_SIDE:
+            raise ValueError(f"p and N may not both exceed {MAX_SIDE:,}")
+        if self.convex and kappa < 0:
+            raise ValueError(f"kappa must be at least 0: {self.name} finds no negative stability")
+
+    def neuron_seconds(self, p: int, N: int, real_inputs: bool = False) -> float:
+        return CALL_SECONDS + 1e-8 * p * N * (0.7 + min(p, N) / 1000)
+
+    def network_seconds(self, p: int, N: int) -> float:
+        """Rows that are not learned one by one take a few products of matrices."""
+        by_rows = type(self).train_network is Rule.train_network
+        return N * self.neuron_seconds(p, N) if by_rows else 1e-7 * N**2 + 1e-10 * p * N**2
+
+    def update_seconds(self, p: int, N: int) -> float:
+        """For one spin during recall."""
+        return 1e-8 + (2e-11 * N if self.keeps_matrix else 1e-10 * p)
+
+    def network_bytes(self, p: int, N: int, cues: int) -> float:
+        return 20 * N * N * self.keeps_matrix
+
+
+@cache
+def _takes_generator(rule: type[Rule]) -> bool:
+    return any("rng" in parameters_of(each) for each in (rule.train_neuron, rule.train_network))

@@ -1,0 +1,106 @@
+"""From what a user asks for to a sweep: its experiment, its study, and its size."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+from nnsweep.declarations import Experiment, Study, Transition
+from nnsweep.declarations.loading import look_up
+from nnsweep.engine.identity import study_identity
+from nnsweep.engine.signature import as_annotated
+from nnsweep.engine.sweep import Precision, Sweep, plan_sweep
+from nnsweep.studies import find_study
+
+USUAL_BUDGET = 100_000
+FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, by preference
+
+
+def plan(
+    experiment: Experiment,
+    grid: Mapping[str, Any],
+    replicas: int | None,
+    seed: int,
+    folder: Path = Path(),
+    reference: str = "",
+    study: str | Study | None = None,
+    precision: float | None = None,
+    budget: int | None = None,
+) -> Sweep:
+    """By its number of replicas, or by its precision. A ValueError starts with the key at fault."""
+    asked = load_study(study, folder)
+
+    def on(grid: Mapping[str, Any], replicas: int = 1) -> Sweep:
+        return _with_study(plan_sweep(experiment, grid, replicas, seed, folder, reference), asked)
+
+    if precision is None:
+        if replicas is None:
+            raise ValueError("replicas: missing; it is required, unless there is a `precision`")
+        if budget is not None:
+            raise ValueError("budget: it limits a run with `precision`, and there is none")
+        return on(grid, replicas)
+    if replicas is not None:
+        raise ValueError("replicas: `precision` chooses them; set their limit with `budget`")
+    budget = USUAL_BUDGET if budget is None else budget
+    if not isinstance(precision, Real) or not 0 < precision < math.inf:
+        raise ValueError(f"precision: must be a positive number, not {precision!r}")
+    if not isinstance(budget, Real) or budget % 1 != 0 or budget < 100:
+        raise ValueError(f"budget: must be a whole number of at least 100, not {budget!r}")
+
+    own = asked.transition if isinstance(asked, Study) else None
+    control = (own or experiment.study.transition or Transition()).control
+    if control in grid or (experiment.model and "p" in grid):
+        return _to_precision(on(grid), float(precision), int(budget), bounded=True)
+    if control not in experiment.parameters:
+        raise ValueError(
+            f"precision: {experiment.name} has no {control} to look for a transition along"
+        )
+    faults = []
+    for load in FIRST_LOADS:
+        try:
+            start = on({**grid, control: [load, 2 * load]})
+        except ValueError as fault:
+            faults.append(fault)
+        else:
+            return _to_precision(start, float(precision), int(budget), bounded=False)
+    raise faults[0]
+
+
+def load_study(study: str | Study | None, folder: Path = Path()) -> str | Study | None:
+    """The user's own study if `study` is `file.py:name`, and otherwise `study` itself."""
+    try:
+        found = look_up(study, folder) if isinstance(study, str) and ":" in study else study
+    except ValueError as error:
+        raise ValueError(f"study: {error}") from error
+    if not isinstance(found, str | Study | None):
+        raise ValueError(f"study: {study!r} is neither a name nor an nn.Study")
+    return found
+
+
+def _with_study(sweep: Sweep, asked: str | Study | None) -> Sweep:
+    experiment = sweep.experiment
+    study = find_study(experiment, asked, sweep.shown_grid.values, sweep.choices.own_names)
+    own = asked if experiment.built_in else study
+    name = study_identity(own) if isinstance(own, Study) else own or ""
+    return replace(sweep, study=study, study_name=name)
+
+
+def _to_precision(sweep: Sweep, half_width: float, budget: int, bounded: bool) -> Sweep:
+    """A sweep whose loads and replicas are yet to be chosen."""
+    transition = sweep.study.transition or Transition()
+    values = sweep.grid.axes.get(control := transition.control, [])
+    if len(values) < 2 or isinstance(values[0], str):
+        raise ValueError(
+            f"grid.{control}: `precision` looks for the transition along {control}; "
+            "leave it out or give two bounds, as in [1, 3]"
+        )
+    if transition.level:
+        raise ValueError(
+            "precision: this capacity comes from a mean, not from a fraction; give replicas"
+        )
+    every = sweep.models.parameters if sweep.models else sweep.experiment.parameters.values()
+    (example,) = as_annotated([float(values[-1])], [each for each in every if each.name == control])
+    whole = isinstance(example, int)
+    return replace(sweep, precision=Precision(half_width, budget, control, bounded, whole))
