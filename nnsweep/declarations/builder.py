@@ -55,13 +55,17 @@ class ModelBuilder:
         """All that have been made so far."""
         return list(self._configured.values())
 
-    def used(self, point: Point) -> Point:
-        """What the point sets and its parts use, in the order of the work."""
-        return {name: point[name] for name in self._defaults_of(point)}
+    def rank(self, point: Point) -> list[Any]:
+        """In this order, points that share the early steps of their work come in a row."""
+        options = [
+            (name, point[name]) for name in self._defaults_of(point) if name not in self._own
+        ]
+        return [self.build(point).size, *options]
 
     def identity(self, point: Point) -> Point:
-        """The same without the values that are defaults. An option that is added to a part in a
-        later release therefore leaves the identity of all earlier points as it was.
+        """What the point sets and its parts use, without the values that are defaults.
+
+        An option that a later release adds to a part then leaves all earlier points as they were.
         """
         defaults = self._defaults_of(point).items()
         return {name: point[name] for name, default in defaults if point[name] != default}

@@ -157,6 +157,11 @@ class Model(Frozen):
         """Raise a ValueError if the parts do not fit together, or are past their limits."""
 
     @property
+    def size(self) -> tuple[int, ...]:
+        """What its own parameters come to. Smaller models run first."""
+        raise NotImplementedError
+
+    @property
     def disorder(self) -> Point:
         """What `rng` depends on. Models that agree in it are paired, and may share work."""
         raise NotImplementedError

@@ -76,11 +76,11 @@ class Sweep:
         names = self.experiment.disorder
         return point_key(point if names is None else {name: point[name] for name in names})
 
-    def rank(self, point: Point) -> list[tuple[str, Value]]:
+    def rank(self, point: Point) -> list[Any]:
         """Points of one disorder run in this order. Rising parameters let an experiment carry
         over what it learnt at a smaller load.
         """
-        return list(self.models.used(point).items()) if self.models else sorted(point.items())
+        return self.models.rank(point) if self.models else sorted(point.items())
 
     def part_for(self, function: Callable[..., Any]) -> Grid:
         """The part of the grid on which a declaration, such as the cost, depends."""

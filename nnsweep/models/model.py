@@ -76,6 +76,10 @@ class Model(parts.Model):
         return self.p or round((self.alpha or 0) * self.inputs)
 
     @property
+    def size(self) -> tuple[int, ...]:
+        return self.N, self.pattern_count
+
+    @property
     def disorder(self) -> Point:
         usual = self.slots["patterns"].built_in[RandomPatterns.name]
         return {"N": self.N} | usual.options | self.patterns.disorder
