@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy import stats
+from scipy import sparse, stats
 
 import nnsweep as nn
 from nnsweep.dynamics.sampling import thermal_thresholds
@@ -111,6 +111,90 @@ def test_the_ground_energy_is_that_of_brute_force_and_annealing_finds_it(N, seed
     assert nn.anneal(J, rng=seed).energies.min() == pytest.approx(least)
 
 
+def with_a_strong_term(kind, strength):
+    J, fields = glass(14)
+    if kind == "field":
+        fields[0] = strength
+    elif kind == "link":
+        J[0, 1] = J[1, 0] = -strength
+    elif kind == "most spins":
+        J[:10, :10] *= strength
+    else:  # a penalty on each pair of neighbours in a ring that are both +1
+        ring = np.roll(np.eye(14), 1, axis=0) + np.roll(np.eye(14), -1, axis=0)
+        J, fields = J - strength * ring, fields - 2 * strength
+    return J, fields
+
+
+@pytest.mark.parametrize("strength", [30, 1e3, 1e5])
+@pytest.mark.parametrize("kind", ["field", "link", "most spins", "penalties"])
+def test_a_strong_term_does_not_leave_the_rest_hot(kind, strength):
+    J, fields = with_a_strong_term(kind, strength)
+    found = nn.anneal(J, fields, reads=64, rng=0)
+    assert (found.states * (found.states @ J + fields) >= 0).all(axis=1).mean() > 0.95
+    least = energy(J, fields, every_state(14)).min()
+    assert found.energies.min() == pytest.approx(least, abs=1e-6, rel=0)
+
+
+def test_a_pinning_field_does_as_well_as_clamping():
+    (J, fields), reads = glass(100), 200
+    pinned = nn.anneal(J, fields + 1e4 * np.eye(100)[0], reads=reads, rng=0).states
+    clamped = nn.anneal(J, fields, reads=reads, rng=1, clamped={0: 1}).states
+    quenched = nn.anneal(J, fields, [(0, 100)], reads=reads, rng=2, clamped={0: 1}).states
+    ours, right, poor = (energy(J, fields, s).mean() for s in (pinned, clamped, quenched))
+    assert abs(ours - right) < 0.05 * (poor - right)
+
+
+def test_the_default_starts_hot_enough_to_melt_the_strongest_part():
+    """A bound pair freezes at T ≈ 300, where it points the wrong way with the chance exp(−4).
+
+    From a start at the typical field, 74, it would do so in about half the reads.
+    """
+    J, fields = np.zeros((400, 400)), np.full(400, 0.01)
+    J[0, 1] = J[1, 0] = 1000
+    fields[:2] = 300
+    assert (nn.anneal(J, fields, reads=256, rng=0).states == 1).all(axis=1).mean() > 0.9
+
+
+@pytest.mark.parametrize("J", [glass(60)[0], np.sign(glass(61)[0]), np.zeros((3, 3))])
+def test_a_problem_of_one_scale_takes_a_thousand_sweeps(J):
+    assert len(nn.anneal(J, rng=0, trace=True).trace) == 1001
+
+
+def test_all_spins_may_be_clamped():
+    assert (nn.anneal([[0, 1], [1, 0]], clamped={0: 1, 1: -1}).energies == 1).all()
+
+
+def follow_the_advice(refused, **names):
+    """The J and the fields that the code in the refusal makes."""
+    with pytest.raises(ValueError) as caught:
+        nn.anneal(refused)
+    exec(str(caught.value).partition("\n")[2], names := names | {"np": np})
+    return names["J"], names["fields"]
+
+
+@given(st.integers(1, 8), seeds)
+def test_the_advice_on_a_qubo_keeps_its_energies(N, seed):
+    Q, states = np.triu(np.random.default_rng(seed).normal(size=(N, N))), every_state(N)
+    J, fields = follow_the_advice(Q, Q=Q)
+    costs = np.array([x @ Q @ x for x in (1 + states) // 2])
+    assert np.ptp(costs - energy(J, fields, states)) < 1e-12
+    best = (1 + nn.anneal(J, fields, rng=seed).states) // 2
+    assert min(x @ Q @ x for x in best) == pytest.approx(costs.min())
+
+
+def test_the_advice_on_dicts_keeps_their_energies():
+    c, h, states = {(0, 1): 1.0, (2, 1): -0.5, (1, 0): 0.25}, {2: 0.7}, every_state(3)
+    costs = [1.25 * s[0] * s[1] - 0.5 * s[1] * s[2] + 0.7 * s[2] for s in states]
+    assert_allclose(energy(*follow_the_advice(c, c=c, h=h, N=3), states), costs)
+
+
+@pytest.mark.parametrize("form", [sparse.csr_array, sparse.coo_matrix, sparse.dok_array])
+def test_a_sparse_matrix_is_annealed_like_a_dense_one(form):
+    J, fields = glass(40)
+    J[abs(J) < 0.2] = 0
+    assert_array_equal(*(nn.anneal(each, fields, rng=0).states for each in (J, form(J))))
+
+
 def test_slow_cooling_beats_a_quench(client):
     grid = {"N": 16, "sweeps": [5, 500], "schedule": ["geometric", "quench"]}
     replicas = nn.sweep("annealing", grid, replicas=20, client=client)
@@ -129,6 +213,8 @@ def test_slow_cooling_beats_a_quench(client):
         ({"J": np.eye(2)}, "zero diagonal"),
         ({"J": [[0, np.nan], [np.nan, 0]]}, "NaN"),
         ({"J": [1, 2]}, r"shape \(N, N\)"),
+        ({"J": sparse.csr_array((10**6, 10**6))}, "20,000 spins"),
+        ({"fields": {0: 1.0}}, "not dicts"),
         ({"fields": [1]}, r"shape \(2,\)"),
         ({"schedule": [1.0, 100]}, "a list of"),
         ({"schedule": "slowly"}, "a list of"),

@@ -4,17 +4,20 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from nnsweep.dynamics.cooling import WIDTH, cool, tiles_of
-from nnsweep.dynamics.schedules import Schedule, geometric_schedule, temperatures_of
+from nnsweep.dynamics.schedules import Schedule, default_schedule, temperatures_of
 from nnsweep.dynamics.spins import Seed, as_spins, random_patterns
 from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lanes import in_blocks
 
 MAX_ENTRIES = 10**8  # of the states, or of the trace
+MAX_SPARSE_SPINS = 20_000  # since the matrix is made dense
+PILOT_READS, PILOT_SWEEPS = 8, 20
 SWEEPS_AT_ONCE = 1000  # then fields are recomputed, so that rounding errors cannot build up
 WORK_AT_ONCE = 10**10  # and Ctrl-C is heard
 
@@ -41,20 +44,48 @@ def anneal(
     trace: bool = False,
     metropolis: bool = False,
 ) -> Annealed:
-    """Cool `reads` independent copies from random states. J is symmetric, with a zero diagonal.
+    """Cool independent copies of ±1 spins from random states, to lower E = −½ sᵀJs − fields·s.
 
-    A sweep sets each free spin in turn to +1 with the chance 1/(1 + exp(−2h/T)). `schedule`
-    lists (temperature, sweeps) stages. By default there are 1,000 sweeps, falling geometrically
-    from 1.5 to 0.01 times the typical field. `clamped` maps indices to the spins that they keep.
+    A sweep sets each free spin in turn to +1 with the chance 1/(1 + exp(−2h/T)), where
+    h = Js + fields.
 
-    With `metropolis`, a spin flips with the chance min(1, exp(−ΔE/T)) instead. That has the same
-    equilibrium, and reaches a low energy in about half the sweeps.
+    Parameters
+    ----------
+    J
+        Symmetric, of shape (N, N), with a zero diagonal. An array or a SciPy sparse matrix.
+    fields
+        The outside field on each spin.
+    schedule
+        Stages of (temperature, sweeps). By default the temperature falls geometrically from the
+        strongest field on a spin to well below the weakest, and ends at zero. That takes 1,000
+        sweeps, or a multiple if the two are far apart.
+    reads
+        The number of copies.
+    rng
+        A seed or a `numpy.random.Generator`.
+    clamped
+        Maps indices to the spins that they keep.
+    trace
+        Whether to return the energies after each sweep as well.
+    metropolis
+        Flip a spin with the chance min(1, exp(−ΔE/T)) instead. That has the same equilibrium,
+        and reaches a low energy in about half the sweeps.
+
+    Returns
+    -------
+    Annealed
+        The final `states`, their `energies`, and the `trace` if it was asked for.
+
+    Examples
+    --------
+    >>> anneal([[0, -1], [-1, 0]], fields=[5, 0], reads=1, rng=0).states.tolist()
+    [[1, -1]]
     """
     J, fields = _as_problem(J, fields)
     N, rng = len(J), np.random.default_rng(rng)
     typical = math.sqrt((np.vdot(J, J) + fields @ fields) / N) or 1.0
     if schedule is None:
-        schedule = geometric_schedule(1.5 * typical, 0.01 * typical, 1000)
+        schedule = _schedule_for(J, fields, clamped or {})
     temperatures = temperatures_of(schedule)
     if not isinstance(reads, Integral) or reads < 1:
         raise ValueError(f"reads must be a whole number of at least 1, not {reads!r}")
@@ -86,11 +117,33 @@ def anneal(
     return Annealed(states, _energies(J, fields, states), np.vstack(energies) if trace else None)
 
 
+def _schedule_for(J: NDArray, fields: NDArray, clamped: Mapping[int, int]) -> Schedule:
+    """Large terms can cancel, so the weak scales show only in the fields at a local minimum."""
+    # With a seed of its own, so that the schedule depends on the problem alone.
+    quenched = anneal(J, fields, [(0, PILOT_SWEEPS)], PILOT_READS, 0, clamped).states
+    free = np.delete(np.arange(len(J)), list(clamped))
+    at_random = np.sqrt(np.vecdot(J, J) + fields**2)
+    return default_schedule(at_random[free], np.abs(quenched @ J + fields)[:, free])
+
+
 def _energies(J: NDArray, fields: NDArray, states: NDArray) -> NDArray[np.float64]:
     return -np.vecdot(states, states.astype(np.float64) @ J / 2 + fields)
 
 
-def _as_problem(couplings: ArrayLike, outside: ArrayLike | None) -> tuple[NDArray, NDArray]:
+def _as_problem(couplings: Any, outside: ArrayLike | None) -> tuple[NDArray, NDArray]:
+    if hasattr(couplings, "toarray"):  # sparse; SciPy's own test for that is slow to import
+        if max(couplings.shape) > MAX_SPARSE_SPINS:
+            raise ValueError(
+                f"a sparse J may have {MAX_SPARSE_SPINS:,} spins, not {max(couplings.shape):,}"
+            )
+        couplings = couplings.toarray()
+    if isinstance(couplings, Mapping) or isinstance(outside, Mapping):
+        raise ValueError(
+            "J and fields are arrays, not dicts. To minimise Σ c[i, j]·sᵢsⱼ + Σ h[i]·sᵢ, with "
+            "spins numbered from 0 to N − 1, convert the dicts like this:\n"
+            "J, fields = np.zeros((N, N)), -np.array([h.get(i, 0) for i in range(N)])\n"
+            "for (i, j), value in c.items(): J[i, j] -= value; J[j, i] -= value"
+        )
     J = np.asarray(couplings, dtype=np.float64)
     if J.ndim != 2 or not 0 < len(J) == J.shape[1]:
         raise ValueError(f"J must have shape (N, N), not {J.shape}")
@@ -100,7 +153,12 @@ def _as_problem(couplings: ArrayLike, outside: ArrayLike | None) -> tuple[NDArra
     if not np.isfinite(size := np.vdot(J, J) + fields @ fields):
         raise ValueError("J or fields hold NaN, infinity or a number beyond 1e150")
     if J.diagonal().any():
-        raise ValueError("J must have a zero diagonal: np.fill_diagonal(J, 0)")
+        raise ValueError(
+            "J must have a zero diagonal. For spins ±1 a diagonal only shifts the energy, and may "
+            "be set to 0. But that of a QUBO, xᵀQx with x = (1 + s)/2, holds its linear terms, "
+            "which go into `fields`. With Q as a dense array:\n"
+            "J = -(Q + Q.T) / 4; fields = J.sum(axis=1); np.fill_diagonal(J, 0)"
+        )
     if _asymmetry(J) > 1e-7 * math.sqrt(size / len(J)):
         raise ValueError("J must be symmetric; if it holds each coupling once, pass J + J.T")
     return J, fields

@@ -1,5 +1,7 @@
 """Cooling schedules: stages of so many sweeps at a temperature."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -7,6 +9,10 @@ Schedule = ArrayLike
 """Pairs of (temperature, sweeps), or text such as "2@20 4@10": 2 sweeps at 20, then 4 at 10."""
 
 MAX_SWEEPS = 10**7
+# The default takes so many sweeps for each fall of the temperature by about this factor.
+SWEEPS_PER_FALL, FALL = 1000, 150
+SWEEPS_AT_ZERO = 10
+MAX_RATIO = 1e15  # of hot to cold; double precision could not show a smaller gain in the energy
 
 
 def geometric_schedule(hot: float, cold: float, sweeps: int) -> NDArray[np.float64]:
@@ -17,6 +23,24 @@ def geometric_schedule(hot: float, cold: float, sweeps: int) -> NDArray[np.float
             f"not hot = {hot}, cold = {cold}, sweeps = {sweeps}"
         )
     return np.c_[np.geomspace(cold, hot, int(sweeps))[::-1], np.ones(int(sweeps))]
+
+
+def default_schedule(at_random: NDArray, at_minima: NDArray) -> NDArray[np.float64]:
+    """From above the strongest scale of a problem to below its weakest, and then to zero.
+
+    `at_random` is the root mean square of each spin's field over all states. `at_minima` is the
+    size of that field in a few local minima, with shape (minima, spins).
+    """
+    if not at_random.any():
+        return geometric_schedule(1, 1, SWEEPS_PER_FALL)
+    hot = max(1.5 * at_random.max(), at_minima.mean())
+    # A field that cancels to the last digits is a tie, which no temperature would settle.
+    felt = np.where(at_minima > 1e-9 * at_random, at_minima, hot)
+    # The quartile passes over a field that is small in just one minimum, by chance.
+    weakest = np.quantile(felt, 0.25, axis=0, method="lower").min()
+    cold = np.clip(weakest / 3, hot / MAX_RATIO, hot / FALL)
+    sweeps = SWEEPS_PER_FALL * max(1, round(math.log(hot / cold, FALL)))
+    return np.vstack([geometric_schedule(hot, cold, sweeps - SWEEPS_AT_ZERO), (0, SWEEPS_AT_ZERO)])
 
 
 def temperatures_of(schedule: Schedule) -> NDArray[np.float64]:
