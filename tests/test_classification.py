@@ -12,7 +12,7 @@ from typer.testing import CliRunner
 
 import nnsweep as nn
 from nnsweep.cli import app
-from nnsweep.tables.folds import deal, split
+from nnsweep.tables.folds import partition, split
 from tests.helpers import NNSWEEP, call, write
 
 
@@ -91,12 +91,26 @@ def test_a_5_3_3_net_learns_the_lenses(tmp_path, client):
     assert (found.test_error > found.train_error).all()
 
 
+def fold_of_each_row(labels, count, seed):
+    tested = np.zeros((count, len(labels)), int)
+    for k, (train, test) in enumerate(partition(labels, count, np.random.default_rng(seed))):
+        assert sorted([*train, *test]) == list(range(len(labels)))
+        tested[k, test] = 1
+    assert (tested.sum(axis=0) == 1).all()
+    return tested.argmax(axis=0)
+
+
 def test_folds_are_stratified_and_even():
     labels = np.repeat([2, 0, 1, 3], [53, 21, 2, 1])
-    fold = deal(labels, 5, np.random.default_rng(0))
+    fold = fold_of_each_row(labels, 5, seed=0)
     for rows in (labels == 0, labels == 1, labels == 2, labels >= 0):
         assert np.ptp(np.bincount(fold[rows], minlength=5)) <= 1
-    assert (fold != deal(labels, 5, np.random.default_rng(1))).any()
+    assert (fold != fold_of_each_row(labels, 5, seed=1)).any()
+
+
+@pytest.mark.parametrize(("count", "sizes"), [(4, [2, 2, 1, 1]), (6, 6 * [1]), (1000, 6 * [1])])
+def test_there_may_be_more_folds_than_rows_of_a_class(count, sizes):
+    assert np.bincount(fold_of_each_row(np.arange(6) % 2, count, seed=0)).tolist() == sizes
 
 
 def test_a_test_row_cannot_change_the_encoding(tmp_path):
@@ -107,7 +121,7 @@ def test_a_test_row_cannot_change_the_encoding(tmp_path):
         table = nn.read_table(write(tmp_path / "t.csv", "\n".join(["x,kind,y", *rows])))
         return next(split(table, 5, "one_hot", np.random.default_rng(0)))
 
-    held_out = np.flatnonzero(deal(np.arange(20) % 2, 5, np.random.default_rng(0)) == 0)
+    held_out = partition(np.arange(20) % 2, 5, np.random.default_rng(0))[0][1]
     plain, other = first_fold(), first_fold(held_out[0])
     assert_array_equal(plain.train, other.train)
     assert other.test[0, 0] > 1e5

@@ -167,6 +167,40 @@ def test_other_cells_settle_a_thousands_mark(read):
     assert list(read("a;b;c\n1.234;0,5;p\n5;1,5;q\n9;2;p").features["a"]) == [1234, 5, 9]
 
 
+@pytest.mark.parametrize("gap", [" ", "   ", "\t", ";", "|"])
+@pytest.mark.parametrize("top", [[], ["a b c d kind"], ["Trials, May", "a b c d kind"]])
+@pytest.mark.parametrize("commas", [[0], [3], [1, 2], [0, 1, 2, 3]])
+def test_a_decimal_comma_is_no_separator(read, gap, top, commas):
+    values = np.random.default_rng(0).integers(20, 99, (40, 4)).astype(float)
+    values[:, commas] += 0.5
+    rows = [" ".join(f"{x:g}" for x in [*row, k % 2]) for k, row in enumerate(values)]
+    lines = [*top[:-1], *(row.replace(".", ",").replace(" ", gap) for row in top[-1:] + rows)]
+    np.testing.assert_array_equal(read("\n".join(lines), "t.data").features, values)
+
+
+def test_a_comma_between_digits_may_still_be_the_separator(read):
+    table = read("dose,course\n5,1 week\n7,2 weeks\n9,1 week\n4,2 weeks\n")
+    assert list(table.features["dose"]) == [5, 7, 9, 4]
+
+
+SAMPLE_NUMBERS = np.random.default_rng(0).integers(10**6, 2 * 10**6, 38)[[*range(38), 4, 9]]
+
+
+@pytest.mark.parametrize(("name", "divisor"), [(None, 1), (None, 100), ("specimen", 1)])
+def test_a_first_column_of_sample_numbers_is_left_out(read, name, divisor):
+    text = beside_a_feature(name, SAMPLE_NUMBERS // divisor)
+    table = read(text if name else text.partition("\n")[2])
+    assert list(table.features) == ["x" if name else "column 2"]
+    assert "left out, as it comes first" in table.describe()
+
+
+def test_large_numbers_stay_if_they_are_round_or_repeat_or_come_later(read):
+    for values in (SAMPLE_NUMBERS // 100 * 100, np.tile(SAMPLE_NUMBERS[:20], 2)):
+        assert list(read(beside_a_feature("price", values)).features) == ["price", "x"]
+    rows = (f"{k % 3},{n},{'pq'[k % 2]}" for k, n in enumerate(SAMPLE_NUMBERS))
+    assert list(read("\n".join(["x,people,kind", *rows])).features) == ["x", "people"]
+
+
 def test_the_description_accounts_for_everything(read):
     assert read(CLEAN + "7,red,\n8,red,ELK\n9,red,yak\n").describe().splitlines() == [
         "t.csv: 7 rows, 2 features",

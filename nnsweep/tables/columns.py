@@ -29,13 +29,15 @@ class Unusable(Exception):
     """The column is no feature; the message says why."""
 
 
-def as_feature(cells: pd.Series, marks: set[str], declared: Sequence[str] | None) -> pd.Series:
+def as_feature(
+    cells: pd.Series, marks: set[str], declared: Sequence[str] | None, first: bool
+) -> pd.Series:
     """The column as float64 or as categories. `declared` is not None for known categories."""
     present = _present(cells, declared)
     if present.empty:
         raise Unusable("it is empty")
     numbers = _numbers(present, marks) if declared is None else None
-    if reason := _why_an_identifier(present, numbers):
+    if reason := _why_an_identifier(present, numbers, first):
         raise Unusable(reason)
     if numbers is not None and numbers.nunique() > 1:
         return numbers.reindex(cells.index)
@@ -136,7 +138,7 @@ def _is_continuous(numbers: pd.Series | None) -> bool:
     return count > MAX_SCATTERED_CLASSES and numbers.max() > count
 
 
-def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None) -> str | None:
+def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None, first: bool) -> str | None:
     if numbers is not None and not _are_whole(numbers):
         return None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name))
@@ -153,7 +155,15 @@ def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None) -> str | Non
     serials = numbers is not None and len(numbers) >= 3 * FEW and numbers.median() >= 1000
     if serials and (np.diff(np.asarray(numbers)) > 0).all():
         return "its whole numbers rise in every row, like an identifier's"
+    if first and unique and numbers is not None and _are_sample_numbers(numbers):
+        return "it comes first, and its large whole numbers hardly repeat, like an identifier's"
     return None
+
+
+def _are_sample_numbers(numbers: pd.Series) -> bool:
+    """Prices tend to be round, and a column with a name, such as an income, must be larger."""
+    least = 10**4 if re.fullmatch(r"column \d+", str(numbers.name)) else 10**5
+    return len(numbers) >= FEW and numbers.median() >= least and (numbers % 10 > 0).mean() > 0.5
 
 
 def _are_running(values: np.ndarray) -> bool:

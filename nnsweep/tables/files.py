@@ -12,6 +12,7 @@ import chardet
 import clevercsv
 import pandas as pd
 
+from nnsweep.tables.cells import readings
 from nnsweep.tables.layout import Rows, Sheet, lay_out, unique_names
 
 MAX_BYTES = 50_000_000
@@ -19,54 +20,80 @@ MAX_ROWS = 200_000
 MAX_COLUMNS = 5_000
 ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252")
 DELIMITERS = "\t;,| "
-SAMPLE_CHARACTERS = 20_000
+STATED_DELIMITER = re.compile(r'"?sep=(.)')
+SAMPLE_LINES, SAMPLE_CHARACTERS = 100, 20_000
 
 
 def read_sheet(path: Path) -> Sheet:
+    lines = [line.strip(" ") for line in read_lines(path)]
+    if path.suffix.lower() == ".arff":
+        return _read_arff(lines)
+    rows = split_rows(lines, *_dialect(lines))
+    check_limit(max(map(len, rows.values()), default=0), MAX_COLUMNS, "columns")
+    return lay_out(rows, expect_header=path.suffix.lower() != ".data")
+
+
+def read_lines(path: Path) -> list[str]:
     check_limit(path.stat().st_size, MAX_BYTES, "bytes")
     data = path.read_bytes()
     found = chardet.detect(data, include_encodings=ENCODINGS, max_bytes=MAX_BYTES)
     if not found["encoding"] or "\0" in (text := data.decode(found["encoding"])):
         raise ValueError("this is no text file, as it holds binary data; save it as CSV")
+    if not text.strip():
+        raise ValueError("the file is empty")
     text = unicodedata.normalize("NFC", text)
-    lines = [line.strip(" \n") for line in islice(io.StringIO(text, None), MAX_ROWS + 1)]
+    lines = [line.rstrip("\n") for line in islice(io.StringIO(text, None), MAX_ROWS + 1)]
     check_limit(len(lines), MAX_ROWS, "lines")
-    if path.suffix.lower() == ".arff":
-        return _read_arff(lines)
-    return lay_out(_split(lines), expect_header=path.suffix.lower() != ".data")
+    return lines
 
 
 def check_limit(count: int, limit: int, what: str) -> None:
     if count > limit:
-        raise ValueError(f"the table is past the limit of {limit:,} {what}")
+        raise ValueError(f"it is past the limit of {limit:,} {what}")
 
 
-def _split(lines: list[str]) -> Rows:
-    sample = "\n".join(filter(None, lines[:100]))[:SAMPLE_CHARACTERS]
-    if not sample.strip():
-        raise ValueError("the file is empty")
-    stated = re.match(r'"?sep=(.)', sample)
-    dialect = clevercsv.Detector().detect(sample, stated[1] if stated else DELIMITERS)
-    if dialect is None:
-        raise ValueError("the separator is unclear; state it in a first line such as sep=;")
+def split_rows(lines: list[str], delimiter: str, quote: str = '"') -> Rows:
     reader = csv.reader(
         (line + "\n" for line in lines),
-        delimiter=dialect.delimiter or ",",
-        quotechar=dialect.quotechar or '"',
+        delimiter=delimiter,
+        quotechar=quote,
         skipinitialspace=True,
         strict=True,
     )
     rows, line = {}, 1
     try:
         for row in reader:
-            check_limit(len(row), MAX_COLUMNS, "columns")
             cells = [" ".join(cell.split()) for cell in row]
-            if any(cells) and not (stated and line == 1):
+            if any(cells) and not (line == 1 and STATED_DELIMITER.match(lines[0])):
                 rows[line] = cells
             line = reader.line_num + 1
     except csv.Error as error:
         raise ValueError(f"line {line} has a stray quote or an overlong cell ({error})") from error
     return rows
+
+
+def _dialect(lines: list[str]) -> tuple[str, str]:
+    """The delimiter and the quote."""
+    top = list(islice(filter(None, lines), SAMPLE_LINES))
+    stated = STATED_DELIMITER.match(lines[0])
+    candidates = stated[1] if stated else _beside_decimal_commas(top) or DELIMITERS
+    dialect = clevercsv.Detector().detect("\n".join(top)[:SAMPLE_CHARACTERS], candidates)
+    if dialect is None:
+        raise ValueError("the separator is unclear; state it in a first line such as sep=;")
+    only = candidates if len(candidates) == 1 else ","
+    return dialect.delimiter or only, dialect.quotechar or '"'
+
+
+def _beside_decimal_commas(lines: list[str]) -> str | None:
+    """The delimiter that cuts the rows to one length and leaves each comma inside a number."""
+    lines = [line[:SAMPLE_CHARACTERS] for line in lines if re.search(r"\S,\S", line)]
+    for delimiter in DELIMITERS.replace(",", ""):
+        rows = [next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines]
+        widths = set(map(len, rows))
+        with_commas = (cell.strip(" %$€£") for row in rows for cell in row if "," in cell)
+        if len(widths) == 1 and widths != {1} and all(map(readings, with_commas)):
+            return delimiter
+    return None
 
 
 def _read_arff(lines: list[str]) -> Sheet:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.impute import SimpleImputer
+from sklearn.model_selection import KFold, StratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
@@ -24,10 +25,15 @@ class Fold(NamedTuple):
     test_labels: NDArray[np.int64]
 
 
-def deal(labels: NDArray, count: int, rng: np.random.Generator) -> NDArray[np.int64]:
-    """Each row's fold. Rows are dealt out class by class, so a class may be of any size."""
-    order = np.lexsort([rng.random(len(labels)), labels])
-    return order.argsort() % count
+def partition(
+    labels: NDArray, count: int, rng: np.random.Generator
+) -> list[tuple[NDArray, NDArray]]:
+    """The training rows and the test rows of each fold. A class may be of any size."""
+    # scikit-learn stratifies only if some class has a row for every fold.
+    splitter = StratifiedKFold if np.bincount(labels).max() >= count else KFold
+    folds = splitter(min(count, len(labels)), shuffle=True, random_state=rng.integers(2**32))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # small classes
+        return list(folds.split(labels, labels))
 
 
 def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator) -> Iterator[Fold]:
@@ -46,14 +52,10 @@ def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator
         (make_pipeline(SimpleImputer(keep_empty_features=True), StandardScaler()), is_number),
         (OneHotEncoder(drop=drop, handle_unknown="ignore", sparse_output=False), ~is_number),
     )
-    fold_of = deal(labels, count, rng)
-    for held_out in (fold_of == fold for fold in np.unique(fold_of)):
+    for train, test in partition(labels, count, rng):
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # unseen categories
-            train, test = (
-                encoder.fit_transform(cells[~held_out]),
-                encoder.transform(cells[held_out]),
-            )
-        yield Fold(train, labels[~held_out], test, labels[held_out])
+            learned, held_out = encoder.fit_transform(cells[train]), encoder.transform(cells[test])
+        yield Fold(learned, labels[train], held_out, labels[test])
 
 
 def cross_validate(

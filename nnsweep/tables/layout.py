@@ -36,13 +36,13 @@ def lay_out(rows: Rows, expect_header: bool) -> Sheet:
     if not body:
         raise ValueError("a table needs at least two different rows")
     usual = mode(map(len, body.values()))
-    width = min(usual, max(map(_extent, rows.values())))
+    width = min(usual, max(map(extent, rows.values())))
     # R's write.table gives its row names no cell in the header.
-    short = len(first) == width - 1 and _are_row_names([row[0] for row in body.values()])
+    short = len(first) == width - 1 and are_row_names([row[0] for row in body.values()])
     if short:
         first = rows[top] = ["", *first]
     for line, row in rows.items():
-        if len(row) < width or _extent(row) > width:
+        if len(row) < width or extent(row) > width:
             raise ValueError(f"line {line} has {len(row)} cells, but most rows have {usual}")
 
     names = [""] * width
@@ -70,22 +70,22 @@ def _without_captions(rows: Rows) -> tuple[Rows, list[str]]:
     """Titles fill at most half of a usual row, and footnotes one cell."""
     filled = {line: sum(map(bool, row)) for line, row in rows.items()}
     usual = median_high(filled.values())
-    if median_high(map(_extent, rows.values())) < 2:
+    if median_high(map(extent, rows.values())) < 2:
         raise ValueError(
             "most lines are one cell, but a table needs a label and a feature. "
             "If whole lines stand in quotes, remove the quotes"
         )
-    top = min(line for line in rows if filled[line] > usual / 2 and _extent(rows[line]) > 1)
+    top = min(line for line in rows if filled[line] > usual / 2 and extent(rows[line]) > 1)
     end = max(line for line in rows if filled[line] > 1 or not rows[line][0])
     kept = {line: row for line, row in rows.items() if top <= line <= end}
     return kept, [f"Line {line} is skipped as a caption." for line in rows if line not in kept]
 
 
-def _extent(row: list[str]) -> int:
+def extent(row: list[str]) -> int:
     return next(i for i in range(len(row), 0, -1) if row[i - 1])
 
 
-def _are_row_names(cells: list[str]) -> bool:
+def are_row_names(cells: list[str]) -> bool:
     measured = any(readings(cell) and not cell.isdigit() for cell in cells)
     return len(set(cells)) == len(cells) and not measured
 

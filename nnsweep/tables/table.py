@@ -31,7 +31,7 @@ class Table:
         classes, counts = np.unique(self.labels, return_counts=True)
         lines = [
             f"{self.name}: {len(self.labels)} rows, {self.features.shape[1]} features",
-            f"{len(classes)} classes: {_listed(map('{} ({})'.format, classes, counts))}",
+            f"{len(classes)} classes: {listed(map('{} ({})'.format, classes, counts))}",
             *self.notes,
         ]
         return "\n".join([*lines, f"Credit: {self.credit}"] if self.credit else lines)
@@ -41,13 +41,14 @@ def make_table(
     name: str, sheet: Sheet, label: str | int | None, ignore: Sequence[str | int]
 ) -> Table:
     cells, names = sheet.cells, list(sheet.cells)
-    ignored = {_find(column, names) for column in ignore}
-    target = names[-1] if label is None else _find(label, names)
+    ignored = {find_column(column, names) for column in ignore}
+    target = names[-1] if label is None else find_column(label, names)
     if target in ignored:
         raise ValueError(f"{target!r} is the label, so it cannot be ignored; choose another label")
     marks = decimal_marks(set(cells.drop(columns=list(ignored)).head(SAMPLE_ROWS).to_numpy().flat))
     labels = as_labels(cells[target], marks, sheet.declared.get(target))
 
+    first = next(name for name in names if name not in ignored and cells[name].any())
     features, verdicts, categories = {}, {}, 0
     for column, text in cells.loc[labels.index].items():
         if column == target:
@@ -57,11 +58,11 @@ def make_table(
             verdicts[column] = "left out, as asked"
         else:
             try:
-                features[column] = values = as_feature(text, marks, sheet.declared.get(column))
+                values = as_feature(text, marks, sheet.declared.get(column), column == first)
             except Unusable as reason:
                 verdicts[column] = f"left out, as {reason}"
                 continue
-            verdicts[column] = _summary(text, values)
+            features[column], verdicts[column] = values, _summary(text, values)
             categories += 0 if values.dtype == float else values.nunique()
             check_limit(categories, MAX_CATEGORIES, f"categories in all, at column {column!r}")
 
@@ -72,13 +73,13 @@ def make_table(
     if not features:
         raise ValueError("\n".join(["no column is left as a feature", *notes]))
     if len(unlabelled := cells.index.difference(labels.index)):
-        places = f"{cells.index.name} {_listed(unlabelled)}"
+        places = f"{cells.index.name} {listed(unlabelled)}"
         notes.append(f"Rows left out for having no label: {len(unlabelled)} ({places})")
     frame = pd.DataFrame(features).reset_index(drop=True)
     return Table(name, frame, labels.to_numpy(dtype=str), (*notes, *sheet.notes))
 
 
-def _find(column: str | int, names: list[str]) -> str:
+def find_column(column: str | int, names: list[str]) -> str:
     """A name wins over a number, and an exact name over one in another letter case."""
     if column in names:
         return str(column)
@@ -89,7 +90,7 @@ def _find(column: str | int, names: list[str]) -> str:
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
         return names[int(wanted) - 1]
     fault = "more than one" if alike else "no"
-    known = _listed(f"{number} {name!r}" for number, name in enumerate(names, 1))
+    known = listed(f"{number} {name!r}" for number, name in enumerate(names, 1))
     raise ValueError(f"there is {fault} column {column!r}; the columns are {known}")
 
 
@@ -98,17 +99,17 @@ def _summary(text: pd.Series, values: pd.Series) -> str:
         missing = f", {values.isna().sum()} missing" if values.hasnans else ""
         return f"numbers from {values.min():g} to {values.max():g}{missing}"
     categories = values.cat.categories
-    return f"{len(categories)} categories: {_listed(categories)}{_respelled(text, values)}"
+    return f"{len(categories)} categories: {listed(categories)}{_respelled(text, values)}"
 
 
 def _respelled(text: pd.Series, values: pd.Series) -> str:
     changed = text.to_numpy() != values.to_numpy()
     pairs = sorted(set(zip(text[changed], values[changed], strict=True)))
-    listed = _listed(f"{old} as {new}" for old, new in pairs if not is_missing(old))
-    return f" (reading {listed})" if listed else ""
+    changes = listed(f"{old} as {new}" for old, new in pairs if not is_missing(old))
+    return f" (reading {changes})" if changes else ""
 
 
-def _listed(items: Iterable[object]) -> str:
+def listed(items: Iterable[object]) -> str:
     texts = list(map(str, items))
     more = f" and {len(texts) - MAX_LISTED} more" if len(texts) > MAX_LISTED else ""
     return ", ".join(texts[:MAX_LISTED]) + more

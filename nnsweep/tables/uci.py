@@ -1,6 +1,5 @@
 """The six tables of the UCI Machine Learning Repository, and how to get their files."""
 
-import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -84,21 +83,20 @@ CATALOGUE = {
 
 def fetch(entry: Entry) -> Path:
     """The checked file: from the folder in NNSWEEP_DATA if that is set, else from the cache."""
+    import pooch  # slow to import
+
     url = f"{BASE_URL}/{entry.address}"
     folder = os.environ.get("NNSWEEP_DATA")
     path = Path(folder or user_cache_path("nnsweep")).expanduser() / Path(entry.address).name
     remedy = f"Save {url} as {path}"
-    try:
-        with path.open("rb") as file:
-            if hashlib.file_digest(file, "sha256").hexdigest() == entry.sha256:
-                return path
-        fault = "its SHA-256 is not the original's"
-    except OSError as error:
-        fault = str(error.strerror)
     if folder:
+        try:
+            if pooch.file_hash(path) == entry.sha256:
+                return path
+            fault = "its SHA-256 is not the original's"
+        except OSError as error:
+            fault = str(error.strerror)
         raise ValueError(f"cannot use {path.name} in NNSWEEP_DATA: {fault}. {remedy}")
-
-    import pooch
 
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
