@@ -19,6 +19,7 @@ from .dynamics.schedules import geometric_schedule
 from .dynamics.spins import random_patterns
 from .figures.kinds import Curves
 from .models.training import Network, Neuron, count_solutions, train_network, train_neuron
+from .pattern_files.reading import read_patterns
 from .tables.reading import read_table
 
 __version__: str
@@ -43,6 +44,7 @@ __all__ = [
     "plot_all",
     "plot_scaling",
     "random_patterns",
+    "read_patterns",
     "read_table",
     "replay",
     "scaling",
