@@ -1,16 +1,12 @@
-"""A user's own rules, patterns and array observables."""
+"""A user's own rules and array observables."""
 
 import numpy as np
-import pandas as pd
 import pytest
 import xarray as xr
-from numpy.testing import assert_allclose, assert_array_equal
-from PIL import Image
+from numpy.testing import assert_allclose
 
 import nnsweep as nn
-from nnsweep.figures.data import figure_data
 from nnsweep.pipeline.config import load_config
-from nnsweep.tables.pattern_files import read_patterns
 from tests.helpers import write
 
 
@@ -108,88 +104,3 @@ def test_arrays_keep_the_names_of_their_dimensions(tmp_path, client):
     ]:
         with pytest.raises(nn.ExperimentError, match=cause):
             nn.sweep(lambda rng, k, result=result: result, {"k": 1}, 1, client=client)
-
-
-GREYS = np.random.default_rng(0).choice([0, 40, 210, 255], (12, 4, 4)).astype(np.uint8)
-
-
-def save(folder, form):
-    flat = pd.DataFrame(GREYS.reshape(12, -1)).add_prefix("pixel")
-    path = folder / f"patterns{form}"
-    if form == ".npy":
-        np.save(path, GREYS)
-    elif form == ".npz":
-        np.savez(path, images=GREYS / 255, labels=np.arange(12))
-    elif form == ".csv":
-        flat.assign(Label=np.arange(12) % 3).to_csv(path)
-    elif form == ".tsv":
-        (flat / 7).to_csv(path, sep="\t", decimal=",", header=False, index=False)
-    else:
-        write(path / "notes.txt", "")
-        write(path / ".ipynb_checkpoints" / "00-checkpoint.png", "")
-        for k, grey in enumerate(GREYS):
-            Image.fromarray(grey).convert(["L", "RGB", "RGBA"][k % 3]).save(
-                path / f"{k:02}.PNG", "PNG"
-            )
-    return path
-
-
-@pytest.mark.parametrize("form", [".npy", ".npz", ".csv", ".tsv", ""])
-def test_every_source_gives_the_same_spins(tmp_path, form):
-    assert_array_equal(read_patterns(save(tmp_path, form)).spins, np.where(GREYS > 127, 1, -1))
-
-
-def test_thresholds(tmp_path):
-    path = save(tmp_path, ".npy")
-    assert_array_equal(read_patterns(path, 20).spins > 0, GREYS > 20)
-    assert_array_equal(
-        read_patterns(path, "mean").spins > 0, GREYS.mean((1, 2), keepdims=True) < GREYS
-    )
-    with pytest.raises(ValueError, match="one side of 300"):
-        read_patterns(path, 300)
-
-
-def test_a_replica_draws_a_subset_and_the_content_is_part_of_the_identity(tmp_path, client):
-    path, options = save(tmp_path, ""), {"store": tmp_path / "store", "client": client}
-    grid = {"patterns": str(path), "p": [1, 3], "cue": 0.75, "rule": "pseudo_inverse"}
-    found = nn.sweep("retrieval", grid, 10, **options)
-    assert found.N == 16
-    stored = found.example.isel(stage=0).values
-    assert_array_equal(stored[0], stored[1])
-    assert len({each.tobytes() for each in stored[0]}) > 1
-    assert {each.tobytes() for each in stored[0]} <= {
-        each.tobytes() for each in read_patterns(path).spins
-    }
-    assert (
-        (found.example.isel(stage=1) != found.example.isel(stage=0)).sum(["row", "column"]) == 2
-    ).all()
-    assert "overlap_theory" not in nn.summarize(found)
-    pixels = figure_data(nn.plot(found))
-    assert_array_equal(pixels.query("series == 'stored'").value[:16], stored[0, 0].ravel())
-
-    Image.fromarray(255 - GREYS[0]).save(path / "00.PNG", "PNG")
-    nn.sweep("retrieval", grid, 1, **options)
-    assert len(nn.generations(tmp_path / "store")) == 2
-
-
-def test_a_precision_run_stays_within_the_patterns_that_there_are(tmp_path, client):
-    np.save(path := tmp_path / "few.npy", nn.random_patterns(10, 100, rng=0))
-    grid = {"patterns": str(path), "rule": "pseudo_inverse", "cues": 1}
-    found = nn.sweep("retrieval", grid, precision=0.01, client=client)
-    assert 0.08 <= found.alpha.max() <= 0.1
-    assert "at larger alpha" in nn.capacity(found).note.item()
-
-
-def test_faults_in_patterns_are_named(tmp_path):
-    images = save(tmp_path, "")
-    Image.new("L", (5, 4)).save(images / "wide.png")
-    np.save(tmp_path / "objects.npy", np.array([{}], object))
-    for source, more, cause in [
-        (images, {}, "wide.png has 5 × 4 pixels, but 00.PNG has 4 × 4"),
-        (save(tmp_path, ".npy"), {"p": 13}, "13 patterns are asked for, and patterns.npy has 12"),
-        (save(tmp_path, ".npy"), {"N": 20}, "N = 16"),
-        (tmp_path / "objects.npy", {}, "objects"),
-        (write(tmp_path / "gap.csv", "a,b\n1,0\n0,\n1,1\n"), {}, "line 3, column 'b'"),
-    ]:
-        with pytest.raises(ValueError, match=cause):
-            nn.sweep("retrieval", {"patterns": str(source), "p": 2} | more)

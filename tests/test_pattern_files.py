@@ -15,9 +15,10 @@ from scipy import sparse
 from scipy.io import savemat
 
 import nnsweep as nn
+from nnsweep.figures.data import figure_data
 from nnsweep.pattern_files import source
 from nnsweep.pattern_files.reading import read_pictures
-from tests.helpers import write
+from tests.helpers import NNSWEEP, call, write
 
 SPINS = np.random.default_rng(0).choice([-1, 1], (10, 25))
 BITS = (1 + SPINS) // 2
@@ -213,6 +214,7 @@ STRAYS = {
     "other words": (with_line(rows(BITS), 4, "y,n," * 12 + "y"), BITS, ["line 4"]),
     "slip of the pen": (with_line(blocks(SPINS), 8, "#.x.#"), BITS, ["line 8"]),
     "other symbols": (with_line(blocks(SPINS), 6, "XOOOX"), BITS, ["line 6"]),
+    "label beside bits": (rows(np.c_[rows(BITS, "").split(), LABELS % 2]), BITS, ["column 26"]),
     "flags": (NAMED.assign(seen=LABELS > 2).to_csv(), BITS, ["seen"]),
 }
 
@@ -253,6 +255,7 @@ def test_the_account_tells_what_was_done(tmp_path, caplog):
     [
         ("\n \n", {}, "empty"),
         (",".join(NAMES), {}, "holds no patterns"),
+        ("1,,1,\n,1,,1\n1,1,,\n", {}, "line 1, column 2: the cell is empty"),
         ("Dear colleague,\nhere they are.", {}, "holds no patterns"),
         (b"PK\x03\x04" + bytes(200), {}, "no text file"),
         (b"PK\x03\x04" + bytes(200), {"name": "p.npz"}, "damaged"),
@@ -486,3 +489,75 @@ def test_blocks_give_the_same_spins_or_name_the_stray_part(read, spins, symbols,
 def test_images_of_any_depth_give_the_same_spins(tmp_path_factory, spins, depths):
     folder = save_images(tmp_path_factory.mktemp("images"), 255 * (spins > 0), depths)
     assert_array_equal(read_pictures(folder).spins, spins)
+
+
+def test_a_replica_draws_a_subset_and_the_content_is_part_of_the_identity(tmp_path, client):
+    path, options = save_greys(tmp_path, ""), {"store": tmp_path / "store", "client": client}
+    grid = {"patterns": str(path), "p": [1, 3], "cue": 0.75, "rule": "pseudo_inverse"}
+    found = nn.sweep("retrieval", grid, 10, **options)
+    assert found.N == 16
+    stored = found.example.isel(stage=0).values
+    assert_array_equal(stored[0], stored[1])
+    assert len({each.tobytes() for each in stored[0]}) > 1
+    assert {each.tobytes() for each in stored[0]} <= {
+        each.tobytes() for each in nn.read_patterns(path)
+    }
+    assert (
+        (found.example.isel(stage=1) != found.example.isel(stage=0)).sum(["row", "column"]) == 2
+    ).all()
+    assert "overlap_theory" not in nn.summarize(found)
+    pixels = figure_data(nn.plot(found))
+    assert_array_equal(pixels.query("series == 'stored'").value[:16], stored[0, 0].ravel())
+
+    Image.fromarray(255 - GREYS[0]).save(path / "00.PNG", "PNG")
+    nn.sweep("retrieval", grid, 1, **options)
+    assert len(nn.generations(tmp_path / "store")) == 2
+
+
+def test_a_precision_run_stays_within_the_patterns_that_there_are(tmp_path, client):
+    np.save(path := tmp_path / "few.npy", nn.random_patterns(10, 100, rng=0))
+    grid = {"patterns": str(path), "rule": "pseudo_inverse", "cues": 1}
+    found = nn.sweep("retrieval", grid, precision=0.01, client=client)
+    assert 0.08 <= found.alpha.max() <= 0.1
+    assert "at larger alpha" in nn.capacity(found).note.item()
+
+
+def test_a_sweep_takes_the_shape_and_what_to_ignore(tmp_path, client):
+    stacked = np.c_[np.repeat(LABELS, 5), BITS.reshape(-1, 5)]
+    grid = {"patterns": str(write(tmp_path / "p.csv", rows(stacked))), "p": 3, "shape": "5x5"}
+    with pytest.raises(ValueError, match="column 1 is unlike"):
+        nn.sweep("retrieval", grid, 4, client=client)
+    found = nn.sweep("retrieval", grid | {"ignore": 1}, 4, client=client)
+    stored = found.example.isel(stage=0).values
+    assert stored.shape[-2:] == (5, 5)
+    assert set(map(tuple, stored.reshape(-1, 25))) <= set(map(tuple, SPINS))
+
+
+def test_faults_in_a_grid_with_patterns_are_named(tmp_path):
+    grid = {"patterns": str(save_greys(tmp_path, ".npy")), "p": 2}
+    for more, cause in [
+        ({"p": 13}, "13 patterns are asked for, and patterns.npy has 12"),
+        ({"N": 20}, "N = 16"),
+        ({"shape": [4, 4]}, "`shape` is 4, .* 4x4"),
+    ]:
+        with pytest.raises(ValueError, match=cause):
+            nn.sweep("retrieval", grid | more)
+
+
+def test_the_workflow_reads_a_file_beside_its_configuration(tmp_path):
+    write(tmp_path / "study" / "sheet.csv", SHEET.assign(batch=7).to_csv())
+    config = """
+sweeps:
+  own:
+    experiment: retrieval
+    replicas: 2
+    grid:
+      patterns: sheet.csv
+      shape: 5x5
+      ignore: batch, line 12
+      p: 2
+"""
+    write(tmp_path / "study" / "c.yaml", config)
+    printed = call([*NNSWEEP, "run", "study/c.yaml", "--cores", "1"], tmp_path)
+    assert "sheet.csv: 10 patterns of 25 spins (5 × 5)" in printed
+    assert (tmp_path / "results" / "own" / "figures" / "examples.png").exists()

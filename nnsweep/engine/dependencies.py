@@ -21,7 +21,8 @@ from nnsweep.declarations import Experiment
 
 # The parts of this package that can decide a result. The rest only keeps the books.
 PHYSICS = tuple(
-    f"nnsweep.{part}" for part in ("boltzmann", "dynamics", "kernels", "models", "tables", "theory")
+    f"nnsweep.{part}"
+    for part in ("boltzmann", "dynamics", "kernels", "models", "pattern_files", "tables", "theory")
 )
 LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 

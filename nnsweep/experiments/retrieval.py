@@ -52,7 +52,7 @@ def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
     cues, states = (run.cues, run.states) if run else (targets, targets)
 
     found = asked.of_recall(run, overlaps)
-    if shape := model.patterns.shape:
+    if shape := model.patterns.stack_shape:
         example = np.reshape([targets[0], cues[0], states[0]], (3, *shape[1:]))
         found["example"] = ("stage", "row", "column"), example
     settled = not run or bool(model.update.temperature or run.settled.all())

@@ -61,9 +61,9 @@ class Model(parts.Model):
     @classmethod
     def implied(cls, part: Part, given: Collection[str]) -> Point:
         """A file decides N. Without a load, all its patterns are learned."""
-        if not isinstance(part, Patterns) or not part.shape:
+        if not isinstance(part, Patterns) or not part.stack_shape:
             return {}
-        count, rows, columns = part.shape
+        count, rows, columns = part.stack_shape
         return {"N": rows * columns} | ({} if {"alpha", "p"} & set(given) else {"p": count})
 
     @property

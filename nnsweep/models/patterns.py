@@ -49,7 +49,7 @@ class Patterns(Part):
         return {"m": 0}
 
     @property
-    def shape(self) -> tuple[int, ...] | None:
+    def stack_shape(self) -> tuple[int, ...] | None:
         """(patterns, rows, columns), if they are a fixed set of pictures."""
         return None
 
@@ -98,12 +98,14 @@ class FilePatterns(Patterns):
 
     source: Path
     binarise: Literal["midpoint", "mean", "median"] | float = "midpoint"
+    shape: str | int = ""
+    ignore: str | int = ""
 
     @cached_property
     def _content(self) -> Any:
-        from nnsweep.tables.pattern_files import read_patterns  # slow to import
+        from nnsweep.pattern_files.reading import read_pictures  # slow to import
 
-        return read_patterns(self.source, self.binarise)
+        return read_pictures(self.source, self.binarise, self.shape, self.ignore)
 
     @cached_property
     def _mean(self) -> float:
@@ -120,11 +122,11 @@ class FilePatterns(Patterns):
         return self._mean
 
     @property
-    def shape(self) -> tuple[int, ...]:
+    def stack_shape(self) -> tuple[int, ...]:
         return self._content.spins.shape
 
     def check(self, p: int, N: int) -> None:
-        count, rows, columns = self.shape
+        count, rows, columns = self.stack_shape
         if rows * columns != N:
             raise ValueError(f"{self.source.name} decides that N = {rows * columns}; leave N out")
         if p > count:

@@ -30,10 +30,10 @@ def arrange(source: Source, shape: Shape) -> NDArray:
 
 
 def _check_fit(found: Shape, shape: Shape) -> None:
-    size, (count, *row), wanted = math.prod(shape), found, " × ".join(map(str, shape))
+    size, (count, *row), wanted = math.prod(shape), found, "x".join(map(str, shape))
     if len(row) == 2:
         if tuple(row) != shape and shape != (math.prod(row),):
-            raise ValueError(f"`shape` is {wanted}, but its pictures are {row[0]} × {row[1]}")
+            raise ValueError(f"`shape` is {wanted}, but its pictures are {row[0]}x{row[1]}")
     elif count > 1 and size % row[0]:
         raise ValueError(
             f"`shape` asks for patterns of {size} values, but each row has {row[0]}; "

@@ -134,8 +134,10 @@ def _commonest_pair(texts: list[str]) -> str:
 def _pair_in_lines(lines: list[str]) -> str:
     """The two characters with which most lines are drawn, if there are such."""
     pair = _commonest_pair(lines)
-    if len(lines) == 1 and len(only := set(lines[0])) == 2 and not only & set(DELIMITERS):
+    if len(lines) == 1 and len(only := set(lines[0])) == 2 and " " not in only:
         pair = "".join(only)
+    if set(pair) & set(",;\t"):  # one symbol among empty cells
+        return ""
     return pair if 2 * sum(set(line) <= set(pair) for line in lines) >= len(lines) else ""
 
 
@@ -176,9 +178,13 @@ def _drawn_rows(lines: list[str], pair: str) -> Rows:
 
 def _spread(row: list[str], pair: str, width: int) -> list[str]:
     """With a cell for each symbol of a run. A short cell beside the runs is a name or an index."""
-    alone = sum(map(bool, row)) == 1
-    runs = [_is_drawn(cell, pair) and (alone or 2 * len(cell) > width) for cell in row]
-    return [x for cell, run in zip(row, runs, strict=True) for x in (cell if run else [cell])]
+    alone, cells = sum(map(bool, row)) == 1, list[str]()
+    for cell in row:
+        if _is_drawn(cell, pair) and (alone or 2 * len(cell) > width):
+            cells += cell
+        else:  # the bracket keeps a label 0 or 1 from passing for a symbol
+            cells.append(f"({cell})" if cell in set(pair) else cell)
+    return cells
 
 
 def _in_order(symbols: Iterable[str]) -> list[str]:
