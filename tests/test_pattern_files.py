@@ -291,6 +291,12 @@ def test_bad_options_are_named(read, options):
         read(rows(BITS), **options)
 
 
+@pytest.mark.parametrize("name", ["p.txt", "p.npy", "p.mat", "p.png"])
+def test_a_missing_file_is_named(tmp_path, name):
+    with pytest.raises(ValueError, match=f"{name}: there is no such file"):
+        nn.read_patterns(tmp_path / name)
+
+
 def save_images(folder, greys, depths=("L", "RGB", "RGBA", "I;16")):
     write(folder / "notes.txt", "")
     write(folder / ".ipynb_checkpoints" / "00-checkpoint.png", "")
@@ -538,7 +544,9 @@ def test_faults_in_a_grid_with_patterns_are_named(tmp_path):
     for more, cause in [
         ({"p": 13}, "13 patterns are asked for, and patterns.npy has 12"),
         ({"N": 20}, "N = 16"),
-        ({"shape": [4, 4]}, "`shape` is 4, .* 4x4"),
+        ({"shape": [4, 4]}, "grid.shape: a list is an axis; .* 8x8"),
+        ({"ignore": ["pattern 1", "pattern 2"]}, "grid.ignore: a list is an axis"),
+        ({"shape": "2x8"}, "`shape` is 2x8, but its pictures are 4x4"),
     ]:
         with pytest.raises(ValueError, match=cause):
             nn.sweep("retrieval", grid | more)

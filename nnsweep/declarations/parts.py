@@ -28,6 +28,8 @@ class Part(Frozen):
     """What a grid calls it."""
     papers: ClassVar[Sequence[str]] = ()
     """To cite."""
+    single_valued: ClassVar[Mapping[str, str]] = {}
+    """Options for which a list would be a slip, not an axis. Each has an example of a value."""
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:

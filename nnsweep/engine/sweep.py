@@ -114,6 +114,7 @@ def plan_sweep(
         )
     files = find_files(experiment, checked.values, folder)
     if models:
+        _check_axes(checked, choices)
         checked = _with_implied(checked, models, choices)
     _check_names(experiment, checked, choices)
     every_file = dict(files) | {name: path for (_, name), path in choices.files.items()}
@@ -149,6 +150,13 @@ def _check_names(experiment: Experiment, grid: Grid, choices: Choices) -> None:
             experiment.model.check_names(grid.values)
     except ValueError as error:
         raise ValueError(f"grid.{error}") from None
+
+
+def _check_axes(grid: Grid, choices: Choices) -> None:
+    for part in choices.parts.values():
+        for name, example in part.single_valued.items():
+            if name in grid.axes:
+                raise ValueError(f"grid.{name}: a list is an axis; write it like {name}: {example}")
 
 
 def _check_points(sweep: Sweep) -> None:

@@ -95,6 +95,7 @@ class FilePatterns(Patterns):
     """A random subset of the patterns in a file, of which a smaller one is the start."""
 
     fixed_size = True
+    single_valued = {"shape": "8x8", "ignore": "label, 3"}
 
     source: Path
     binarise: Literal["midpoint", "mean", "median"] | float = "midpoint"

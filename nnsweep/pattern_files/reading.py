@@ -86,7 +86,7 @@ def read_pictures(
         spins = np.where(values > threshold, np.int8(1), np.int8(-1))
         check_for_blanks(source, values, spins, in_words)
     except (OSError, ValueError) as error:
-        raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
+        raise ValueError(f"{path}: {error}") from error
 
     count, rows, columns = pictures.shape
     size = f"{rows * columns:,} spins" + f" ({rows} × {columns})" * (rows > 1)
@@ -98,6 +98,8 @@ def read_pictures(
 
 
 def _read(path: Path, shape: Shape, ignore: list[str]) -> Source:
+    if not path.exists():
+        raise ValueError("there is no such file or folder")
     if path.is_dir() or path.suffix.lower() in IMAGE_SUFFIXES:
         return read_images(path, ignore)
     if path.suffix.lower() in ARRAY_SUFFIXES:
