@@ -244,9 +244,9 @@ def test_the_account_tells_what_was_done(tmp_path, caplog):
     nn.read_patterns(write(tmp_path / "p.csv", "Digits\n" + NAMED.assign(label=LABELS).to_csv()))
     nn.read_patterns(write(tmp_path / "p.txt", "XO\nOO\nOO\n\nOX\nOO\nOX\n"))
     assert caplog.messages == [
-        f"p.csv: 10 patterns of 25 spins (5 × 5), +1 above 0.5, with bias {SPINS.mean():.3f}; "
-        "left out: column 'row names', column 'label', line 1, line 2",
-        "p.txt: 2 patterns of 6 spins (3 × 2), +1 for 'X', with bias -0.500",
+        f"p.csv: 10 patterns of 25 spins, +1 above 0.5, with bias {SPINS.mean():.3f}, "
+        "in the shape 5x5; left out: column 'row names', column 'label', line 1, line 2",
+        "p.txt: 2 patterns of 6 spins, +1 for 'X', with bias -0.500, in the shape 3x2",
     ]
 
 
@@ -567,5 +567,5 @@ sweeps:
 """
     write(tmp_path / "study" / "c.yaml", config)
     printed = call([*NNSWEEP, "run", "study/c.yaml", "--cores", "1"], tmp_path)
-    assert "sheet.csv: 10 patterns of 25 spins (5 × 5)" in printed
+    assert "sheet.csv: 10 patterns of 25 spins, +1 above 0.5" in printed
     assert (tmp_path / "results" / "own" / "figures" / "examples.png").exists()

@@ -89,9 +89,11 @@ def read_pictures(
         raise ValueError(f"{path}: {error}") from error
 
     count, rows, columns = pictures.shape
-    size = f"{rows * columns:,} spins" + f" ({rows} × {columns})" * (rows > 1)
     rule = f"for {source.symbols[1]!r}" if source.symbols else f"above {in_words}"
-    account = f"{path.name}: {count:,} patterns of {size}, +1 {rule}, with bias {spins.mean():.3f}"
+    account = f"{path.name}: {count:,} patterns of {rows * columns:,} spins"
+    account += f", +1 {rule}, with bias {spins.mean():.3f}"
+    if rows > 1:
+        account += f", in the shape {rows}x{columns}"
     if source.left_out:
         account += f"; left out: {listed(source.left_out)}"
     return Pictures(spins.reshape(pictures.shape), account)
