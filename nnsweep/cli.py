@@ -51,11 +51,11 @@ def run(
         raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
     config = _load(file)
 
-    from snakemake.utils import available_cpu_count
+    from dask.system import CPU_COUNT  # unlike Snakemake's count, it knows a container's quota
 
     from nnsweep.pipeline.launch import launch
 
-    launch(file, config, available_cpu_count() if cores == "all" else int(cores), dry_run)
+    launch(file, config, CPU_COUNT if cores == "all" else int(cores), dry_run)
 
 
 @app.command()

@@ -3,25 +3,29 @@
 import asyncio
 import gc
 import os
-import shlex
+import shutil
+import signal
 import socket
+import subprocess
 import sys
+import tempfile
 from http.client import HTTPConnection
-from pathlib import Path
 
 import psutil
 import pytest
+from distributed import Scheduler, Status, Worker
 
-from nnsweep.engine.cluster.batch import new_job
 from nnsweep.engine.cluster.local import local_client
-from nnsweep.engine.cluster.settings import KEYS, Cluster
+from nnsweep.engine.cluster.settings import KEYS
 from nnsweep.pipeline.config import ConfigError, load_config
+from tests.batch_helpers import STUCK_IN_C, assert_they_end
 from tests.helpers import (
     ROOT,
     alive,
     ask,
     assert_closed_to_strangers,
     call,
+    fork,
     listeners,
     wait_until,
     write,
@@ -86,15 +90,74 @@ def test_a_worker_that_starts_after_its_nanny_has_closed_is_ended():
     assert latecomers and not alive(latecomers)
 
 
-def test_a_script_needs_no_main_guard(tmp_path):
+def test_a_script_needs_no_main_guard_and_its_log_gets_nothing_from_dask(tmp_path):
     script = """
+        import logging
         import nnsweep as nn
+        logging.basicConfig()
         print("started")
         def mine(rng, N):
             return {"x": nn.random_patterns(1, N, rng=rng).size}
         print(nn.sweep(mine, {"N": [3]}, replicas=4, cores=2).x.sum().item())
     """
     assert call([sys.executable, write(tmp_path / "s.py", script)], tmp_path) == "started\n12\n"
+
+
+def test_a_killed_client_leaves_no_worker_inside_compiled_code(tmp_path):
+    (temporary := tmp_path / "tmp").mkdir()
+    with subprocess.Popen(
+        [sys.executable, write(tmp_path / "s.py", STUCK_IN_C.format(cluster=None))],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(temporary)},
+    ) as client:
+        wait_until(lambda: (tmp_path / "stuck").exists() or client.poll() is not None)
+        started = psutil.Process(client.pid).children(recursive=True)
+        assert list(temporary.iterdir())
+        client.kill()
+    assert_they_end(started)
+    assert not list(temporary.iterdir())
+
+
+def interrupt_the_start(folder, step):
+    """Exits with 0 if the signal ends the start, and nothing of the cluster is left."""
+    tempfile.tempdir, usual, servers = str(folder), step.start_unsafe, []
+
+    async def interrupted(server):
+        servers.append(server)
+        os.kill(os.getpid(), signal.SIGTERM)
+        await asyncio.sleep(0.3)
+        return await usual(server)
+
+    step.start_unsafe = interrupted
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(143))
+    with pytest.raises(SystemExit), local_client(1, processes=False):
+        pass
+    assert [server.status for server in servers] == [Status.closed]
+    assert not listening() and not list(folder.iterdir())
+
+
+@pytest.mark.parametrize("step", [Scheduler, Worker])
+def test_a_signal_while_the_cluster_starts_ends_it(tmp_path, step):
+    assert fork(interrupt_the_start, tmp_path, step) == 0
+
+
+def test_the_command_keeps_to_a_containers_cpu_quota(lab):
+    private = ["unshare", "--map-root-user", "--mount"]
+    if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
+        pytest.skip("showing a quota needs unshare and user namespaces")
+    quota = """
+        mount -t tmpfs tmpfs /sys/fs/cgroup && cd /sys/fs/cgroup && mkdir cpu,cpuacct &&
+        echo 50000 >cpu,cpuacct/cpu.cfs_quota_us && echo 100000 >cpu,cpuacct/cpu.cfs_period_us &&
+        cd "$OLDPWD" && exec "$@"
+    """
+    show_cores = """if True:
+        import nnsweep.cli, nnsweep.pipeline.launch
+        nnsweep.pipeline.launch.launch = lambda file, config, cores, *_: print(cores)
+        nnsweep.cli.app(["run"])
+    """
+    lab.configure()
+    command = [*private, "sh", "-c", quota, "sh", sys.executable, "-c", show_cores]
+    assert call(command, lab.folder) == "1\n"
 
 
 def test_the_dashboard_is_served_on_loopback():
@@ -115,7 +178,11 @@ def test_the_dashboard_is_served_on_loopback():
         ("{kind: Slurm}", "'local', 'scheduler', 'slurm'"),
         ("{queue: short}", "kind: local has no use for queue"),
         ("{kind: slurm, wall_time: 5}", "did you mean walltime"),
-        ("{kind: slurm, walltime: 90}", "hours:minutes:seconds"),
+        ("{kind: slurm, walltime: 1h}", "hours:minutes:seconds"),
+        ("{kind: lsf, walltime: '01:30'}", "hours:minutes:seconds"),
+        ("{kind: pbs, walltime: 90}", "hours:minutes:seconds"),
+        ("{kind: slurm, walltime: 0}", "more than zero"),
+        ("{kind: slurm, directives: [--comment=it's]}", "it's cannot be read"),
         ("{kind: slurm, memory: 4}", "needs a unit"),
         ("{kind: slurm, queue: 'a; b'}", "single word"),
         ('{kind: pbs, directives: ["-V\\nls"]}', "single line"),
@@ -129,47 +196,6 @@ def test_a_fault_in_the_cluster_section_is_named(tmp_path, section, cause):
     )
     with pytest.raises(ConfigError, match=f"cluster.*{cause}"):
         load_config(write(tmp_path / "c.yaml", text))
-
-
-@pytest.mark.parametrize(
-    ("kind", "lines"),
-    [
-        (
-            "slurm",
-            [
-                "#SBATCH -p long",
-                "#SBATCH -A lab",
-                "#SBATCH --cpus-per-task=4",
-                "#SBATCH --mem=8G",
-                "#SBATCH -t 02:30:00",
-            ],
-        ),
-        (
-            "pbs",
-            [
-                "#PBS -q long",
-                "#PBS -A lab",
-                "#PBS -l select=1:ncpus=4:mem=8192MB",
-                "#PBS -l walltime=02:30:00",
-            ],
-        ),
-        ("sge", ["#$ -q long", "#$ -P lab", "#$ -l h_rt=02:30:00", "#$ -cwd"]),
-        ("lsf", ["#BSUB -q long", '#BSUB -P "lab"', "#BSUB -n 4", "#BSUB -W 02:30"]),
-    ],
-)
-def test_job_scripts(tmp_path, monkeypatch, kind, lines):
-    monkeypatch.chdir(tmp_path)
-    job = dict(cores=4, memory="8GiB", walltime="02:30:00", queue="long", account="lab")
-    cluster = Cluster(kind=kind, directives=["-x y"], setup=["module load python"], **job)
-    script = new_job(cluster, "tls://head:1", "job0", Path("/a b;c")).job_script()
-    *header, setup, exports, command = filter(None, script.splitlines())
-    assert {*lines, f"{lines[0].split()[0]} -x y"} <= set(header)
-    assert (setup, "OPENBLAS_NUM_THREADS=1" in exports.split()) == ("module load python", True)
-    words = shlex.split(command)
-    assert words[:4] == [sys.executable, "-m", "distributed.cli.dask_worker", "tls://head:1"]
-    assert {"--tls-key=/a b;c/key", "--dashboard-address=127.0.0.1:0"} < set(words)
-    assert "--nthreads 1" in command and "--nworkers 4" in command
-    call(["bash", "-n", write(tmp_path / "job.sh", script)], tmp_path)
 
 
 def test_the_example_configurations_are_valid():

@@ -5,6 +5,7 @@ cluster:
   cores: 4 # for each job, like memory and walltime
   memory: 8GB
   walltime: 01:00:00
+  # directives: ["-l nodes=1:ppn=4"] # Torque needs this in place of PBS Pro's select
 
 sweeps:
   gardner:

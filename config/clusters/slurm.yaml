@@ -8,7 +8,7 @@ cluster:
   # queue: short
   # account: my-group
   # interface: ib0
-  # directives: [--constraint=avx2]
+  # directives: [--constraint=avx2, --mem-per-cpu=2G]
   # setup: [module load python]
 
 sweeps:

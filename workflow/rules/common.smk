@@ -1,8 +1,13 @@
+from nnsweep.engine.cluster.cleanup import remove_if_killed
+from nnsweep.engine.cluster.systems import show_all_slurm_jobs
 from nnsweep.pipeline import stages
 from nnsweep.pipeline.snakefile import any_of, job_resources, prepare, print_results, with_capacity
 
 RUN = prepare(workflow)
 SWEEPS = list(RUN.sweeps)
+remove_if_killed(str(workflow.snakemake_tmp_dir))
+if RUN.cluster.kind == "snakemake":
+    show_all_slurm_jobs()
 
 OUTPUT = RUN.output
 SWEEP = OUTPUT / "{sweep}"

@@ -6,8 +6,9 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec
-from multiprocessing import forkserver
-from unittest.mock import patch
+from multiprocessing import forkserver, parent_process, util
+
+from nnsweep.engine.cluster.cleanup import remove_if_killed
 
 PRELOADED = ["nnsweep.experiments", "nnsweep.engine.tasks", "nnsweep.engine.version", "distributed"]
 ENVIRONMENT = {
@@ -18,19 +19,40 @@ ENVIRONMENT = {
     "PYTHONSAFEPATH": "1",  # a user's random.py in the working directory is not the library's
 }
 
-_patching = threading.Lock()
+_starting = threading.Lock()
 
 
 def start_forkserver(*also: str) -> None:
     """Returns at once. Called early, it imports on one core while the caller does on another."""
-    with _patching, patch.dict(os.environ, ENVIRONMENT):
+    with _starting, restoring_environment():
+        os.environ.update(ENVIRONMENT)  # multiprocessing takes no environment for its server
         forkserver.set_forkserver_preload(["nnsweep.kernels.warm", *PRELOADED, *also])
         forkserver.ensure_running()
+        if parent_process() is None:  # a child shares its parent's folder
+            remove_if_killed(util.get_temp_dir())  # it holds the server's socket
+
+
+@contextmanager
+def restoring_environment() -> Iterator[None]:
+    """Put the environment variables back as they are now."""
+    before = os.environ.copy()
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 @contextmanager
 def as_plain_main() -> Iterator[None]:
-    """Under this name a new process does not run the user's script again, so it needs no guard."""
-    plain = ModuleSpec("__main__", None)
-    with patch.object(sys.modules["__main__"], "__spec__", plain, create=True):
+    """Under this name a new process does not run the user's script again, so it needs no guard.
+
+    multiprocessing decides that by the main module's `__spec__`, and has no option for it.
+    """
+    main = sys.modules["__main__"]
+    before, main.__spec__ = getattr(main, "__spec__", None), ModuleSpec("__main__", None)
+    try:
         yield
+    finally:
+        main.__spec__ = before

@@ -6,19 +6,19 @@ loopback, work needs a certificate that exists only for this run, and HTTP has n
 
 import asyncio
 import logging
-import os
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from tempfile import TemporaryDirectory
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
-from unittest.mock import patch
 
 import dask
 import numpy as np
 from distributed import Client, LocalCluster, Nanny, Status
 
-from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
+from nnsweep.engine.cluster import orphans
+from nnsweep.engine.cluster.cleanup import temporary_folder
+from nnsweep.engine.cluster.forkserver import as_plain_main, restoring_environment, start_forkserver
 
 LOOPBACK = "127.0.0.1"
 CLOSING_SECONDS = 30
@@ -43,7 +43,7 @@ def local_client(
         dashboard,
         n_workers=cores,
         processes=processes,
-        preload=[__name__] if processes else [],
+        preload=[__name__, orphans.__name__] if processes else [],
         host=LOOPBACK,
         security=True,
     ) as client:
@@ -56,25 +56,44 @@ def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
         dask.config.set(
             SETTINGS | ({} if dashboard else {"distributed.scheduler.http.routes": []})
         ),
-        patch.dict(os.environ),  # Dask sets the workers' variables here, and leaves them
+        restoring_environment(),  # Dask sets the workers' variables here, and leaves them
+        _quiet_dask(),
         as_plain_main(),
-        TemporaryDirectory(prefix="nnsweep-", ignore_cleanup_errors=True) as scratch,
+        temporary_folder(prefix="nnsweep-") as scratch,
         dask.config.set(temporary_directory=scratch),
+        ExitStack() as started,
     ):
-        cluster = LocalCluster(
-            threads_per_worker=1,
-            memory_limit=0,
-            scheduler_port=0,
-            dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
-            scheduler_kwargs={"dashboard": bool(dashboard)},
-            silence_logs=logging.CRITICAL,
-            **options,
-        )
-        try:
-            with Client(cluster, set_as_default=False) as client:
-                yield client
-        finally:
-            _close(cluster)
+        # Signals reach only the main thread. A start that is broken off there would go on in
+        # Dask's thread, with nothing left to close it by.
+        with ThreadPoolExecutor(1) as thread:
+            client = thread.submit(_start, started, dashboard, options).result()
+        yield client
+
+
+def _start(started: ExitStack, dashboard: int | None, options: dict[str, Any]) -> Client:
+    cluster = LocalCluster(
+        threads_per_worker=1,
+        memory_limit=0,
+        scheduler_port=0,
+        dashboard_address=f"{LOOPBACK}:{dashboard or 0}",
+        scheduler_kwargs={"dashboard": bool(dashboard)},
+        silence_logs=logging.CRITICAL,
+        **options,
+    )
+    started.callback(_close, cluster)
+    return started.enter_context(Client(cluster, set_as_default=False))
+
+
+@contextmanager
+def _quiet_dask() -> Iterator[None]:
+    """Dask's `silence_logs` misses a handler of the user's own, as from `logging.basicConfig`."""
+    logger = logging.getLogger("distributed")
+    level = logger.level
+    logger.setLevel(logging.CRITICAL)
+    try:
+        yield
+    finally:
+        logger.setLevel(level)
 
 
 def _close(cluster: LocalCluster) -> None:
@@ -83,7 +102,8 @@ def _close(cluster: LocalCluster) -> None:
     with suppress(AssertionError, TimeoutError):
         cluster.close(CLOSING_SECONDS)
         return
-    cluster.status = Status.closed  # while it is "closing", another close would wait for ever
+    # While it is "closing" another close would wait for ever, and Dask has no call to give up.
+    cluster.status = Status.closed
     cluster.close(CLOSING_SECONDS)
 
 

@@ -25,6 +25,8 @@ class Pool:
     client: Client
     patience: float = PATIENCE["scheduler"]
     scale: Callable[[int], None] = lambda _workers: None
+    trouble: Callable[[], str] = str
+    """Why there may be no worker, if that is known."""
     _alone_since: float = field(default_factory=time.monotonic)
     _mentioned: bool = False
 
@@ -35,7 +37,8 @@ class Pool:
         if slots:
             self._alone_since, self._mentioned = now, False
         elif now > self._alone_since + self.patience:
-            raise ExperimentError(f"there has been no worker for {self.patience:g} s")
+            waited = f"there has been no worker for {self.patience:g} s"
+            raise ExperimentError("; ".join(filter(None, [waited, self.trouble()])))
         elif now > self._alone_since + WORTH_MENTIONING and not self._mentioned:
             log.warning("waiting for a worker, for up to %g s", self.patience)
             self._mentioned = True
@@ -64,7 +67,7 @@ def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
             from nnsweep.engine.cluster.batch import batch_jobs
 
             jobs = stack.enter_context(batch_jobs(cluster))
-            pool = Pool(jobs.client, patience, jobs.scale)
+            pool = Pool(jobs.client, patience, jobs.scale, lambda: jobs.trouble)
         if cluster.dashboard:
             log.warning("dashboard: %s", pool.client.dashboard_link)
         yield pool

@@ -7,6 +7,8 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, FilePath, model_validator
 
+from nnsweep.engine.cluster.directives import read_directives
+
 BATCH_SYSTEMS = ("slurm", "pbs", "sge", "lsf")
 JOB = ("cores", "memory", "walltime", "queue", "account")
 KEYS = {
@@ -18,6 +20,10 @@ KEYS = {
     "snakemake": (*JOB, "jobs", "profile"),
 }
 MEMORY_PER_CORE = 2 * 10**9
+# Slurm's forms of a wall time. The other systems read a time with fewer fields in other units.
+WALL_TIMES = ("h:m:s", "d-h", "d-h:m", "d-h:m:s")
+SLURMS_OWN_WALL_TIMES = ("m", "m:s")
+SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 # These end up in a job script.
 Word = Annotated[str, Field(pattern=r"^[\w.,:@+/-]+$")]
@@ -51,12 +57,13 @@ class Cluster(BaseModel):
     memory: ByteSize | None = None
     """For each job, such as 8GB; or what the local workers may take in all."""
     walltime: str = "01:00:00"
+    """For each job, such as 01:30:00, or 2-00:00:00 for two days."""
     queue: Word | None = None
     account: Word | None = None
     interface: Word | None = None
     """The network on which the nodes reach this machine, such as ib0."""
     directives: list[Line] = []
-    """More options for the batch system, each without its #SBATCH or the like."""
+    """More options for the batch system, such as --qos=long. They replace nnsweep's own."""
     setup: list[Line] = []
     """Shell commands that a job runs before its workers."""
     profile: Path | None = None
@@ -75,16 +82,23 @@ class Cluster(BaseModel):
             raise ValueError("TLS needs both tls_ca_file and tls_cert")
         if self.memory is not None and self.memory < 10**8:
             raise ValueError("memory needs a unit, as in 4GB, and must be at least 100MB")
-        if not re.fullmatch(r"\d+:[0-5]\d:[0-5]\d", self.walltime) or self.minutes < 1:
-            raise ValueError(
-                f"walltime is hours:minutes:seconds, as in 01:30:00; not {self.walltime}"
-            )
+        if self.minutes < 1:
+            raise ValueError("walltime must be more than zero")
+        read_directives(self.kind, self.directives)
         return self
 
     @property
     def minutes(self) -> int:
-        hours, minutes, seconds = map(int, self.walltime.split(":"))
-        return 60 * hours + minutes + (seconds > 0)
+        """The wall time, rounded up."""
+        slurm = self.kind in ("slurm", "snakemake")
+        for form in (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES * slurm):
+            if match := re.fullmatch(re.sub(r"(\w)", r"(?P<\1>[0-9]+)", form), self.walltime):
+                fields = match.groupdict().items()
+                return -(-sum(SECONDS[unit] * int(count) for unit, count in fields) // 60)
+        raise ValueError(
+            "walltime is hours:minutes:seconds, as in 01:30:00, or has days first, as in "
+            f"2-00:00:00; not {self.walltime}"
+        )
 
     @property
     def job_memory(self) -> int:
@@ -96,4 +110,7 @@ class Cluster(BaseModel):
             from distributed.system import MEMORY_LIMIT  # which knows of a job's own limit
 
             return self.memory or MEMORY_LIMIT
-        return math.inf if self.kind == "scheduler" else self.job_memory / self.cores
+        left_to_site = not self.memory and "memory" in read_directives(self.kind, self.directives)
+        if self.kind == "scheduler" or left_to_site:
+            return math.inf
+        return self.job_memory / self.cores

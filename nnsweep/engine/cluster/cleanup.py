@@ -1,0 +1,46 @@
+"""Cleaning up after a client that had no chance to, as after `kill -9`."""
+
+import atexit
+import subprocess
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from tempfile import TemporaryDirectory
+from typing import Any
+
+
+@contextmanager
+def if_killed(*command: str) -> Iterator[None]:
+    """Run the command if this process dies inside the block.
+
+    A shell waits for the end of a pipe, which the operating system closes when we die.
+    """
+    with subprocess.Popen(
+        ["sh", "-c", 'read -r _ || exec "$@"', "sh", *command],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    ) as watcher:
+        try:
+            yield
+        finally:
+            watcher.kill()
+
+
+@contextmanager
+def temporary_folder(**options: Any) -> Iterator[str]:
+    """Only this user can enter it. The options are those of `TemporaryDirectory`."""
+    with (
+        TemporaryDirectory(ignore_cleanup_errors=True, **options) as folder,
+        if_killed("rm", "-rf", "--", folder),
+    ):
+        yield folder
+
+
+@cache
+def remove_if_killed(folder: str) -> None:
+    """For a library's temporary folder, which it removes only at an orderly exit."""
+    until_exit = ExitStack()
+    until_exit.enter_context(if_killed("rm", "-rf", "--", folder))
+    atexit.register(until_exit.close)
