@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run paper test lint bench schema pins
+.PHONY: run paper test lint lowest bench soak schema pins
 
 run: .venv/ready ## the default run
 	@$(BIN)/nnsweep run config/config.yaml --cores $(CORES)
@@ -19,15 +19,21 @@ lint: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
+lowest: .venv/ready ## a small workflow on the lowest versions of the dependencies
+	.ci/lowest
+
 bench: .venv/ready ## ours beside the peers
 	$(BIN)/pip install --quiet --constraint requirements.txt -e ".[bench]"
 	$(BIN)/python -m benchmarks $(ONLY)
 
+soak: .venv/ready ## a long sweep on a Slurm that misbehaves; needs root
+	tests/with-slurm $(BIN)/python -m benchmarks.soak $(MINUTES)
+
 schema: .venv/ready ## after a change to nnsweep/pipeline/config.py
 	$(BIN)/python -c "from nnsweep.pipeline.config import schema; print(schema())" > workflow/schemas/config.schema.json
 
-pins: ## after a change to the dependencies; needs uv
-	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+pins: ## after a change to the dependencies
+	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.txt
 
 .venv/ready: requirements.txt pyproject.toml
