@@ -1,7 +1,9 @@
 """What the tests of batch jobs and of killed clients share."""
 
+import io
+import logging
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -38,3 +40,14 @@ def scale_until(jobs, workers, condition):
 def scale_for(jobs, workers, seconds):
     end = time.monotonic() + seconds
     scale_until(jobs, workers, lambda: time.monotonic() > end)
+
+
+@contextmanager
+def logged():
+    """What nnsweep logs. While a cluster is open, Dask silences the handler of pytest's caplog."""
+    handler = logging.StreamHandler(text := io.StringIO())
+    logging.getLogger("nnsweep").addHandler(handler)
+    try:
+        yield text
+    finally:
+        logging.getLogger("nnsweep").removeHandler(handler)

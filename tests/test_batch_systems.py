@@ -8,7 +8,7 @@ import pytest
 import nnsweep as nn
 from nnsweep.engine.cluster import batch, systems
 from nnsweep.engine.cluster.settings import Cluster
-from tests.batch_helpers import scale_for, scale_until
+from tests.batch_helpers import logged, scale_for, scale_until
 from tests.helpers import write
 
 # A job is a file in queue/ that holds its name. Each command refuses arguments that it does not
@@ -171,16 +171,17 @@ def test_a_command_that_hangs_holds_nothing_up(site, monkeypatch):
 
 
 @on("lsf")
-def test_a_system_that_has_never_answered_stops_the_run(site, monkeypatch, caplog):
+def test_a_system_that_has_never_answered_stops_the_run(site, monkeypatch):
     monkeypatch.setattr(systems, "CANCELLING_SECONDS", 0.1)
     for command in ("bsub", "bjobs"):
         write(site.folder / command, "#!/bin/sh\necho LSF is down >&2; exit 255")
     with (
+        logged() as log,
         pytest.raises(nn.ExperimentError, match="cannot be listed: LSF is down"),
         batch.batch_jobs(Cluster(**site.cluster)) as jobs,
     ):
         scale_until(jobs, 1, lambda: False)
-    assert f"jobs named {jobs.system.name} may be left" in caplog.text
+    assert f"jobs named {jobs.system.name} may be left" in log.getvalue()
 
 
 @on("sge")

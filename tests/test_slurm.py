@@ -18,7 +18,7 @@ from distributed import Security
 import nnsweep as nn
 from nnsweep.engine.cluster import batch
 from nnsweep.engine.cluster.settings import Cluster
-from tests.batch_helpers import STUCK_IN_C, assert_they_end, scale_for, scale_until
+from tests.batch_helpers import STUCK_IN_C, assert_they_end, logged, scale_for, scale_until
 from tests.helpers import (
     NNSWEEP,
     ROOT,
@@ -188,13 +188,13 @@ def test_a_job_whose_submission_timed_out_is_cancelled_and_the_others_stay(lab, 
     assert not jobs(lab)
 
 
-def test_a_run_that_ends_while_the_controller_is_away_leaves_no_job(lab, user, monkeypatch, caplog):
+def test_a_run_that_ends_while_the_controller_is_away_leaves_no_job(lab, user, monkeypatch):
     make_commands_impatient(lab, monkeypatch)
     with ThreadPoolExecutor(1) as thread, batch.batch_jobs(Cluster(**HELD)) as queue:
         scale_until(queue, 1, lambda: queue.jobs)
-        with paused_controller():
+        with paused_controller(), logged() as log:
             closing = thread.submit(queue.close)
-            wait_until(lambda: "still trying to cancel" in caplog.text)
+            wait_until(lambda: "still trying to cancel" in log.getvalue())
         closing.result()
         assert not jobs(lab)
 
