@@ -98,3 +98,8 @@ def test_a_compiler_that_never_finishes_is_not_waited_for(tmp_path, monkeypatch)
     with lock.open("a") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         assert use(tmp_path, np.int8) == 1
+
+
+def test_where_nothing_can_be_written_each_process_compiles(tmp_path):
+    folder = write(tmp_path / "a-file", "") / "kernels"
+    assert [use(folder, np.int8), use(folder, np.int8)] == [1, 1]

@@ -82,7 +82,8 @@ def test_strangers_silence_other_code_and_a_dead_scheduler_each_stop_a_run(site,
         lab.sweep(cluster=site.cluster | {"patience": 1})
 
     copy = shutil.copytree(ROOT / "nnsweep", tmp_path / "old" / "nnsweep")
-    write(copy / "patterns.py", (copy / "patterns.py").read_text().replace("= 11", "= 10"))
+    edited = copy / "engine/streams.py"
+    edited.write_text(edited.read_text() + "EDITED = True\n")
     stale = site.worker("node7", PYTHONPATH=str(copy.parent))
     with pytest.raises(nn.ExperimentError, match=r"worker node7 .* other nnsweep code"):
         lab.sweep(cluster=site.cluster, store=lab.store)
