@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import nnsweep as nn
-from nnsweep import patterns
+from nnsweep.dynamics import spins as patterns
 
 
 @pytest.mark.parametrize("m", [-0.9, 0, 0.1, 0.4, 0.5, 0.8])
