@@ -7,7 +7,7 @@ from importlib import import_module
 from tabulate import tabulate
 
 KERNELS = ("optimal", "networks", "recall", "plain", "binary", "boltzmann")
-GROUPS = (*KERNELS, "analysis", "commands", "sweeps", "scale", "precision")
+GROUPS = (*KERNELS, "analysis", "commands", "sweeps", "scale", "store", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
 
 

@@ -5,32 +5,25 @@ import sys
 import time
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
 import xyzpy
 
 import nnsweep as nn
-from benchmarks.timing import Row, alone, race, row, show
-from nnsweep.declarations import Replica
-from nnsweep.experiments import BUILT_IN
+from benchmarks.timing import Row, alone, race, row, seconds_for, show
+from nnsweep.engine.store.generation import generations
 
-STORAGE = BUILT_IN["storage"]
 GRID = {"N": [200, 400], "alpha": {"start": 0.2, "stop": 3, "step": 0.2}, "m": [0, 0.4]}
 
 
-@nn.experiment(disorder=STORAGE.disorder)
-def timed_storage(
-    rng: np.random.Generator,
-    N: int,
-    alpha: float,
-    m: float,
-    replica: Replica,
-    distribution: str = "binary",
-) -> dict:
-    started = time.perf_counter()
-    found = STORAGE(rng, N, alpha, m, replica=replica)
-    return {**found, "seconds": time.perf_counter() - started}
+def timed_storage(replicas: int) -> tuple[float, float]:
+    """The seconds from start to end, and those that the workers spent in the experiment."""
+    with TemporaryDirectory() as store:
+        wall = seconds_for(partial(nn.sweep, "storage", GRID, replicas, store=store, cores=2))
+        return wall, generations(Path(store))[0].seconds()
 
 
 def trivial(rng: np.random.Generator, k: int) -> dict:
@@ -79,12 +72,9 @@ def large_network() -> Row:
 
 
 def rows() -> Iterator[Row]:
-    trial = nn.sweep(timed_storage, GRID, 16, cores=2)
-    replicas = round(2 * 60 / trial.seconds.median("replica").sum().item())
-    started = time.perf_counter()
-    ideal = nn.sweep(timed_storage, GRID, replicas, cores=2).seconds.sum().item() / 2
-    wall = time.perf_counter() - started
-    yield row("a long sweep on 2 cores", [{"nnsweep": wall, "kernel time ÷ 2:": ideal}])
+    timed_storage(1)  # compile
+    wall, work = timed_storage(round(2 * 60 * 64 / timed_storage(64)[1]))
+    yield row("a long sweep on 2 cores", [{"nnsweep": wall, "kernel time ÷ 2:": work / 2}])
     yield trivial_replicas()
     yield two_workers("pure Python, mixed sizes", in_python, {"N": [100, 1000, 4000]}, 4000)
     mixed = {"N": [20, 100, 500, 1500], "alpha": [1.0, 1.8]}

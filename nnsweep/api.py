@@ -2,26 +2,27 @@
 
 import json
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import xarray as xr
 from threadpoolctl import threadpool_limits
 
 from nnsweep import analysis
 from nnsweep.declarations import Experiment, Measurement, Scaling, Study, Transition
-from nnsweep.engine import data
+from nnsweep.engine import adoption, data
+from nnsweep.engine.cluster.cleanup import temporary_folder
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.measuring import Measurer
 from nnsweep.engine.replica import SharedWork
 from nnsweep.engine.run import Runner
 from nnsweep.engine.store import generation as stores
 from nnsweep.engine.store.dataset import assemble
-from nnsweep.engine.sweep import plan_sweep
+from nnsweep.engine.store.selection import of_store
+from nnsweep.engine.sweep import check_sweep
 from nnsweep.experiments import BUILT_IN, find_experiment
 from nnsweep.pipeline import planning
 from nnsweep.pipeline.precision import complete
@@ -50,6 +51,7 @@ def sweep(
     precision: float | None = None,
     budget: int | None = None,
     study: str | Study | None = None,
+    adopt: bool | str = False,
 ) -> xr.Dataset:
     """Run `replicas` (100) independent draws of an experiment at every point of a grid.
 
@@ -63,6 +65,8 @@ def sweep(
     at most that half-width, within a `budget` of replicas at a point.
 
     `study` says how the results are read: a built-in study's name, or an `nn.Study`.
+    `adopt` first carries an earlier generation of the store over, if a spot check agrees: the one
+    with that name or, if it is True, the latest.
 
     Returns a dataset with a dimension for each axis, and `replica`.
     """
@@ -79,8 +83,13 @@ def sweep(
     plan = planning.plan(found, grid, replicas, seed, *where_from, study, precision, budget)
     if isinstance(own := study if found.built_in else plan.study, Study):
         _own_studies[plan.study_name] = own
-    with TemporaryDirectory(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
-        return complete(plan, Runner(Path(folder).expanduser(), found.name, cores, where))
+    with temporary_folder(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
+        runner = Runner(Path(folder).expanduser(), found.name, cores, where)
+        with runner:
+            if adopt:
+                said = adoption.adopt(plan, runner, None if adopt is True else adopt)
+                logging.getLogger("nnsweep").warning("%s: %s", found.name, said)
+            return complete(plan, runner)
 
 
 def replay(
@@ -95,7 +104,7 @@ def replay(
     Files are looked for in `folder`, as they are beside a configuration.
     """
     declared, where_from = _find(experiment, point, Path(folder))
-    plan = plan_sweep(declared, point, 1, seed, *where_from)
+    plan = check_sweep(declared, point, 1, seed, *where_from)
     if plan.grid.axes:
         raise ValueError(f"a point has one value of {', '.join(plan.grid.axes)}, not a list")
     measure, fixed = Measurer(declared.measure, plan.models, data.load(plan)), plan.grid.fixed
@@ -118,15 +127,54 @@ def generations(store: str | PathLike[str]) -> list[str]:
     return [generation.name for generation in stores.generations(Path(store).expanduser())]
 
 
-def load(store: str | PathLike[str], generation: str | None = None) -> xr.Dataset:
-    """What a sweep's folder holds, computing nothing: by default the generation last run."""
+def load(
+    store: str | PathLike[str],
+    generation: str | None = None,
+    grid: Mapping[str, Any] | Literal["last"] | None = None,
+    observables: str | Sequence[str] | None = None,
+    replicas: int | None = None,
+) -> xr.Dataset:
+    """Read what a sweep's folder holds. Nothing is computed, and no code of yours is run.
+
+    Parameters
+    ----------
+    store : path
+        The folder of one sweep, such as results/gardner.
+    generation : str, optional
+        One of `nn.generations(store)`; by default the one that ran last.
+    grid : dict or "last", optional
+        By default all grids that ever ran there are joined. A dict selects values of some
+        parameters, written as in a sweep. "last" selects the grid that ran last.
+    observables : list of str, optional
+        Read only these.
+    replicas : int, optional
+        Read only so many.
+
+    Returns
+    -------
+    xarray.Dataset
+        As from `nn.sweep`. If there are gaps, `computed` marks them, and the observables are NaN.
+
+    Examples
+    --------
+    >>> import tempfile, nnsweep as nn
+    >>> store = tempfile.mkdtemp()
+    >>> _ = nn.sweep("storage", {"N": [10, 20], "alpha": [1, 2]}, replicas=5, store=store)
+    >>> nn.load(store, grid={"N": 20}, observables=["stored"]).stored.shape
+    (2, 5)
+    """
+    if not (grid in (None, "last") or isinstance(grid, Mapping)):
+        raise ValueError(f'grid: must be a dict such as {{"N": 100}}, or "last", not {grid!r}')
+    if replicas is not None and (not isinstance(replicas, int) or replicas < 1):
+        raise ValueError(f"replicas: must be a whole number of at least 1, not {replicas!r}")
     found = {each.name: each for each in stores.generations(Path(store).expanduser())}
     if not found:
         raise ValueError(f"{store} holds no sweep; give a folder such as results/gardner")
     if generation is not None and generation not in found:
         raise ValueError(f"{store} has no generation {generation!r}; it has {', '.join(found)}")
     chosen = found[generation or list(found)[-1]]
-    return assemble(chosen)
+    names = [observables] if isinstance(observables, str) else observables
+    return assemble(chosen, of_store(chosen, grid, replicas), names)
 
 
 def summarize(

@@ -3,6 +3,7 @@
 import gc
 import json
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -105,6 +106,89 @@ def plot(file: File = DEFAULT_CONFIG) -> None:
     config = _load(file)
     for name, sweep in config.sweeps.items():
         print(f"{name}: {analyse_partial(sweep, config.output / name)}")
+
+
+@app.command()
+def merge(
+    source: Annotated[Path, typer.Argument(help="Another output folder, or one sweep's folder.")],
+    target: Annotated[Path, typer.Argument(help="Your own.")] = Path("results"),
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="OBSERVABLE", help="One that never repeats; may be given again."),
+    ] = None,
+) -> None:
+    """Add the results of another store to your own, unless they conflict."""
+    from nnsweep.engine.store.merging import Conflict
+    from nnsweep.pipeline import housekeeping
+
+    try:
+        for line in housekeeping.merge(source, target, ignore or ()):
+            print(line, flush=True)
+    except Conflict as error:
+        sys.exit(f"{error}.\nNothing was merged. If that observable never repeats, use --ignore.")
+    except (OSError, ValueError) as error:
+        sys.exit(str(error))
+
+
+@app.command()
+def clean(
+    file: File = DEFAULT_CONFIG,
+    delete: Annotated[
+        list[str] | None,
+        typer.Option(metavar="GENERATION", help="Delete it without asking; may be given again."),
+    ] = None,
+) -> None:
+    """List the old generations with their sizes, and delete those that you name or confirm."""
+    from nnsweep.pipeline.housekeeping import old_generations
+    from nnsweep.pipeline.snakefile import claim
+
+    config = _load(file)
+    old = list(old_generations(config))
+    named = []
+    for name in delete or ():
+        found = [each for each in old if name in (each.name, each.generation.name)]
+        if len(found) != 1:
+            known = ", ".join(each.name for each in found or old) or "none"
+            sys.exit(f"{name} is not one old generation; choose from: {known}")
+        named += [each for each in found if each not in named]
+    print("\n".join(map(str, named or old)) or "There are no old generations.")
+    if not delete:
+        with suppress(typer.Abort):  # nobody is there to answer
+            named = [each for each in old if typer.confirm(f"Delete {each.name}?")]
+    if named:
+        claim(config.output)
+    for each in named:
+        each.delete()
+        print(f"Deleted {each.name}.")
+
+
+@app.command()
+def adopt(
+    file: File = DEFAULT_CONFIG,
+    sweep: Annotated[str | None, typer.Option(metavar="NAME", help="Only this one.")] = None,
+    generation: Annotated[
+        str | None, typer.Option(metavar="NAME", help="[default: the latest old one]")
+    ] = None,
+    force: Annotated[bool, typer.Option("--force", help="Even if the check fails.")] = False,
+) -> None:
+    """Carry an earlier generation's results over, if a few of them are found to repeat."""
+    from nnsweep.declarations import ExperimentError
+    from nnsweep.pipeline import housekeeping
+
+    config, refused = _load(file), False
+    if sweep and sweep not in config.sweeps:
+        sys.exit(f"{file} has no sweep {sweep}; it has {', '.join(config.sweeps)}")
+    names = [sweep] if sweep else list(config.sweeps)
+    holding = [
+        n for n in names if generation and (config.output / n / "store" / generation).is_dir()
+    ]
+    for name in holding or names:
+        try:
+            print(f"{name}: {housekeeping.adopt(config, name, generation, force)}", flush=True)
+        except (ExperimentError, OSError) as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            refused = True
+    raise typer.Exit(refused)
 
 
 @app.command()

@@ -12,7 +12,7 @@ import pytest
 import xarray as xr
 
 import nnsweep as nn
-from nnsweep.engine import dispatch
+from nnsweep.engine import dispatch, spot_check
 from nnsweep.engine.store import generation
 from nnsweep.engine.store.dataset import write_zarr
 from nnsweep.engine.streams import stream
@@ -29,8 +29,9 @@ def logged(log, rng, N, alpha=1.0):
 
 
 @pytest.fixture
-def counting(tmp_path, client):
-    """Sweeps into one store, and returns the dataset and the calls that it took."""
+def counting(tmp_path, client, monkeypatch):
+    """Sweeps into one store, and returns the dataset and the calls that it took for new results."""
+    monkeypatch.setattr(spot_check, "choose_spots", lambda *_: [])
     log = tmp_path / "calls"
 
     def sweep(grid, replicas, **options):
@@ -195,7 +196,7 @@ def test_the_store_describes_itself_and_a_newer_format_is_refused(counting, tmp_
     (path,) = tmp_path.glob("store/*/sweep.json")
     about = json.loads(path.read_text())
     assert about["grid"] == {"axes": {"N": [5]}, "fixed": {"alpha": 1.0}}
-    assert (about["format"], about["versions"][0]["numpy"]) == (1, np.__version__)
+    assert (about["format"], about["versions"][0]["numpy"]) == (2, np.__version__)
     path.write_text(json.dumps(about | {"format": 99}))
     with pytest.raises(ValueError, match="upgrade"):
         nn.load(tmp_path)

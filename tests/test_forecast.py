@@ -7,7 +7,7 @@ import pytest
 
 import nnsweep as nn
 from nnsweep.engine.forecast import forecast
-from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store import reuse
 from nnsweep.engine.sweep import plan_sweep
 from nnsweep.experiments import BUILT_IN
 from tests.helpers import NNSWEEP, ROOT, call, write
@@ -21,20 +21,19 @@ def sleeper(rng, N, k=0):
 
 def test_a_forecast_scales_the_declared_cost_to_what_was_timed(tmp_path, client):
     plan = plan_sweep(sleeper, {"k": [0, 1], "N": [1, 3]}, 10, 1)
-    generation = Generation.of(plan, tmp_path)
-    before = forecast(plan, generation)
+    before = forecast(plan, tmp_path)
     assert (before.core_seconds, before.timed_share, before.worker_bytes) == (200, 0, 3.25e9)
 
     nn.sweep(sleeper, {"N": 1}, 4, store=tmp_path, client=client)
-    seconds, results, peak = generation.costs(plan.grid)
+    seconds, results, peak = reuse.current(plan, tmp_path).costs(plan)
     assert results.tolist() == [4, 0, 0, 0]
     assert seconds[0] >= 0.004 and peak > 1e7
-    assert forecast(plan, generation).core_seconds == pytest.approx(196 * seconds[0] / 4)
+    assert forecast(plan, tmp_path).core_seconds == pytest.approx(196 * seconds[0] / 4)
 
 
 def test_an_undeclared_cost_is_unknown_at_first(tmp_path):
     plan = plan_sweep(nn.experiment()(sleeper.measure), {"N": [1, 3]}, 10, 1)
-    assert np.isnan(forecast(plan, Generation.of(plan, tmp_path)).core_seconds)
+    assert np.isnan(forecast(plan, tmp_path).core_seconds)
 
 
 def test_every_built_in_but_one_has_a_forecast(tmp_path):

@@ -61,9 +61,9 @@ def test_a_rule_in_a_file_is_part_of_the_identity(tmp_path):
         "sweeps: {s: {experiment: storage, replicas: 1, grid: {N: 5, p: 2, rule: 'r.py:f'}}}",
     )
     source, generations = "def f(inputs, outputs):\n    return outputs @ inputs\n", []
-    for text in (source, source, source + "UNUSED = 1\n"):
+    for text in (source, source, source.replace("return", "return -")):
         write(tmp_path / "r.py", text)
-        generations.append(load_config(config).sweeps["s"].generation)
+        generations.append(load_config(config).sweeps["s"].snapshot.versions)
     assert generations[0] == generations[1] != generations[2]
 
 

@@ -91,7 +91,7 @@ def test_a_precision_run_meets_its_goal_and_resumes_exactly(tmp_path, client, mo
         patched.setattr(generation, "write_part", soon_full)
         nn.sweep(threshold, grid, store=tmp_path, **options)
     xr.testing.assert_identical(nn.sweep(threshold, grid, store=tmp_path, **options), clean)
-    xr.testing.assert_identical(nn.load(tmp_path), clean)
+    xr.testing.assert_identical(nn.load(tmp_path, grid="last"), clean)
 
 
 def test_a_precision_run_says_where_it_stopped_short(client):

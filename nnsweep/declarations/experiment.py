@@ -77,6 +77,10 @@ class Experiment:
     """Roughly the seconds that a replica takes at a point, for forecasts before any has run."""
     memory: Formula | None = None
     """Roughly the bytes that it needs."""
+    revision: int = 1
+    """Raise it when results change in a way that the code's fingerprint does not show."""
+    unchecked: Sequence[str] = ()
+    """Observables that need not repeat, such as a process id. They are never compared."""
     papers: Sequence[str] = ()
     """To cite."""
     study: Study = field(default_factory=Study)
@@ -108,7 +112,8 @@ def experiment(**declarations: Any) -> Callable[[Measurement], Experiment]:
     Parameters
     ----------
     **declarations
-        How to run it: `disorder`, `check`, `files`, `load`, `cost`, `memory` and `papers`.
+        How to run it: `disorder`, `check`, `files`, `load`, `cost`, `memory`, `revision`,
+        `unchecked` and `papers`.
         How to read its results: the parameters of `nn.Study`.
 
     Returns
@@ -127,3 +132,16 @@ def experiment(**declarations: Any) -> Callable[[Measurement], Experiment]:
     study = Study(**{name: declarations.pop(name) for name in names})
     study = study.on_top_of(declarations.pop("study", Study()))
     return lambda measure: Experiment(measure, study=study, **declarations)
+
+
+def revision(number: int | Callable[[], object]) -> Callable[[Result], Result]:
+    """Mark one of nnsweep's public functions whose results have changed; unmarked, it is at 1.
+
+    A user's experiment that calls it is then computed again. A function may stand for the number.
+    """
+
+    def mark(function: Any) -> Any:
+        function.revision = number
+        return function
+
+    return mark

@@ -26,6 +26,8 @@ class Part(Frozen):
 
     name: ClassVar[str] = ""
     """What a grid calls it."""
+    revision: ClassVar[int] = 1
+    """Raise it when the part's results change. Stored ones are then computed again."""
     papers: ClassVar[Sequence[str]] = ()
     """To cite."""
     single_valued: ClassVar[Mapping[str, str]] = {}

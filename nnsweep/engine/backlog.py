@@ -20,8 +20,7 @@ class Backlog:
     Jobs take turns, so each one's cost is soon known and the time left can be told.
     """
 
-    def __init__(self, sweep: Sweep, done: NDArray[np.bool_]) -> None:
-        jobs = _jobs(sweep, done)
+    def __init__(self, jobs: list[Batch]) -> None:
         self._queue = deque(enumerate(jobs))
         self._points = [len(job.points) for job in jobs]
         self._replicas_left = [len(job.replicas) for job in jobs]
@@ -29,7 +28,7 @@ class Backlog:
         self._latest_cost = math.inf
         # Running totals, since there may be a job for each of a million points.
         self.replicas_left = self._untimed_left = sum(self._replicas_left)
-        self.results_left = int((~done).sum())
+        self.results_left = sum(len(job.points) * len(job.replicas) for job in jobs)
         self._timed_seconds_left = 0.0
 
     def __bool__(self) -> bool:
@@ -81,7 +80,7 @@ class Backlog:
             self._queue.append((job, replace(batch, replicas=batch.replicas[taken:])))
 
 
-def _jobs(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
+def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
     """The jobs for what `done`, of shape (points, replicas), lacks; largest parameters first."""
     places, pairs = sweep.grid.places, zip(sweep.grid.points(), done.all(axis=1), strict=True)  # type: ignore[arg-type]
     points = {sweep.grid.keys[k]: point for k, (point, whole) in enumerate(pairs) if not whole}

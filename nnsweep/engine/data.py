@@ -1,6 +1,5 @@
 """What an experiment reads. The client reads it once, so workers need not see its files."""
 
-import hashlib
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -8,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnsweep.declarations import Experiment, ExperimentError, Point, Value
-from nnsweep.declarations.loading import find_file, places_searched, visible_files
+from nnsweep.declarations.loading import find_file, places_searched
 
 if TYPE_CHECKING:
     from nnsweep.engine.sweep import Sweep
@@ -38,19 +37,6 @@ def find_files(
                 raise ValueError(f"grid.{name}: there is no file {value} in {where}{nor}")
             files[value] = path
     return files
-
-
-def contents(files: Mapping[Any, Path]) -> list[tuple[str, str]]:
-    """Each file's name as it was given, and its checksum."""
-
-    def checksum(path: Path) -> str:
-        if path.is_dir():
-            inside = {each.relative_to(path): each for each in visible_files(path)}
-            return hashlib.sha256(repr(contents(inside)).encode()).hexdigest()
-        with path.open("rb") as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()
-
-    return sorted((str(name), checksum(path)) for name, path in files.items())
 
 
 def load(sweep: "Sweep") -> Loaded:

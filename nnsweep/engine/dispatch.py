@@ -3,6 +3,7 @@
 import math
 import pickle
 import time
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from contextlib import suppress
 from queue import Empty, SimpleQueue
@@ -14,11 +15,12 @@ from distributed import Future, KilledWorker
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.backlog import Backlog, Task
 from nnsweep.engine.cluster.pool import Pool
+from nnsweep.engine.code.opened import InputFiles
+from nnsweep.engine.code.shipping import guarded_task
 from nnsweep.engine.failures import Failures
 from nnsweep.engine.grid import describe
 from nnsweep.engine.progress import Report
-from nnsweep.engine.shipping import guarded_task
-from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store.provenance import labels_at
 from nnsweep.engine.store.records import Layout, Records, merge_alike
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.table import layout_mismatch
@@ -38,9 +40,16 @@ Answer = bytes | str | Exception
 
 class Dispatcher:
     def __init__(
-        self, sweep: Sweep, experiment: bytes, backlog: Backlog, pool: Pool, generation: Generation
+        self,
+        sweep: Sweep,
+        experiment: bytes,
+        backlog: Backlog,
+        pool: Pool,
+        keep: Callable[[Records], None],
+        inputs: InputFiles,
     ) -> None:
-        self.sweep, self.backlog, self.pool, self.generation = sweep, backlog, pool, generation
+        self.sweep, self.backlog, self.pool = sweep, backlog, pool
+        self.keep, self.inputs = keep, inputs
         # As a task of its own it is sent once, and is made again if its worker dies.
         small = len(experiment) < SMALL_BYTES
         self.experiment = experiment if small else pool.client.submit(bytes, experiment, pure=False)
@@ -71,7 +80,6 @@ class Dispatcher:
             self._save()
             if self.pool.client.status == "running":
                 self.pool.client.cancel(list(self.running))
-        self.failures.raise_if_any()
 
     def _tend(self, report: Report) -> None:
         seconds, replicas = self.backlog.seconds_left, self.backlog.replicas_left
@@ -134,6 +142,11 @@ class Dispatcher:
         if isinstance(answer, str):
             raise ExperimentError(answer)
         outcome: Outcome = pickle.loads(answer)
+        snapshot, opened = self.sweep.snapshot, outcome.opened
+        self.inputs.written |= opened.written
+        for key, read in opened.read.items():
+            own = snapshot.prints.keys() & labels_at(key, snapshot.provenance)
+            self.inputs.add(own, read)
         for variant, records in outcome.records.items():
             if records.layout != self.layouts.setdefault(variant, records.layout):
                 mismatch = layout_mismatch(self.layouts[variant], records.layout)
@@ -159,5 +172,5 @@ class Dispatcher:
     def _save(self) -> None:
         """Results are gathered for a few seconds, so that the store gets few files."""
         for records in merge_alike(self.unsaved):
-            self.generation.add(records)
+            self.keep(records)
         self.unsaved, self.unsaved_bytes = [], 0

@@ -25,7 +25,7 @@ class Failures:
     def add(self, failures: list[Failure]) -> None:
         for failure in failures:
             if not self.first:
-                name, place = self.sweep.experiment.name, describe(failure.point)
+                name, place = self.sweep.experiment.name, describe(failure.point) or "its point"
                 self.first = f"{name} failed at {place}, replica {failure.replica}"
                 log.warning("%s; the rest goes on", self.first)
                 self.first += f": {failure.cause}\nTo run it alone:\n    {self._call(failure)}"

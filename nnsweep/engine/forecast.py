@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,6 @@ from numpy.typing import NDArray
 from nnsweep.declarations import ExperimentError, Formula
 from nnsweep.engine.grid import describe
 from nnsweep.engine.sweep import Sweep
-
-if TYPE_CHECKING:
-    from nnsweep.engine.store.generation import Generation
 
 IDLE_WORKER_BYTES = 250 * 10**6
 
@@ -29,11 +26,12 @@ class Forecast:
     """NaN likewise."""
 
 
-def forecast(sweep: Sweep, generation: "Generation") -> Forecast:
+def forecast(sweep: Sweep, folder: Path) -> Forecast:
     """A point that has not been timed gets its declared cost, scaled to those that have."""
-    grid = sweep.grid
-    done = generation.done(grid, sweep.replicas, sweep.wanted)
-    seconds, results, peak = generation.costs(grid)
+    from nnsweep.engine.store import reuse  # zarr is slow to import
+
+    done = reuse.done_anywhere(sweep, folder)
+    seconds, results, peak = reuse.current(sweep, folder).costs(sweep)
     left, timed = sweep.replicas - done.sum(axis=1), results > 0
     declared = on_grid(sweep.experiment.cost or (lambda *_: 1.0), sweep)
     scale = 1.0 if sweep.experiment.cost else math.nan
@@ -54,11 +52,7 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
     """The most that an unfinished point needs, if a worker has that much."""
     needed = needs(sweep) * ~done.all(axis=1)
     if needed.max() > available:
-        place = np.unravel_index(needed.argmax(), sweep.grid.shape)
-        point = sweep.grid.fixed | {
-            name: values[k]
-            for (name, values), k in zip(sweep.grid.axes.items(), place, strict=True)
-        }
+        point = sweep.grid.point(int(needed.argmax()))
         memory = sweep.experiment.memory or (lambda: 0)
         where = describe({name: point[name] for name in sweep.part_for(memory).values})
         raise ExperimentError(

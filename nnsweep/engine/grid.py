@@ -43,6 +43,10 @@ class Grid:
         for values in itertools.product(*self.axes.values()):
             yield self.fixed | dict(zip(self.axes, values, strict=True))
 
+    def point(self, place: int) -> Point:
+        along = zip(self.axes.items(), np.unravel_index(place, self.shape), strict=True)
+        return self.fixed | {name: values[k] for (name, values), k in along}
+
     def only(self, names: Collection[str]) -> "Grid":
         """Only these parameters; its axes keep their order."""
         axes = {name: values for name, values in self.axes.items() if name in names}

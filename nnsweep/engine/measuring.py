@@ -1,24 +1,37 @@
 """An experiment with its parts and its data, ready to be called at any point of its grid."""
 
 import inspect
-from collections.abc import Mapping
+import pickle
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
+from uuid import uuid4
 
-from nnsweep.declarations import Measurement, Point
+from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.declarations.builder import ModelBuilder
-from nnsweep.engine.data import Loaded
+from nnsweep.engine.code.environment import set_variables
+from nnsweep.engine.code.opened import InputFiles, Opened, checksum, watching
+from nnsweep.engine.code.shipping import Packed, pack, pack_now, this_process
+from nnsweep.engine.data import Loaded, load
 from nnsweep.engine.replica import ReplicaAtPoint, SharedWork
+from nnsweep.engine.store.provenance import EXPERIMENT, label
+
+if TYPE_CHECKING:
+    from nnsweep.engine.sweep import Sweep
 
 MODELS_KEPT = 2**14
 
 
-@dataclass(frozen=True)
+@dataclass
 class Measurer:
     measure: Measurement
     models: ModelBuilder | None
     loaded: Loaded
+    generators: Sequence[Any] = ()
+    """The random generators that the user's code has brought along."""
+    _seeds_itself: bool = False
     _built: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
@@ -26,6 +39,25 @@ class Measurer:
         return "replica" in inspect.signature(self.measure).parameters
 
     def __call__(self, key: str, point: Point, work: SharedWork) -> Mapping[str, Any]:
+        if not self.generators or self._seeds_itself:
+            return self._measure(key, point, work)
+        before = pickle.dumps(self.generators)
+        result = self._measure(key, point, work)
+        if (after := pickle.dumps(self.generators)) != before:
+            # Code that seeds such a generator from `rng` leaves it in the same state each time.
+            self._measure(
+                key, point, SharedWork(work.seed.root, work.seed.disorder, work.seed.replica)
+            )
+            if pickle.dumps(self.generators) != after:
+                raise ExperimentError(
+                    "it draws from a random generator of its own, or from a function such as "
+                    "`rand` that was imported by name. Every worker gets a copy of that, so "
+                    "replicas would repeat each other. Draw from `rng` instead."
+                )
+            self._seeds_itself = True
+        return result
+
+    def _measure(self, key: str, point: Point, work: SharedWork) -> Mapping[str, Any]:
         if self.models:
             if (model := self._built.get(key)) is None:
                 model = self.models.build(point)
@@ -40,3 +72,48 @@ class Measurer:
     def variant(self, point: Point) -> tuple:
         """Points of one variant must return the same observables. Other parts may add others."""
         return self.models.choices(point) if self.models else ()
+
+
+@dataclass(frozen=True)
+class Shipment:
+    """All that a worker needs for one run."""
+
+    code: Packed
+    data: Packed
+    environment: Mapping[str, str | None]
+    is_users: bool
+    """Whether any of the code is the user's own."""
+    run: str = field(default_factory=lambda: uuid4().hex)
+    """So that a worker unpacks each run anew, without what the last one has cached."""
+
+    def unpack(self) -> Measurer:
+        if self.code.origin != this_process():
+            set_variables(self.environment)
+        ((measure, models), generators), (loaded, more) = self.code.unpack(), self.data.unpack()
+        return Measurer(measure, models, loaded, [*generators, *more])
+
+
+def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
+    """The code is that of the sweep's snapshot. The data are read now, and must be unchanged."""
+    experiment, snapshot = sweep.experiment, sweep.snapshot
+    code = snapshot.code or pack((experiment.measure, sweep.models), [])
+    if code.fault:
+        raise ExperimentError(f"{experiment.name} {code.fault}")
+    with (
+        watching()
+        if experiment.load and not experiment.built_in
+        else nullcontext(Opened()) as opened
+    ):
+        loaded = load(sweep)
+    declared = tuple(map(str, sweep.files.values()))  # each has a version of its own
+    others = {
+        path: at for path, at in opened.read.get("", {}).items() if not path.startswith(declared)
+    }
+    inputs.written |= opened.written
+    inputs.add([EXPERIMENT], others)
+    for name in experiment.files:
+        for value in sweep.files.keys() & sweep.grid.values.get(name, ()):
+            if checksum(sweep.files[value]) != snapshot.versions[label(name, value)]:
+                raise ExperimentError(f"{value} has changed since the run began; start it again")
+    data = pack(loaded, []) if experiment.built_in else pack_now(loaded, experiment.name)
+    return Shipment(code, data, snapshot.environment, is_users=bool(snapshot.prints))

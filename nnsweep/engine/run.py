@@ -1,39 +1,41 @@
-"""Run a sweep: find what the store lacks, and where to compute it."""
+"""Run a sweep: find what the store holds that is still right, and compute the rest."""
 
 import logging
-import math
-import signal
-import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Collection
+from dataclasses import replace
 from pathlib import Path
-from threading import Event, current_thread, main_thread
-from typing import TYPE_CHECKING
+from threading import Event
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
-from threadpoolctl import threadpool_limits
 
-from nnsweep.declarations import ExperimentError
-from nnsweep.engine.backlog import Backlog
+from nnsweep.declarations import ExperimentError, Point
+from nnsweep.engine import spot_check
+from nnsweep.engine.backlog import Backlog, jobs_for
 from nnsweep.engine.cluster.settings import Cluster
-from nnsweep.engine.forecast import check_memory
+from nnsweep.engine.forecast import check_memory, needs
+from nnsweep.engine.grid import Grid
 from nnsweep.engine.progress import progress
-from nnsweep.engine.shipping import packed
+from nnsweep.engine.store import reuse
 from nnsweep.engine.store.generation import Generation, generations
+from nnsweep.engine.store.parts import Header
+from nnsweep.engine.store.provenance import EXPERIMENT
+from nnsweep.engine.store.records import Records
+from nnsweep.engine.store.reuse import Changes
 from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.tasks import Batch
+from nnsweep.engine.workers import Workers
 
 if TYPE_CHECKING:
     from distributed import Client
 
-    from nnsweep.engine.cluster.pool import Pool
-
 log = logging.getLogger("nnsweep")
 
 
-class Runner(ExitStack):
-    """Completes sweeps in one folder. Workers start when they are needed, and stay until exit."""
+class Runner:
+    """Completes one sweep, or the stages of one, in its folder. On exit its workers stop."""
 
     def __init__(
         self,
@@ -44,27 +46,30 @@ class Runner(ExitStack):
         stop: Event | None = None,
     ) -> None:
         """Setting `stop` acts as Ctrl-C does."""
-        super().__init__()
-        self.folder, self.name, self.cores = folder, name, cores or CPU_COUNT
-        self.where, self.stop = where or Cluster(), stop or Event()
-        self._ready: tuple[bytes, Pool] | None = None
+        self.folder, self.name = folder, name
+        self.workers = Workers(name, cores or CPU_COUNT, where or Cluster(), stop or Event())
+        self._generation: Generation | None = None
+        self._related: list[tuple[Generation, Changes]] = []
+        self._checked: set[str] = set()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *fault: Any) -> None:
+        self.workers.__exit__(*fault)
 
     def complete(self, sweep: Sweep) -> Generation:
-        generation, earlier = Generation.of(sweep, self.folder), generations(self.folder)
-        if earlier and generation not in earlier:
-            log.warning(
-                "%s: the seed, the experiment's code or its data have changed, so generation %s "
-                "starts afresh; %s is kept",
-                *(self.name, generation.name, earlier[-1].name),
-            )
+        generation = self.generation_for(sweep)
         generation.begin(sweep)
-        done, repeats = generation.done(sweep.grid, sweep.replicas, sweep.wanted), 0
-        if not (sweep.wanted and done.all()):
+        generation.verify(sweep)
+        done, repeats = self._take_over(sweep, generation), 0
+        if not (sweep.precision and done.all()):
             left = (~done).sum()
             log.info("%s: %s of %s results to compute", self.name, f"{left:,}", f"{sweep.size:,}")
         while not done.all():  # more than once only if a part is damaged meanwhile
             self._compute(sweep, generation, done)
-            before, done = done, generation.done(sweep.grid, sweep.replicas, sweep.wanted)
+            generation.verify(sweep)
+            before, done = done, generation.done(sweep)
             repeats += not (done & ~before).any()
             if repeats > 1:
                 raise ExperimentError(
@@ -72,42 +77,95 @@ class Runner(ExitStack):
                 )
         return generation
 
-    def _compute(self, sweep: Sweep, generation: Generation, done: NDArray[np.bool_]) -> None:
-        from nnsweep.engine.dispatch import Dispatcher  # Dask is slow to import
+    def generation_for(self, sweep: Sweep, quietly: bool = False) -> Generation:
+        """The latest in which nothing is out of date, or else a new one."""
+        if self._generation:
+            return self._generation
+        earlier, self._related = generations(self.folder), list(reuse.related(sweep, self.folder))
+        for generation, stale in self._related:
+            if not stale and not self._stale_after_check(generation, sweep, stale):
+                self._generation = generation
+                return generation
+        self._generation = reuse.new_generation(sweep, self.folder, earlier)
+        if earlier and not quietly:
+            self._explain(sweep, earlier[-1])
+        return self._generation
 
-        backlog = Backlog(sweep, done)
-        available = self.where.worker_memory() if isinstance(self.where, Cluster) else math.inf
-        fitting = available / check_memory(sweep, done, available)
-        most = self.cores if sweep.precision else backlog.replicas_left
-        experiment, pool = self._ready = self._ready or (packed(sweep), self._open(most, fitting))
+    def spot_check(
+        self,
+        generation: Generation,
+        sweep: Sweep,
+        suspects: Callable[[Header, list[str]], Collection[str]],
+    ) -> Changes:
+        def needed(point: Point) -> float:
+            return needs(replace(sweep, grid=Grid({}, point))).item()
+
+        def fits(point: Point) -> bool:
+            return needed(point) <= self.workers.memory
+
+        def compute(batches: list[Batch]) -> list[Records]:
+            found: list[Records] = []
+            self.workers.compute(sweep, Backlog(batches), found.append, lambda *_: None)
+            return found
+
+        if not (spots := spot_check.choose_spots(generation, sweep, suspects, fits)):
+            return {}
+        log.info("%s: computing %d stored results again, as a check", self.name, len(spots))
+        # The same workers go on to what is left.
+        done = generation.done(sweep)
+        most = max(
+            *(needed(each.point) for each in spots), (needs(sweep) * ~done.all(axis=1)).max()
+        )
+        self.workers.start(sweep, self._useful(sweep, max(1, (~done).sum())), most)
+        return spot_check.check(generation, sweep, spots, compute)
+
+    def _stale_after_check(self, generation: Generation, sweep: Sweep, stale: Changes) -> Changes:
+        """Add what the spot check of the user's own code finds. Built-in parts need none."""
+
+        def suspects(header: Header, labels: list[str]) -> list[str]:
+            usable = all(each in sweep.snapshot.provenance and each not in stale for each in labels)
+            own = [each for each in labels if usable and each in sweep.snapshot.prints]
+            return [each for each in own if not header.provenance[each].trusted]
+
+        if generation.name not in self._checked and sweep.snapshot.prints:
+            self._checked.add(generation.name)
+            stale |= self.spot_check(generation, sweep, suspects)
+        return stale
+
+    def _take_over(self, sweep: Sweep, generation: Generation) -> NDArray[np.bool_]:
+        """Copy what other generations hold that is still right, and return what is done then."""
+        done = generation.done(sweep)
+        for other, stale in self._related:
+            if other == generation or done.all() or not (other.done(sweep, stale) & ~done).any():
+                continue
+            reuse.copy_results(
+                other, generation, sweep, self._stale_after_check(other, sweep, stale)
+            )
+            before, done = done, generation.done(sweep)
+            if count := (done & ~before).sum():
+                log.info("%s: %s results of %s still hold", self.name, f"{count:,}", other.name)
+        return done
+
+    def _compute(self, sweep: Sweep, generation: Generation, done: NDArray[np.bool_]) -> None:
+        backlog = Backlog(jobs_for(sweep, done))
+        needed = check_memory(sweep, done, self.workers.memory)
+        pool = self.workers.start(sweep, self._useful(sweep, backlog.replicas_left), needed)
         check_memory(sweep, done, pool.memory())
         with progress(self.name, sweep.size) as report:
-            Dispatcher(sweep, experiment, backlog, pool, generation).run(report, self.stop)
+            self.workers.compute(sweep, backlog, generation.add, report).raise_if_any()
 
-    def _open(self, useful: int, fitting: float) -> "Pool":
-        from nnsweep.engine.cluster.pool import Pool, open_pool
+    def _useful(self, sweep: Sweep, tasks: int) -> int:
+        """A precision run does not know yet how much work it has."""
+        return self.workers.cores if sweep.precision else int(tasks)
 
-        self.enter_context(_orderly_termination())
-        self.enter_context(threadpool_limits())  # undoes what a worker in this process sets
-        if not isinstance(self.where, Cluster):
-            return Pool(self.where)
-        workers = min(self.cores, useful)
-        if self.where.kind == "local" and fitting < workers:
-            log.warning(
-                "%s: there is memory for only %d of %d workers", self.name, fitting, workers
+    def _explain(self, sweep: Sweep, last: Generation) -> None:
+        found = dict(self._related).get(last) or reuse.changes(last, sweep)
+        reasons = [found[EXPERIMENT]] if EXPERIMENT in found else dict.fromkeys(found.values())
+        assert self._generation
+        message = f"{self.name}: {'; '.join(reasons)}. "
+        message += f"So generation {self._generation.name} starts afresh, and {last.name} is kept."
+        if last.description()["seed"] == sweep.seed:
+            message += (
+                " If its results still hold, `nnsweep adopt` or adopt=True carries them over."
             )
-            workers = int(fitting)
-        return self.enter_context(open_pool(self.where, workers))
-
-
-@contextmanager
-def _orderly_termination() -> Iterator[None]:
-    """By default SIGTERM would end the process at once, with its batch jobs still queued."""
-    ours = current_thread() is main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-    if ours:
-        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
-    try:
-        yield
-    finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        log.warning("%s", message)

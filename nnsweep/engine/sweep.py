@@ -1,19 +1,23 @@
 """A sweep is an experiment × a grid × a number of replicas × a seed, checked as a whole."""
 
+import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
 from nnsweep.declarations import Experiment, Point, Scaling, Study, Value
 from nnsweep.declarations.builder import ModelBuilder
 from nnsweep.declarations.values import is_named
 from nnsweep.engine.choices import Choices, choose_parts
-from nnsweep.engine.data import contents, find_files
+from nnsweep.engine.data import find_files
 from nnsweep.engine.grid import MAX_POINTS, Grid, describe, point_key
-from nnsweep.engine.identity import identity
 from nnsweep.engine.signature import read_grid, shown_defaults
+from nnsweep.engine.versions import Snapshot, take_snapshot
 
 MAX_RESULTS = 10**8
 
@@ -35,8 +39,6 @@ class Sweep:
     grid: Grid
     replicas: int
     seed: int
-    generation: str
-    """Sweeps of one generation share their results wherever their grids meet."""
     files: Mapping[Value, Path]
     """The files that the experiment's own parameters name."""
     choices: Choices = field(compare=False)
@@ -45,18 +47,25 @@ class Sweep:
     """What the experiment is called in a configuration; empty if it was given as a function."""
     folder: Path
     """Where that name and those files are looked for first."""
+    snapshot: Snapshot = field(default_factory=Snapshot, compare=False)
     study: Study = field(default_factory=Study, compare=False)
     study_name: str = ""
     """That of a built-in study which was asked for, or a hash of the user's own."""
     precision: Precision | None = None
     wanted: list[int] | None = None
-    """In a stage of a precision run: the number of replicas at each point."""
+    """The number of replicas at each point, where that is not the same everywhere."""
     scaling: Scaling | None = None
 
     @property
     def size(self) -> int:
         """The number of results."""
         return sum(self.wanted) if self.wanted else self.grid.size * self.replicas
+
+    @property
+    def unwanted(self) -> NDArray[np.bool_]:
+        """Shape (points, replicas)."""
+        counts = self.wanted or [self.replicas] * self.grid.size
+        return np.arange(self.replicas) >= np.c_[counts]
 
     @property
     def shown_grid(self) -> Grid:
@@ -82,6 +91,26 @@ class Sweep:
         """
         return self.models.rank(point) if self.models else sorted(point.items())
 
+    def point_for(self, key: str) -> Point | None:
+        """The point that a stored key stands for, if this sweep's code and data can compute it."""
+        if key in self.grid.places:
+            return self.grid.point(self.grid.places[key])
+        point, values = json.loads(key), self.grid.values
+        for name in point.keys() & values.keys():
+            if isinstance(values[name][0], float) and type(point[name]) is int:
+                point[name] = float(point[name])  # a key has 1 for 1.0
+        if self.models:
+            known = all(each in self.models.parts for each in self.models.choices(point))
+        else:
+            loaded = self.grid.named_by(self.experiment.load or (lambda: None)).values.items()
+            known = all(point.get(name) in each for name, each in loaded)
+        return point if known and can_run(self, point) else None
+
+    def key_for(self, stored: str) -> str | None:
+        """The present key of a stored point, whose own may hold defaults and unused options."""
+        point = self.point_for(stored)
+        return None if point is None else self.grid.key(point)
+
     def part_for(self, function: Callable[..., Any]) -> Grid:
         """The part of the grid on which a declaration, such as the cost, depends."""
         return self.grid if self.models else self.grid.named_by(function)
@@ -98,7 +127,20 @@ def plan_sweep(
     folder: Path = Path(),
     reference: str = "",
 ) -> Sweep:
-    """Check a sweep. A ValueError starts with the key at fault."""
+    """Check a sweep, and fix its code as it is now. A ValueError starts with the key at fault."""
+    sweep = check_sweep(experiment, grid, replicas, seed, folder, reference)
+    return replace(sweep, snapshot=take_snapshot(sweep))
+
+
+def check_sweep(
+    experiment: Experiment,
+    grid: Mapping[str, Any],
+    replicas: int,
+    seed: int,
+    folder: Path,
+    reference: str,
+) -> Sweep:
+    """Without a snapshot, it can be run only in this process."""
     for name, number, least in (("replicas", replicas, 1), ("seed", seed, 0)):
         if not isinstance(number, Real) or number % 1 != 0 or number < least:
             raise ValueError(f"{name}: must be a whole number of at least {least}, not {number!r}")
@@ -117,10 +159,8 @@ def plan_sweep(
         _check_axes(checked, choices)
         checked = _with_implied(checked, models, choices)
     _check_names(experiment, checked, choices)
-    every_file = dict(files) | {name: path for (_, name), path in choices.files.items()}
-    generation = identity(experiment, int(seed), contents(every_file), choices.own)
     size = checked, int(replicas), int(seed)
-    sweep = Sweep(experiment, *size, generation, files, choices, models, reference, folder)
+    sweep = Sweep(experiment, *size, files, choices, models, reference, folder)
     _check_points(sweep)
     return sweep
 
@@ -129,7 +169,7 @@ def can_run(sweep: Sweep, point: Point) -> bool:
     """Whether a point off the sweep's grid would pass its checks."""
     try:
         _check_points(replace(sweep, grid=Grid({}, point)))
-    except ValueError:
+    except (TypeError, ValueError):  # the first, for a stored point that lacks a parameter
         return False
     return True
 

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from nnsweep.declarations import ExperimentError, Point
 from nnsweep.engine.store.records import Layout, Records
@@ -28,6 +29,15 @@ def _split_dims(value: Any) -> tuple[Any, Any]:
     return list(getattr(value, "dims", ())), value
 
 
+def _copied(values: Any) -> NDArray:
+    """What a masked array hides becomes NaN, also where it stands in a list."""
+    if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
+        return np.array([_copied(each) for each in values])
+    if np.ma.is_masked(values) and values.dtype.kind in "biuf":
+        return np.where(values.mask, np.nan, values.data)
+    return np.array(values)
+
+
 class Table:
     def __init__(self) -> None:
         self.keys: dict[str, int] = {}
@@ -39,14 +49,16 @@ class Table:
 
     def add(
         self, key: str, replica: int, point: Point, result: Mapping[str, Any], seconds: float
-    ) -> None:
+    ) -> int:
+        """Returns the bytes in its arrays."""
         if not isinstance(result, (dict, Mapping)) or not result:
             raise ExperimentError(f'it must return a dict such as {{"x": 1.0}}, not {result!r}')
-        row, layout = dict(result), dict.fromkeys(result, ())
+        row, layout, size = dict(result), dict.fromkeys(result, ()), 0
         for name, value in result.items():
             if type(value) not in PLAIN_NUMBERS:
                 dims, values = _split_dims(value)
-                row[name] = array = np.array(values)  # a copy: the experiment may reuse its own
+                row[name] = array = _copied(values)  # the experiment may reuse its own
+                size += array.nbytes
                 dims = dims or [f"{name}_dim_{k}" for k in range(array.ndim)]
                 if len(set(dims)) != array.ndim or len(dims) != array.ndim:
                     raise ExperimentError(f"{name} has {array.ndim} dimensions, not {dims}")
@@ -59,6 +71,7 @@ class Table:
         self.replicas.append(replica)
         self.rows.append(row)
         self.seconds.append(seconds)
+        return size
 
     def _adopt(self, layout: Layout, point: Point) -> None:
         if self.layout:

@@ -5,6 +5,7 @@ import sys
 import time
 import traceback
 from collections import defaultdict
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
@@ -15,10 +16,13 @@ from numpy.typing import NDArray
 from threadpoolctl import ThreadpoolController
 
 from nnsweep.declarations import ExperimentError, Point
-from nnsweep.engine.measuring import Measurer
+from nnsweep.engine.code.opened import Opened, watching
+from nnsweep.engine.measuring import Measurer, Shipment
 from nnsweep.engine.replica import SharedWork
 from nnsweep.engine.store.records import Records
 from nnsweep.engine.table import Table
+
+MESSAGE_BYTES = 2**23
 
 
 @dataclass(frozen=True)
@@ -50,6 +54,7 @@ class Failure(NamedTuple):
 
 @dataclass
 class Outcome:
+    opened: Opened
     records: dict[tuple, Records] = field(default_factory=dict)
     """By their variants; see `Measurer.variant`."""
     progress: list[tuple[int, float]] = field(default_factory=list)
@@ -57,11 +62,20 @@ class Outcome:
     failures: list[Failure] = field(default_factory=list)
 
 
-def run_task(experiment: bytes, pickled_order: bytes) -> bytes:
-    """From a packed experiment and an `Order` to an `Outcome`. A failure ends the task early."""
-    order: Order = pickle.loads(pickled_order)
-    measure, outcome, tables = _unpack(experiment), Outcome(), defaultdict[tuple, Table](Table)
+def run_task(shipment: bytes, pickled_order: bytes) -> bytes | str:
+    """From a `Shipment` and an `Order` to an `Outcome`, or else to the reason for a refusal."""
+    try:
+        measure, is_users = _unpack(shipment)
+    except ExperimentError as error:
+        return str(error)
     _thread_pools(len(sys.modules)).limit(limits=1)  # on more, BLAS gives other bits
+    with watching() if is_users else nullcontext(Opened()) as opened:
+        return pickle.dumps(_work_off(pickle.loads(pickled_order), measure, Outcome(opened)))
+
+
+def _work_off(order: Order, measure: Measurer, outcome: Outcome) -> Outcome:
+    """A failure ends the task early, and so do results that would be a large message."""
+    tables, size = defaultdict[tuple, Table](Table), 0
     now = time.perf_counter()
     deadline = now + order.seconds
     for batch in order.batches:
@@ -74,27 +88,29 @@ def run_task(experiment: bytes, pickled_order: bytes) -> bytes:
         for number in batch.replicas.tolist():
             work = SharedWork(order.seed, batch.disorder, number)
             for key, point, table in points:
+                outcome.opened.key = key
                 try:
                     result = measure(key, point, work)
                     before, now = now, time.perf_counter()
-                    table.add(key, number, point, result, now - before)
+                    size += table.add(key, number, point, result, now - before)
                 except (Exception, SystemExit) as error:
                     outcome.failures.append(Failure(key, point, number, _explain(error)))
                     deadline, work = 0, SharedWork(order.seed, batch.disorder, number)
             tried += 1
-            if now > deadline:
+            if now > deadline or size > MESSAGE_BYTES:
                 break
         outcome.progress.append((tried, now - started))
-        if now > deadline:
+        if now > deadline or size > MESSAGE_BYTES:
             break
     outcome.records = {variant: each.records() for variant, each in tables.items() if each.rows}
-    return pickle.dumps(outcome)
+    return outcome
 
 
 @lru_cache(maxsize=1)
-def _unpack(experiment: bytes) -> Measurer:
+def _unpack(pickled: bytes) -> tuple[Measurer, bool]:
     """Once per worker, so that what the function compiles or caches is kept between tasks."""
-    return pickle.loads(experiment)
+    shipment: Shipment = pickle.loads(pickled)
+    return shipment.unpack(), shipment.is_users
 
 
 @lru_cache(maxsize=1)

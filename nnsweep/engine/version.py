@@ -1,19 +1,18 @@
-"""A hash of the code that workers run, taken as it is imported."""
+"""A hash of the code that workers run, taken as it is imported. Both sides must have the same."""
 
+import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 
-from nnsweep.engine.dependencies import digest
-
 PACKAGE = Path(__file__).parent.parent
-CLIENTS_OWN = (
-    "analysis",
-    "api.py",
-    "bundled",
-    "cli.py",
-    "figures",
-    "pipeline",
-    "studies",
-)
+CLIENTS_OWN = ("analysis", "api.py", "bundled", "cli.py", "figures", "pipeline", "studies")
+
+
+def digest(files: Iterable[Path]) -> str:
+    """A hash of the files' text, the same wherever they lie and whatever their line ends."""
+    text = b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
+    return hashlib.sha256(text).hexdigest()
+
 
 CODE = digest(
     path

@@ -72,4 +72,5 @@ STORAGE = Experiment(
     NeuronModel,
     cost=lambda model: model.seconds(),
     memory=lambda model: model.bytes(),
+    unchecked=["steps"],  # the path of a solver in single precision depends on the CPU
 )

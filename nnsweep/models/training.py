@@ -7,10 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from nnsweep.declarations.experiment import revision
 from nnsweep.declarations.values import convert
 from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.spins import as_associations, as_patterns
 from nnsweep.kernels.bits import PackedSpins
+from nnsweep.models.dynamics import DYNAMICS
 from nnsweep.models.neuron import Neuron, signed
 from nnsweep.models.observables import Observables
 from nnsweep.models.rules.binary.counting import check_countable, count
@@ -21,6 +23,13 @@ from nnsweep.models.rules.table import NETWORK_DEFAULT, NEURON_DEFAULT, RULES
 KAPPA = Observables().parameters["kappa"]
 
 
+def _revisions() -> object:
+    """A user's code may name any rule, and may go on to recall."""
+    parts = {**RULES, **DYNAMICS}
+    return {name: part.revision for name, part in parts.items() if part.revision > 1} or 1
+
+
+@revision(_revisions)
 def train_neuron(
     inputs: ArrayLike, outputs: ArrayLike, rule: str | Callable = NEURON_DEFAULT, **options: Any
 ) -> Neuron:
@@ -55,6 +64,7 @@ def train_neuron(
     return chosen.train_neuron(inputs, outputs, **generator)
 
 
+@revision(_revisions)
 def train_network(
     patterns: ArrayLike | PackedSpins, rule: str | Callable = NETWORK_DEFAULT, **options: Any
 ) -> Network:

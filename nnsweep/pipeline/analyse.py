@@ -1,7 +1,6 @@
 """replicas.zarr → summary, capacity and figures. One job, since imports cost as much as each."""
 
 import json
-import pickle
 import shutil
 import sys
 from pathlib import Path
@@ -10,8 +9,9 @@ import matplotlib.pyplot as plt
 
 from nnsweep import analysis
 from nnsweep.declarations import Scaling
-from nnsweep.engine.store.dataset import assemble, read_zarr, write_zarr
-from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.code.shipping import Packed
+from nnsweep.engine.store import reuse
+from nnsweep.engine.store.dataset import dataset_of, read_zarr, write_zarr
 from nnsweep.engine.sweep import Sweep
 from nnsweep.figures.data import figure_data
 from nnsweep.figures.draw import draw, partial_mark
@@ -20,10 +20,10 @@ from nnsweep.pipeline.precision import present_stage
 from nnsweep.pipeline.tables import write_csv
 
 
-def analyse(folder: Path, study: bytes, scaling: Scaling | None) -> None:
+def analyse(folder: Path, study: Packed, scaling: Scaling | None) -> None:
     replicas = analysis.pieces.small_loaded(read_zarr(folder / "replicas.zarr"))
     try:
-        findings = analysis.analyse(replicas, pickle.loads(study), scaling)
+        findings = analysis.analyse(replicas, study.unpack()[0], scaling)
     except ValueError as error:
         sys.exit(f"{folder.name}: {error}")
     _save(findings, folder)
@@ -32,11 +32,11 @@ def analyse(folder: Path, study: bytes, scaling: Scaling | None) -> None:
 
 def analyse_partial(sweep: Sweep, folder: Path) -> str:
     """The same from the store, into a folder of its own. Returns what there is to say."""
-    generation = Generation.of(sweep, folder)
+    generation = reuse.current(sweep, folder)
     stage = present_stage(sweep, generation)
-    if not generation.costs(stage.grid)[1].any():
+    if not generation.costs(stage)[1].any():
         return "nothing is done yet"
-    replicas = assemble(generation, stage)
+    replicas = dataset_of(generation, stage)
     if not partial_mark(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)

@@ -9,9 +9,9 @@ from typing import Any
 
 from nnsweep.declarations import Experiment, Study, Transition
 from nnsweep.declarations.loading import look_up
-from nnsweep.engine.identity import study_identity
 from nnsweep.engine.signature import as_annotated
 from nnsweep.engine.sweep import Precision, Sweep, plan_sweep
+from nnsweep.engine.versions import study_version
 from nnsweep.studies import find_study
 
 USUAL_BUDGET = 100_000
@@ -83,7 +83,7 @@ def _with_study(sweep: Sweep, asked: str | Study | None) -> Sweep:
     experiment = sweep.experiment
     study = find_study(experiment, asked, sweep.shown_grid.values, sweep.choices.own_names)
     own = asked if experiment.built_in else study
-    name = study_identity(own) if isinstance(own, Study) else own or ""
+    name = study_version(own) if isinstance(own, Study) else own or ""
     return replace(sweep, study=study, study_name=name)
 
 

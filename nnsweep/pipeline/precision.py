@@ -8,6 +8,7 @@ import math
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from nnsweep.analysis.capacity import capacity, why_no_capacity
 from nnsweep.declarations import ExperimentError, Point, Transition, arguments_for
 from nnsweep.engine.grid import Grid, canonical
 from nnsweep.engine.run import Runner
-from nnsweep.engine.store.dataset import assemble
+from nnsweep.engine.store.dataset import dataset_of
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import MAX_RESULTS, Sweep, can_run
 
@@ -212,9 +213,9 @@ def present_stage(plan: Sweep, generation: Generation) -> Sweep:
 
     def from_the_store(stage: Sweep) -> xr.Dataset:
         stages.append(stage)
-        if not generation.done(stage.grid, stage.replicas, stage.wanted).all():
+        if not generation.done(stage).all():
             raise _Unfinished
-        return assemble(generation, stage)
+        return dataset_of(generation, stage)
 
     if plan.precision:
         with suppress(_Unfinished, ExperimentError):  # the run itself reports the latter
@@ -222,10 +223,10 @@ def present_stage(plan: Sweep, generation: Generation) -> Sweep:
     return stages[-1]
 
 
-def complete(plan: Sweep, runner: Runner) -> xr.Dataset:
+def complete(plan: Sweep, runner: Runner, scratch: Path | None = None) -> xr.Dataset:
     """Any sweep's dataset: on its grid, or where its precision leads."""
     with runner:
         if plan.precision:
-            return Pursuit(plan, lambda stage: assemble(runner.complete(stage), stage)).run()
+            return Pursuit(plan, lambda stage: dataset_of(runner.complete(stage), stage)).run()
         generation = runner.complete(plan)
-    return assemble(generation, plan)  # once the workers are free
+    return dataset_of(generation, plan, scratch)  # once the workers are free

@@ -13,7 +13,7 @@ from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.config import Config, ConfigError, load_config
-from nnsweep.pipeline.specs import write_specs
+from nnsweep.pipeline.specs import renamed_hint, write_specs
 
 SURELY_FITS = 10**9  # asking Dask how much there is takes a second
 
@@ -30,8 +30,11 @@ def prepare(workflow: Any) -> Config:
         config = load_config(path, overrides)
         if workflow.is_main_process:  # a job on another node reads the Snakefile too
             _check_memory(config)
-            _claim(config.output)
+            claim(config.output)
             write_specs(config)
+            for name in config.sweeps:
+                if hint := renamed_hint(config, name):
+                    print(f"{name}: {hint}", file=sys.stderr)
     except (ConfigError, OSError) as error:
         sys.exit(str(error))
     return config
@@ -77,16 +80,16 @@ def _check_memory(config: Config) -> None:
         if (
             needed > SURELY_FITS or config.cluster.memory
         ) and needed > config.cluster.worker_memory():
-            from nnsweep.engine.store.generation import Generation
+            from nnsweep.engine.store.reuse import done_anywhere
 
-            done = Generation.of(sweep, config.output / name).done(sweep.grid, sweep.replicas)
+            done = done_anywhere(sweep, config.output / name)
             try:
                 check_memory(sweep, done, config.cluster.worker_memory())
             except ExperimentError as error:
                 raise ConfigError(f"sweeps.{name}: {error}") from None
 
 
-def _claim(output: Path) -> None:
+def claim(output: Path) -> None:
     """Hold the folder until this process ends, however it ends.
 
     Snakemake's own lock outlives `kill -9`. Where a file system has no locks the run goes on,

@@ -5,12 +5,22 @@ configuration. It does see a newer input file.
 """
 
 import json
+import shlex
 from pathlib import Path
 from typing import Any
 
-from nnsweep.engine.dependencies import digest
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.code.environment import named_variables
+from nnsweep.engine.code.fingerprint import short_hash
+from nnsweep.engine.code.opened import changed_files
+from nnsweep.engine.grid import Grid
+from nnsweep.engine.store.provenance import disagreeing, from_json
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.version import digest
 from nnsweep.pipeline import PACKAGE
 from nnsweep.pipeline.config import Config
+
+INPUTS = ".inputs.json"  # the files that the user's code has read, with their checksums
 
 # The code behind each later stage, besides that of the stages before it.
 SOURCES = {
@@ -31,7 +41,9 @@ def write_specs(config: Config) -> None:
         goal = sweep.precision
         spec = {
             "experiment": sweep.reference,
-            "generation": sweep.generation,
+            "versions": sweep.snapshot.versions,
+            "environment": short_hash(named_variables(sweep.snapshot.names)),
+            "changes of inputs": _changes_of_inputs(config.output / name),
             "study": sweep.study_name,
             "seed": sweep.seed,
             "size": [goal.half_width, goal.budget, goal.bounded] if goal else sweep.replicas,
@@ -42,6 +54,43 @@ def write_specs(config: Config) -> None:
     _update(config.output / ".specs" / "analyse.json", {"code": code["analyse"]})
     report = {"code": code["report"], "sweeps": list(config.sweeps)}
     _update(config.output / ".specs" / "report.json", report)
+
+
+def _changes_of_inputs(folder: Path) -> int:
+    """Which files the code reads is known only after a run, so a count stands for their content."""
+    spec, inputs = folder / "spec.json", folder / INPUTS
+    if not (spec.exists() and inputs.exists()):
+        return 0
+    before = json.loads(spec.read_bytes()).get("changes of inputs", 0)
+    return before + bool(changed_files(json.loads(inputs.read_bytes())))
+
+
+def check_spec(sweep: Sweep, folder: Path) -> None:
+    """A job on another node loads the user's code for itself, and may find it edited."""
+    if json.loads((folder / "spec.json").read_bytes())["versions"] != sweep.snapshot.versions:
+        raise ExperimentError("its code or its data have changed since the run began")
+
+
+def renamed_hint(config: Config, name: str) -> str:
+    """For a sweep with an empty store: whether a folder that no sweep names has its results."""
+    sweep = config.sweeps[name]
+    if any(config.output.glob(f"{name}/store/*/sweep.json")):
+        return ""
+    for path in sorted(config.output.glob("*/store/*/sweep.json")):
+        about, old = json.loads(path.read_bytes()), path.parents[2]
+        provenance = from_json(about.get("provenance", {}))
+        same_code = not disagreeing(provenance, sweep.snapshot.provenance)
+        same = (about["seed"], about["experiment"]) == (sweep.seed, sweep.experiment.name)
+        if old.name not in config.sweeps and same and same_code and _meet(sweep, about["grid"]):
+            command = shlex.join(["nnsweep", "merge", str(old), str(config.output / name)])
+            return f"if this sweep was called {old.name}, `{command}` brings its results over"
+    return ""
+
+
+def _meet(sweep: Sweep, grid: dict[str, Any]) -> bool:
+    ours, theirs = sweep.shown_grid.values, Grid(**grid).values
+    axes = ours.keys() & theirs.keys() - {sweep.precision and sweep.precision.control}
+    return all({*ours[name]} & {*theirs[name]} for name in axes)
 
 
 def _update(path: Path, spec: dict[str, Any]) -> None:

@@ -6,6 +6,7 @@ thread of Snakemake's own process, and its workers and the other stages are fork
 
 import atexit
 import gc
+import json
 import logging
 import multiprocessing
 import signal
@@ -13,16 +14,18 @@ import sys
 import threading
 import traceback
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from snakemake.exceptions import WorkflowError
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
 from nnsweep.engine.cluster.settings import Cluster
-from nnsweep.engine.shipping import pickled
+from nnsweep.engine.code.shipping import pack_now
 from nnsweep.engine.sweep import Sweep
 from nnsweep.pipeline import run_stage
 from nnsweep.pipeline.config import Config
+from nnsweep.pipeline.specs import INPUTS, check_spec
 
 FOR_STAGES = (
     "nnsweep.pipeline.analyse",
@@ -56,8 +59,11 @@ def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
     from nnsweep.pipeline.precision import complete
 
     try:
+        check_spec(sweep, folder)
         runner = Runner(folder, folder.name, cores, cluster, stopped)
-        write_zarr(folder / "replicas.zarr", complete(sweep, runner))
+        with TemporaryDirectory(dir=folder, prefix=".", suffix=".draft") as scratch:
+            write_zarr(folder / "replicas.zarr", complete(sweep, runner, Path(scratch)))
+        (folder / INPUTS).write_text(json.dumps(runner.generation_for(sweep).files(sweep)))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
         print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
         raise WorkflowError(f"{folder.name} did not finish") from None
@@ -68,7 +74,7 @@ def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
 
 def analyse(sweep: Sweep, folder: Path) -> None:
     """The study travels as it was when the run began, whatever has been edited since."""
-    forked("analyse", folder, pickled(sweep.study, [sweep.study], "the study"), sweep.scaling)
+    forked("analyse", folder, pack_now(sweep.study, "the study"), sweep.scaling)
 
 
 def report(config: Config) -> None:

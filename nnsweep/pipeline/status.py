@@ -4,17 +4,19 @@ import math
 from collections.abc import Iterator
 
 from nnsweep.engine.forecast import Forecast, forecast
-from nnsweep.engine.store.generation import Generation, generations
+from nnsweep.engine.store import reuse
+from nnsweep.engine.store.generation import generations
 from nnsweep.pipeline.config import Config
 from nnsweep.pipeline.precision import present_stage
+from nnsweep.pipeline.specs import renamed_hint
 
 
 def status_lines(config: Config) -> Iterator[str]:
     seconds = []
     for name, sweep in config.sweeps.items():
-        current = Generation.of(sweep, config.output / name)
+        current = reuse.current(sweep, config.output / name)
         stage = present_stage(sweep, current)
-        rest = forecast(stage, current)
+        rest = forecast(stage, config.output / name)
         left, size = (~rest.done).sum(), stage.size
         state = f"{left:,} left" if left else "complete"
         searching = " in this stage of its search" * bool(left and stage.wanted)
@@ -26,6 +28,10 @@ def status_lines(config: Config) -> Iterator[str]:
             about, role = each.description(), "current" if each == current else "kept"
             day = about["last_run"][:10]
             yield f"  generation {each.name} ({role}): seed {about['seed']}, last run {day}"
+            if each != current and (found := reuse.changes(each, sweep)):
+                yield f"    since then, {next(iter(found.values()))}"
+        if hint := renamed_hint(config, name):
+            yield f"  {hint}"
     if len(config.sweeps) > 1 and (known := [each for each in seconds if not math.isnan(each)]):
         yield f"In all: {'about' if known == seconds else 'more than'} {_core_hours(sum(known))}"
 

@@ -16,7 +16,7 @@ def if_killed(*command: str) -> Iterator[None]:
     A shell waits for the end of a pipe, which the operating system closes when we die.
     """
     with subprocess.Popen(
-        ["sh", "-c", 'read -r _ || exec "$@"', "sh", *command],
+        ["/bin/sh", "-c", 'read -r _ || exec "$@"', "sh", *command],
         stdin=subprocess.PIPE,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -1,72 +1,185 @@
 """From the store's flat parts to a dense, labelled dataset, and from there to disk."""
 
 import json
+import math
+import os
 import shutil
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.engine.grid import Grid
-from nnsweep.engine.store.generation import Generation, extent
-from nnsweep.engine.store.parts import remove_stale_drafts
-from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.store.disk_array import DiskArray
+from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store.parts import Header, remove_stale_drafts
+from nnsweep.engine.store.provenance import from_json
+from nnsweep.engine.store.selection import Selection, of_sweep, usable
+
+if TYPE_CHECKING:
+    from nnsweep.engine.sweep import Sweep
 
 ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")
+IN_MEMORY_BYTES = 2**26
+MEMORY_BYTES = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 
-def assemble(generation: Generation, sweep: Sweep | None = None) -> xr.Dataset:
-    """The sweep, by default the one last run: a dimension for each axis, then `replica`.
+@dataclass(frozen=True)
+class Column:
+    dims: tuple[str, ...]
+    shape: tuple[int, ...]
+    stored_as: np.dtype
+    has_gaps: bool
 
-    Fixed parameters are scalar coordinates. If results are missing, the variable `computed`
-    says which, and the observables are floats that are NaN there.
+    @property
+    def dtype(self) -> np.dtype:
+        floats = self.stored_as.kind == "f"
+        return np.dtype(float) if self.has_gaps and not floats else self.stored_as
+
+
+def dataset_of(generation: Generation, sweep: "Sweep", scratch: Path | None = None) -> xr.Dataset:
+    return assemble(generation, of_sweep(generation, sweep), scratch=scratch)
+
+
+def assemble(
+    generation: Generation,
+    selection: Selection,
+    observables: Collection[str] | None = None,
+    scratch: Path | None = None,
+) -> xr.Dataset:
+    """A dimension for each axis, then `replica`. Fixed parameters are scalar coordinates.
+
+    If results are missing, the variable `computed` says which. An observable is NaN there, and
+    where a point does not have it or has a shorter array. With a `scratch` folder, large
+    observables are gathered in it and not in memory.
     """
-    description = generation.description()
-    if sweep:  # another run may have described its own since
-        description |= extent(sweep)
-    grid, replicas = Grid(**description["grid"]), description["replicas"]
-    if keys := description.get("keys"):
-        grid.__dict__["keys"] = keys
-    computed = np.zeros(grid.size * replicas, bool)
-    columns: dict[str, NDArray] = {}
-    filled: dict[str, NDArray] = {}
-    own_dims = {}
-    for rows, records, places in generation.results(grid, replicas):
-        computed[places] = True
-        for name, values in records.observables.items() if rows.any() else ():
-            if name not in columns:
-                columns[name] = np.zeros((len(computed), *values.shape[1:]), values.dtype)
-                filled[name], own_dims[name] = np.zeros_like(computed), records.dims[name]
-            columns[name] = columns[name].astype(np.result_type(columns[name], values), copy=False)
-            columns[name][places], filled[name][places] = values[rows], True
+    about = selection.about
+    grid = Grid(**about["grid"])
+    dims, shape = (*grid.axes, "replica"), (*grid.shape, about["replicas"])
+    _check_size(math.prod(shape))
+    whole = False
+    while not whole:  # again if a part has turned out damaged, or was merged meanwhile
+        computed, held = np.zeros(math.prod(shape), bool), {}
+        for header in generation.headers():
+            for _, cells in _cells(header, selection):
+                computed[cells], held[header.path] = True, header
+        columns = _columns(list(held.values()), observables, bool(computed.all()))
+        arrays = _allocate(columns, shape, scratch)
+        whole = all(_fill(arrays, shape, generation, each, selection) for each in held.values())
 
-    dims, shape = (*grid.axes, "replica"), (*grid.shape, replicas)
-    asked = np.arange(replicas) < np.c_[description["wanted"] or [replicas]]
-
-    def spread(flat: NDArray) -> NDArray:
-        return flat.reshape(grid.size, replicas, *flat.shape[1:])[grid.first_alike]
-
-    computed = spread(computed) & asked
     dataset = xr.Dataset(
-        coords=grid.axes | grid.fixed | {"replica": np.arange(replicas)},
-        attrs={key: description[key] for key in ATTRIBUTES}
-        | {"study": description.get("study", "")}
-        | {key: json.dumps(description.get(key, {})) for key in ("grid", "versions", "own")},
+        coords=grid.axes | grid.fixed | {"replica": np.arange(shape[-1])},
+        attrs=_attributes(about, computed),
     )
-    if description["wanted"]:
-        wanted, goal = sum(description["wanted"]), description["precision"]
-        dataset.attrs |= dict(wanted=wanted, finished=int(computed.sum() == wanted))
-        dataset.attrs |= {"precision": goal} if goal else {}
     for name, column in columns.items():
-        dataset[name] = (*dims, *own_dims[name]), spread(column).reshape(*shape, *column.shape[1:])
-        if not (mask := spread(filled[name]) & asked).all():
-            known = dataset[name].where(xr.DataArray(mask.reshape(shape), dims=dims))
-            dataset[name] = known.assign_attrs(boolean=int(column.dtype == bool))
+        values = (
+            arrays[name].lazily(len(shape)) if isinstance(arrays[name], DiskArray) else arrays[name]
+        )
+        attrs = {"boolean": int(column.stored_as.kind == "b")} if column.has_gaps else {}
+        dataset[name] = (*dims, *column.dims), values, attrs
     if not computed.all():
         dataset["computed"] = dims, computed.reshape(shape)
     return dataset
+
+
+def _attributes(about: dict[str, Any], computed: NDArray[np.bool_]) -> dict[str, Any]:
+    own: dict[str, list[str]] = {}
+    for label, origin in sorted(
+        {**about.get("earlier", {}), **from_json(about.get("provenance", {}))}.items()
+    ):
+        if origin.kind == "code" and "=" in label:
+            own.setdefault(label.partition("=")[0], []).append(label.partition("=")[2])
+    attrs = {key: about[key] for key in ATTRIBUTES} | {"study": about.get("study", "")}
+    attrs |= {
+        key: json.dumps(each)
+        for key, each in dict(grid=about["grid"], versions=about["versions"], own=own).items()
+    }
+    if about["wanted"]:
+        wanted = sum(about["wanted"])
+        attrs |= dict(wanted=wanted, finished=int(computed.sum() == wanted))
+    return attrs | ({"precision": about["precision"]} if about["precision"] else {})
+
+
+def _cells(header: Header, selection: Selection) -> Iterator[tuple[NDArray, NDArray]]:
+    """Rows of a part, and their places in the flattened dataset. A row may have several."""
+    replicas, wanted = selection.about["replicas"], selection.about["wanted"]
+    places = [selection.places.get(key, ()) for key in header.keys]
+    valid = usable(header, selection.about) if any(places) else False
+    for k in range(max(map(len, places))):
+        of_points = np.where(valid, [each[k] if k < len(each) else -1 for each in places], -1)
+        place = of_points[header.point]
+        rows = (place >= 0) & (header.replica < (np.take(wanted, place) if wanted else replicas))
+        if rows.any():
+            yield rows, place[rows] * replicas + header.replica[rows]
+
+
+def _columns(
+    headers: list[Header], asked: Collection[str] | None, complete: bool
+) -> dict[str, Column]:
+    layouts = [header.layout for header in headers]
+    names = list(dict.fromkeys(name for layout in layouts for name in layout))
+    if unknown := [name for name in asked or () if name not in names]:
+        raise ValueError(f"there is no observable {unknown[0]!r}; there are {', '.join(names)}")
+    pairs = (pair for layout in layouts for dims in layout.values() for pair in dims)
+    longest, columns = dict(sorted(pairs)), {}
+    for name in names if asked is None else asked:
+        forms = {layout.get(name) for layout in layouts}
+        dims, *others = {tuple(dict(each)) for each in forms if each is not None}
+        if others:
+            raise ValueError(
+                f"{name} has the dimensions {dims} at some points and {others[0]} at others; "
+                "select those of one kind"
+            )
+        dtype = np.result_type(*{each.dtypes[name] for each in headers if name in each.dtypes})
+        full = tuple((dim, longest[dim]) for dim in dims)
+        columns[name] = Column(
+            dims, tuple(dict(full).values()), dtype, not complete or forms != {full}
+        )
+    return columns
+
+
+def _allocate(
+    columns: dict[str, Column], shape: tuple[int, ...], scratch: Path | None
+) -> dict[str, Any]:
+    sizes = {n: math.prod((*shape, *c.shape)) * c.dtype.itemsize for n, c in columns.items()}
+    if not scratch:
+        _check_size(sum(sizes.values()))
+    arrays: dict[str, Any] = {}
+    for k, (name, column) in enumerate(columns.items()):
+        form = (*shape, *column.shape), np.nan if column.has_gaps else 0, column.dtype
+        on_disk = scratch and sizes[name] > IN_MEMORY_BYTES
+        arrays[name] = DiskArray(Path(str(scratch), str(k)), *form) if on_disk else np.full(*form)
+    return arrays
+
+
+def _check_size(size: int) -> None:
+    if size > MEMORY_BYTES:
+        raise ValueError(
+            f"the dataset would take {size / 1e9:,.0f} GB or more, which is more than this machine "
+            "has; read a part of it, with the `grid`, `observables` or `replicas` of nn.load"
+        )
+
+
+def _fill(
+    arrays: dict[str, Any],
+    shape: tuple[int, ...],
+    generation: Generation,
+    header: Header,
+    selection: Selection,
+) -> bool:
+    """Enter a part's results, and say whether it could be read."""
+    if (records := generation.read(header, arrays)) is None:
+        return False
+    for rows, cells in _cells(header, selection):
+        place = np.unravel_index(cells, shape)
+        for name, values in records.observables.items():
+            arrays[name][(*place, *map(slice, values.shape[1:]))] = values[rows]
+    return True
 
 
 def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> None:
@@ -75,7 +188,7 @@ def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> 
     with TemporaryDirectory(dir=path.parent, prefix=".", suffix=".draft") as scratch:
         draft = Path(scratch) / path.name
         # Format 2 opens everywhere without a warning about its metadata.
-        dataset.to_zarr(draft, zarr_format=2)
+        dataset.to_zarr(draft, zarr_format=2, chunkmanager_store_kwargs={"scheduler": "sync"})
         for name, group in groups.items():
             if group is not None:
                 group.to_zarr(draft, group=name, zarr_format=2)

@@ -6,29 +6,37 @@ What is done is read from the parts themselves, so no index can disagree with th
 import json
 import logging
 import platform
-from collections.abc import Iterator
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.engine.grid import Grid
+from nnsweep.engine.code.opened import CHANGED
 from nnsweep.engine.store.parts import (
-    draft_in,
-    publish,
+    Header,
+    is_intact,
+    read_header,
     read_part,
     remove_stale_drafts,
     write_part,
+    write_text,
 )
-from nnsweep.engine.store.records import Records, merge_alike
-from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.store.provenance import Provenance, as_json, disagreeing, from_json
+from nnsweep.engine.store.records import Records, kind_of, merge_alike
 
-FORMAT = 1
+if TYPE_CHECKING:
+    from nnsweep.engine.sweep import Sweep
+
+FORMAT = 2
 LIBRARIES = ("nnsweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")
 SMALL_PART_BYTES = 2**21
 MAX_SMALL_PARTS = 16
@@ -38,13 +46,11 @@ log = logging.getLogger("nnsweep")
 
 @dataclass(frozen=True)
 class Generation:
-    """All results for one seed and one version of an experiment."""
+    """Results for one seed, in which each label of their provenance has one version."""
 
     folder: Path
-
-    @classmethod
-    def of(cls, sweep: Sweep, folder: Path) -> "Generation":
-        return cls(folder / "store" / sweep.generation)
+    _headers: dict[Path, Header] = field(default_factory=dict, compare=False, repr=False)
+    _intact: set[Path] = field(default_factory=set, compare=False, repr=False)
 
     @property
     def name(self) -> str:
@@ -60,109 +66,175 @@ class Generation:
             )
         return description
 
-    def begin(self, sweep: Sweep) -> None:
-        """Record that `sweep` runs here."""
+    def provenances(self) -> list[Provenance]:
+        """That of the last run, and that of each part."""
+        last = from_json(self.description().get("provenance", {}))
+        return [last, *(each.provenance for each in self.headers())]
+
+    def files(self, sweep: "Sweep") -> dict[str, str]:
+        """Those that the sweep's own code has read for it, with their checksums."""
+        origins = (pair for each in self.provenances() for pair in each.items())
+        own = [origin.files for name, origin in origins if name in sweep.snapshot.prints]
+        pairs = sorted(
+            {pair for files in own for pair in files.items()}, key=lambda p: p[1] == CHANGED
+        )
+        return dict(pairs)
+
+    def begin(self, sweep: "Sweep") -> None:
+        """Record that `sweep` runs here, and keep a copy of the user's code."""
         self.folder.mkdir(parents=True, exist_ok=True)
         remove_stale_drafts(self.folder)
+        for name, code in sweep.snapshot.prints.items():
+            if not (copy := self._code(sweep.snapshot.versions[name]) / "names.json").exists():
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                for file, text in _plain_names(code.sources).items():
+                    write_text(copy.with_name(file), text)
+                write_text(copy, json.dumps(code.details))
         path = self.folder / "sweep.json"
-        versions = self.description()["versions"] if path.exists() else []
-        current = {"python": platform.python_version()} | {
-            name: version(name) for name in LIBRARIES
-        }
+        known = self.description()["versions"] if path.exists() else []
         description = {
             "format": FORMAT,
             "generation": self.name,
-            "experiment": sweep.experiment.name,
-            "built_in": int(sweep.experiment.built_in),
-            "seed": sweep.seed,
             **extent(sweep),
             "last_run": datetime.now(UTC).isoformat(),
-            "versions": versions if current in versions else [*versions, current],
+            "versions": known if _libraries() in known else [*known, _libraries()],
         }
-        with draft_in(self.folder) as draft:
-            draft.write_text(json.dumps(description))
-            publish(draft, path)
+        write_text(path, json.dumps(description))
+
+    def code_details(self, version: str) -> dict[str, str]:
+        """See `Fingerprint.details`."""
+        path = self._code(version) / "names.json"
+        return json.loads(path.read_bytes()) if path.exists() else {}
+
+    def _code(self, version: str) -> Path:
+        return self.folder / "code" / version
 
     def add(self, records: Records) -> None:
         write_part(self.folder, records)
         self._compact()
 
-    def results(self, grid: Grid, replicas: int) -> Iterator[tuple[NDArray, Records, NDArray]]:
-        """Each part, the rows of it that a sweep asks for, and their places in its flat array."""
-        for records in self._parts():
-            place = np.array([grid.places.get(key, -1) for key in records.keys])[records.point]
-            rows = (place >= 0) & (records.replica < replicas)
-            yield rows, records, place[rows] * replicas + records.replica[rows]
-
-    def done(self, grid: Grid, replicas: int, wanted: list[int] | None = None) -> NDArray[np.bool_]:
-        """Which results are stored, not wanted, or left to an earlier point."""
-        done = np.zeros(grid.size * replicas, bool)
-        for _, _, places in self.results(grid, replicas):
-            done[places] = True
-        stored = done.reshape(grid.size, replicas)[grid.first_alike]
-        unwanted = False if wanted is None else np.arange(replicas) >= np.c_[wanted]
-        return grid.without_repeats(stored | unwanted)
-
-    def costs(self, grid: Grid) -> tuple[NDArray, NDArray, int]:
-        """For each point, the seconds spent and the results that they gave; and the peak memory."""
-        (seconds, results), peak = np.zeros((2, grid.size + 1)), 0
-        for records in self._parts():
-            places = [grid.places.get(key, -1) for key in records.keys]
-            np.add.at(seconds, places, records.seconds)
-            np.add.at(results, places, np.bincount(records.point))
-            peak = max(peak, records.peak_bytes)
-        return seconds[:-1], results[:-1], peak
-
-    def seconds(self) -> float:
-        """The time that all its results took."""
-        return float(sum(records.seconds.sum() for records in self._parts()))
-
-    def _parts(self) -> Iterator[Records]:
+    def headers(self) -> Iterator[Header]:
         # Another process may merge parts meanwhile; the merged one then shows in the next listing.
         seen: set[Path] = set()
         while unseen := sorted(set(self.folder.glob("*.zip")) - seen):
             seen.update(unseen)
             for path in unseen:
-                if records := self._read(path):
-                    yield records
+                if header := self._headers.get(path) or self._checked(read_header, path):
+                    yield self._headers.setdefault(path, header)
 
-    def _read(self, path: Path) -> Records | None:
+    def read(self, header: Header, observables: Collection[str] | None = None) -> Records | None:
+        """None if the part is damaged, or has been merged into another."""
+        return self._checked(read_part, header.path, observables)
+
+    def places(
+        self, sweep: "Sweep", stale: Collection[str] = ()
+    ) -> Iterator[tuple[Header, NDArray]]:
+        """Each part, and for each of its points the place in the sweep's grid, or else −1."""
+        for header in self.headers():
+            places = np.array([sweep.grid.places.get(key, -1) for key in header.keys])
+            if (places >= 0).any():
+                # Two runs at the same time may have brought two versions of one part.
+                others = disagreeing(header.provenance, sweep.snapshot.provenance)
+                yield header, np.where(header.free_of({*stale, *others}), places, -1)
+
+    def done(self, sweep: "Sweep", stale: Collection[str] = ()) -> NDArray[np.bool_]:
+        """Which results need no computing here; shape (points, replicas).
+
+        They are stored, or not wanted, or the same as those of an earlier point.
+        """
+        stored = np.zeros((sweep.grid.size, sweep.replicas), bool)
+        for header, places in self.places(sweep, stale):
+            place = places[header.point]
+            rows = (place >= 0) & (header.replica < sweep.replicas)
+            stored[place[rows], header.replica[rows]] = True
+        return sweep.grid.without_repeats(stored[sweep.grid.first_alike] | sweep.unwanted)
+
+    def verify(self, sweep: "Sweep") -> None:
+        """Set the damaged ones aside, among the parts that hold the sweep's points."""
+        for header, _ in self.places(sweep):
+            if header.path not in self._intact and self._checked(is_intact, header.path):
+                self._intact.add(header.path)
+
+    def costs(self, sweep: "Sweep") -> tuple[NDArray, NDArray, int]:
+        """For each point, the seconds spent and the results that they gave; and the peak memory."""
+        (seconds, results), peak = np.zeros((2, sweep.grid.size + 1)), 0
+        for header, places in self.places(sweep):
+            np.add.at(seconds, places, header.seconds)
+            np.add.at(results, places, np.bincount(header.point))
+            peak = max(peak, header.peak_bytes)
+        return seconds[:-1], results[:-1], peak
+
+    def seconds(self) -> float:
+        """The time that all its results took."""
+        return float(sum(header.seconds.sum() for header in self.headers()))
+
+    def size(self) -> int:
+        """In bytes on disk."""
+        return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
+
+    def _checked(self, read: Any, path: Path, *more: Any) -> Any:
         with suppress(FileNotFoundError):
-            if records := read_part(path):
-                return records
+            if found := read(path, *more):
+                return found
             log.warning("%s is damaged; its replicas count as not computed", path)
             with suppress(OSError):
                 path.rename(path.with_suffix(".damaged"))
+        self._headers.pop(path, None)
+        self._intact.discard(path)
         return None
 
     def _compact(self) -> None:
-        """Merge the small parts. The merged one is written before any is deleted."""
-        with suppress(FileNotFoundError):  # another process got there first
-            parts = sorted(self.folder.glob("*.zip"))
-            small = [path for path in parts if path.stat().st_size < SMALL_PART_BYTES]
-            if len(small) > MAX_SMALL_PARTS:
-                read = {path: records for path in small if (records := self._read(path))}
-                if read:
-                    merged = {write_part(self.folder, each) for each in merge_alike(read.values())}
-                    for path in set(read) - merged:
-                        path.unlink()
+        """Merge small parts of one kind. The merged one is written before any is deleted."""
+        small = defaultdict(list)
+        for header in self.headers():
+            if header.bytes < SMALL_PART_BYTES:
+                small[kind_of(header.layout, header.provenance)].append(header)
+        for headers in (each for each in small.values() if len(each) > MAX_SMALL_PARTS):
+            read = {header.path: records for header in headers if (records := self.read(header))}
+            merged = {write_part(self.folder, each) for each in merge_alike(read.values())}
+            for path in set(read) - merged:
+                self._headers.pop(path, None)
+                path.unlink(missing_ok=True)  # another process may have got there first
 
 
-def extent(sweep: Sweep) -> dict[str, Any]:
+def extent(sweep: "Sweep") -> dict[str, Any]:
     """Which results a sweep consists of."""
-    precision = sweep.precision and sweep.precision.half_width
+    shown = sweep.shown_grid
     return {
-        "grid": {"axes": sweep.grid.axes, "fixed": sweep.shown_grid.fixed},
-        "keys": sweep.models and sweep.grid.keys,
-        "study": sweep.study_name,
-        "own": sweep.choices.own_names,
+        "experiment": sweep.experiment.name,
+        "built_in": int(sweep.experiment.built_in),
+        "seed": sweep.seed,
+        "grid": {"axes": shown.axes, "fixed": shown.fixed},
+        "unset": [name for name in shown.fixed if name not in sweep.grid.fixed],
         "replicas": sweep.replicas,
         "wanted": sweep.wanted,
-        "precision": precision,
+        "precision": sweep.precision and sweep.precision.half_width,
+        "study": sweep.study_name,
+        "provenance": as_json(sweep.snapshot.provenance),
     }
 
 
 def generations(folder: Path) -> list[Generation]:
-    """The generations under a sweep's folder, the last one run at the end."""
-    found = [Generation(path.parent) for path in (folder / "store").glob("*/sweep.json")]
-    return sorted(found, key=lambda generation: generation.description()["last_run"])
+    """The generations under a sweep's folder, the last one run there at the end."""
+
+    def order(generation: Generation) -> tuple[bool, str]:
+        about = generation.description()
+        return not about.get("merged"), about["last_run"]
+
+    return sorted(
+        (Generation(p.parent) for p in (folder / "store").glob("*/sweep.json")), key=order
+    )
+
+
+@cache
+def _libraries() -> dict[str, str]:
+    return {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES}
+
+
+def _plain_names(sources: dict[str, str]) -> dict[str, str]:
+    """Without the user's folders. Files of one name, and the cells of a notebook, are numbered."""
+    named: dict[str, str] = {}
+    for path, text in sources.items():
+        stem = re.sub(r"\W+", "_", Path(path).stem).strip("_") or "code"
+        named[f"{stem}_{len(named)}.py" if f"{stem}.py" in named else f"{stem}.py"] = text
+    return named

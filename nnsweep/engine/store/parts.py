@@ -1,25 +1,54 @@
 """A part is one immutable file of records: a zipped zarr group, named after its checksum."""
 
+import errno
 import hashlib
+import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+import zlib
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
-from zipfile import ZIP_DEFLATED, ZipFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
 import zarr
+from numpy.typing import NDArray
 from zarr.buffer import cpu
 from zarr.storage import MemoryStore, ZipStore
 
-from nnsweep.engine.store.records import Records
+from nnsweep.engine.store.provenance import Provenance, as_json, from_json, labels_at
+from nnsweep.engine.store.records import Layout, Records
 
 STALE_SECONDS = 3600
+
+
+@dataclass(frozen=True)
+class Header:
+    """All that a part holds but the values of its observables; see `Records`."""
+
+    path: Path
+    keys: list[str]
+    point: NDArray[np.int32]
+    replica: NDArray[np.int32]
+    seconds: NDArray
+    peak_bytes: int
+    provenance: Provenance
+    layout: Layout
+    dtypes: dict[str, np.dtype]
+    bytes: int
+    """What the whole part takes in memory."""
+
+    def free_of(self, labels: Collection[str]) -> NDArray[np.bool_]:
+        """For each point, whether none of these labels applies to it."""
+        if not labels:
+            return np.ones(len(self.keys), bool)
+        return np.array([{*labels}.isdisjoint(labels_at(k, self.provenance)) for k in self.keys])
 
 
 def write_part(folder: Path, records: Records) -> Path:
@@ -30,36 +59,74 @@ def write_part(folder: Path, records: Records) -> Path:
         "seconds": records.seconds,
     }
     columns |= {f"observable{k}": each for k, each in enumerate(records.observables.values())}
-    about = {"points": records.keys, "observables": list(records.observables), "dims": records.dims}
+    about: dict[str, Any] = {
+        "points": records.keys,
+        "observables": list(records.observables),
+        "dims": records.dims,
+    }
+    about |= {"peak_bytes": records.peak_bytes, "provenance": as_json(records.provenance)}
     with draft_in(folder) as draft:
         with ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
-            group = zarr.create_group(
-                archive, attributes=about | {"peak_bytes": records.peak_bytes}
-            )
+            group = zarr.create_group(archive, attributes=about)
             for name, values in columns.items():
                 chunks = tuple(max(length, 1) for length in values.shape)
                 group.create_array(name, data=values, chunks=chunks, compressors=None)
         return publish(draft, folder / f"{_checksum(draft.read_bytes())}.zip")
 
 
-def read_part(path: Path) -> Records | None:
+def read_header(path: Path) -> Header | None:
+    """None if it is damaged, by the zip file's own checksums. No observable is read."""
+    try:
+        with ZipFile(path) as archive:
+            about, arrays = _read(archive, ("point", "replica", "seconds"))
+            layout, dtypes = {}, {}
+            for k, name in enumerate(about["observables"]):
+                form = json.loads(archive.read(f"observable{k}/zarr.json"))
+                layout[name] = tuple(zip(about["dims"][name], form["shape"][1:], strict=True))
+                dtypes[name] = np.dtype(form["data_type"])
+            size = sum(each.file_size for each in archive.infolist())
+    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError, zlib.error):
+        return None
+    provenance = from_json(about.get("provenance", {}))
+    rows = arrays["point"], arrays["replica"], arrays["seconds"]
+    return Header(
+        path, about["points"], *rows, about["peak_bytes"], provenance, layout, dtypes, size
+    )
+
+
+def read_part(path: Path, observables: Collection[str] | None = None) -> Records | None:
     """The records, or None if the file is damaged. zarr alone would return wrong values."""
     content = path.read_bytes()  # at once, since another process may merge and delete it
     if _checksum(content) != path.stem:
         return None
     with ZipFile(BytesIO(content)) as archive:
-        members = {name: cpu.Buffer.from_bytes(archive.read(name)) for name in archive.namelist()}
-    group: Any = zarr.open_group(MemoryStore(members, read_only=True), mode="r", zarr_format=3)  # type: ignore[arg-type]
-    names = group.attrs["observables"]
+        names = enumerate(json.loads(archive.read("zarr.json"))["attributes"]["observables"])
+        asked = {n: f"observable{k}" for k, n in names if observables is None or n in observables}
+        about, arrays = _read(archive, ("point", "replica", "seconds", *asked.values()))
     return Records(
-        group.attrs["points"],
-        group["point"][:],
-        group["replica"][:],
-        {name: np.asarray(group[f"observable{k}"][:]) for k, name in enumerate(names)},
-        group.attrs["dims"],
-        group["seconds"][:],
-        group.attrs["peak_bytes"],
+        about["points"],
+        arrays["point"],
+        arrays["replica"],
+        {name: arrays[member] for name, member in asked.items()},
+        about["dims"],
+        arrays["seconds"],
+        about["peak_bytes"],
+        from_json(about.get("provenance", {})),
     )
+
+
+def is_intact(path: Path) -> bool:
+    return _checksum(path.read_bytes()) == path.stem
+
+
+def _read(archive: ZipFile, names: Collection[str]) -> tuple[dict[str, Any], dict[str, NDArray]]:
+    """The group's attributes, and some of its arrays."""
+    wanted = [
+        each for each in archive.namelist() if each.partition("/")[0] in ("zarr.json", *names)
+    ]
+    members = {name: cpu.Buffer.from_bytes(archive.read(name)) for name in wanted}
+    group: Any = zarr.open_group(MemoryStore(members, read_only=True), mode="r", zarr_format=3)  # type: ignore[arg-type]
+    return group.attrs.asdict(), {name: np.asarray(group[name][:]) for name in names}
 
 
 @contextmanager
@@ -70,6 +137,12 @@ def draft_in(folder: Path) -> Iterator[Path]:
         yield draft
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with draft_in(path.parent) as draft:
+        draft.write_text(text, encoding="utf-8")
+        publish(draft, path)
 
 
 def remove_stale_drafts(folder: Path) -> None:
@@ -92,6 +165,9 @@ def _sync(path: Path) -> None:
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
+    except OSError as error:
+        if not (path.is_dir() and error.errno in (errno.EINVAL, errno.ENOTSUP)):
+            raise  # some network file systems cannot sync a folder, and need not
     finally:
         os.close(descriptor)
 

@@ -1,13 +1,19 @@
 """Results in the flat form in which they travel and are stored."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import json
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.engine.store.provenance import Provenance, as_json
+
 Layout = dict[str, tuple[tuple[str, int], ...]]
 """The names and lengths of each observable's dimensions; () for a number."""
+
+# Across types of CPU, the last digits of a result may differ.
+RELATIVE_TOLERANCE = {4: 1e-4, 8: 1e-7}  # by the bytes in a float
 
 
 @dataclass(frozen=True)
@@ -24,6 +30,7 @@ class Records:
     """The time spent at each point."""
     peak_bytes: int
     """The most memory that a worker had held by then."""
+    provenance: Provenance = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.point)
@@ -35,13 +42,47 @@ class Records:
             for name, values in self.observables.items()
         }
 
+    def take(self, rows: NDArray) -> "Records":
+        kept, point, counts = np.unique(self.point[rows], return_inverse=True, return_counts=True)
+        return replace(
+            self,
+            keys=[self.keys[k] for k in kept],
+            point=point.astype(np.int32),
+            replica=self.replica[rows],
+            observables={name: values[rows] for name, values in self.observables.items()},
+            seconds=self.seconds[kept] * counts / np.bincount(self.point)[kept],
+        )
+
+
+def differences(
+    one: Records, other: Records, unchecked: Collection[str] = (), exact: bool = False
+) -> dict[str, NDArray[np.bool_]]:
+    """For each observable that is not the same in the two, the rows in which it differs."""
+    found = {}
+    for name in sorted({*one.observables, *other.observables} - {*unchecked}):
+        a, b = one.observables.get(name), other.observables.get(name)
+        if a is None or b is None or a.shape != b.shape:
+            found[name] = np.ones(len(one), bool)
+            continue
+        sizes = [each.itemsize for each in (a, b) if each.dtype.kind == "f"]
+        tolerance = 0 if exact or not sizes else RELATIVE_TOLERANCE.get(min(sizes), 1e-2)
+        same = np.isclose(a, b, tolerance, 0, equal_nan=True) if sizes else a == b
+        if not (rows := same.reshape(len(one), -1).all(axis=1)).all():
+            found[name] = ~rows
+    return found
+
 
 def merge_alike(several: Iterable[Records]) -> list[Records]:
-    """One for each layout."""
-    alike: dict[frozenset, list[Records]] = {}
+    """One for each layout and provenance."""
+    alike: dict[str, list[Records]] = {}
     for records in several:
-        alike.setdefault(frozenset(records.layout.items()), []).append(records)
+        alike.setdefault(kind_of(records.layout, records.provenance), []).append(records)
     return [_merge(each) for each in alike.values()]
+
+
+def kind_of(layout: Layout, provenance: Provenance) -> str:
+    """Records of one kind can be merged."""
+    return json.dumps([layout, as_json(provenance)], sort_keys=True)
 
 
 def _merge(several: Sequence[Records]) -> Records:
@@ -62,4 +103,5 @@ def _merge(several: Sequence[Records]) -> Records:
         several[0].dims,
         np.bincount(timed, np.concatenate([records.seconds for records in several])),
         max(records.peak_bytes for records in several),
+        several[0].provenance,
     )

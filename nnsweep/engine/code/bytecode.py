@@ -1,0 +1,70 @@
+"""What a piece of code does, without its comments, docstrings, line numbers and private names."""
+
+import dis
+import inspect
+import re
+from bisect import bisect_left
+from collections.abc import Container, Iterator
+from types import CodeType
+from typing import Any
+
+LAYOUT_ONLY = ("NOP", "EXTENDED_ARG", "PUSH_NULL")
+OF_SIGNATURE = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+ON_GLOBALS = ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
+
+
+class Listing:
+    """Variables are numbered as they appear, so that renaming one changes nothing."""
+
+    def __init__(self, code: CodeType, defined: Container[str] = ()) -> None:
+        self._defined = defined
+        self.globals: dict[str, int] = {}
+        """Those of the `defined` names that it uses, in the order of their numbers."""
+        self.names: set[str] = set()
+        """All by which it might look something up: attributes, globals and constant text."""
+        self.imports: list[tuple[str, Any, int]] = []
+        """The arguments of each import: the module, the names taken from it, and the level."""
+        self.text = "\n".join(self._lines(code))
+
+    def _lines(self, code: CodeType) -> Iterator[str]:
+        count = code.co_argcount + code.co_kwonlyargcount
+        count += (code.co_flags & OF_SIGNATURE).bit_count()
+        arguments = code.co_varnames[:count]
+        yield repr((arguments, code.co_argcount, code.co_flags & OF_SIGNATURE))
+
+        listing: Any = dis.Bytecode(code)
+        steps = [each for each in listing if each.opname not in LAYOUT_ONLY]
+        offsets = [each.offset for each in steps]
+        numbers = {name: k for k, name in enumerate((*arguments, *code.co_freevars))}
+        self.names.update(code.co_names)
+        for k, step in enumerate(steps):
+            name, value = step.opname.replace("LOAD_METHOD", "LOAD_ATTR"), step.argval
+            if step.opcode in dis.hasconst:
+                yield f"{name} {self._constant(code.co_consts[step.arg])}"
+            elif step.opcode in (*dis.hasjrel, *dis.hasjabs):
+                yield f"{name} {bisect_left(offsets, value)}"
+            elif step.opcode in (*dis.haslocal, *dis.hasfree):
+                # From Python 3.13 on, two of these are fused if they stand on one line.
+                fused = isinstance(value, tuple)
+                pairs = zip(re.findall("(?:LOAD|STORE)_FAST", name), value, strict=False)
+                for each, variable in pairs if fused else [(name, value)]:
+                    yield f"{each} {numbers.setdefault(variable, len(numbers))}"
+            elif name in (*ON_GLOBALS, "LOAD_NAME") and value in self._defined:
+                number = self.globals.setdefault(value, len(self.globals))
+                yield f"{name} {number if name in ON_GLOBALS else value}"
+            else:
+                yield f"{name} {value!r}"
+            if name == "IMPORT_NAME":
+                self.imports.append((value, steps[k - 1].argval, steps[k - 2].argval))
+        for each in listing.exception_entries:
+            yield repr([bisect_left(offsets, at) for at in (each.start, each.end, each.target)])
+
+    def _constant(self, value: Any) -> str:
+        if isinstance(value, CodeType):
+            return "\n".join(["(", *self._lines(value), ")"])
+        if isinstance(value, tuple | frozenset):
+            items = [self._constant(each) for each in value]
+            return repr(items if isinstance(value, tuple) else {"set": sorted(items)})
+        if isinstance(value, str):
+            self.names.add(value)
+        return repr(value)

@@ -1,0 +1,226 @@
+"""A hash of what a user's function does: its code, and the code and values that it uses.
+
+It is taken by the pickler that sends the function to the workers, so it reaches the same objects.
+Only what cannot decide a result is left out.
+"""
+
+import functools
+import hashlib
+import inspect
+import linecache
+import os
+import random
+import sys
+from contextlib import suppress
+from dataclasses import dataclass, field
+from importlib.util import resolve_name
+from pathlib import PurePath
+from types import FunctionType, ModuleType, SimpleNamespace
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from nnsweep.declarations import Experiment
+from nnsweep.engine.code.bytecode import Listing
+from nnsweep.engine.code.modules import is_users, package_of
+
+GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
+LRU_CACHE = type(functools.cache(int))
+BY_COMPUTED_NAME = {"getattr", "vars", "__dict__"}
+
+
+@dataclass
+class Fingerprint:
+    digest: str = ""
+    details: dict[str, str] = field(default_factory=dict)
+    """A hash for each function and each plain global, to say later which of them has changed."""
+    sources: dict[str, str] = field(default_factory=dict)
+    """The text of the files and the notebook cells that the code comes from, by their paths."""
+    packages: set[str] = field(default_factory=set)
+    """The user's, as far as they were met."""
+    imported: dict[str, ModuleType] = field(default_factory=dict)
+    """The user's modules that the code imports only when it runs."""
+    names: set[str] = field(default_factory=set)
+    """All by which the code might look something up."""
+
+
+def fingerprint(root: object, *others: object) -> Fingerprint:
+    """Call it within `passing_imports`."""
+    found, home = Fingerprint(), getattr(root, "__globals__", {})
+    if package_of(home.get("__name__")) != "nnsweep" and home:
+        found.packages.add(package_of(home.get("__name__")))  # even if it is installed
+    folder = os.path.dirname(home.get("__file__") or "")  # noqa: PTH120
+    # Of a module only the members that some code names count, and those bring more names.
+    while True:
+        digest, known = hashlib.sha256(), len(found.names)
+        hasher = _Hasher(SimpleNamespace(write=digest.update), found, folder)
+        hasher.dump((root, *others))
+        if not hasher.met_module or len(found.names) == known:
+            found.digest = digest.hexdigest()[:16]
+            return found
+
+
+def short_hash(content: object) -> str:
+    return hashlib.sha256(repr(content).encode()).hexdigest()[:16]
+
+
+def revision_of(item: object) -> object:
+    """That of one of nnsweep's own functions or classes; see `declarations.revision`."""
+    declared = getattr(item, "revision", 1)
+    return declared() if callable(declared) else declared
+
+
+class _Hasher(cloudpickle.Pickler):
+    """What it writes is only hashed, and could not be loaded."""
+
+    def __init__(self, file: Any, found: Fingerprint, folder: str) -> None:
+        super().__init__(file, protocol=4)
+        self.found, self.folder, self.met_module = found, folder, False
+
+    def persistent_id(self, item: Any) -> Any:
+        """What stands for an object that leads to none of the user's code."""
+        if type(item) is str or isinstance(item, PurePath):
+            return self._text(item)
+        if type(item) in (set, frozenset):
+            return sorted(item, key=repr), None
+        if type(item) in (np.ndarray, np.memmap) and not item.dtype.hasobject:
+            return _array_hash(item).encode()
+        if isinstance(item, GENERATORS):  # a run that draws from one is refused
+            return b"generator"
+        if isinstance(item, np.ufunc):
+            return f"ufunc {item.__name__}".encode()
+        if isinstance(item, type | FunctionType) and self._is_librarys(item):
+            package = package_of(item.__module__)
+            revision = revision_of(item) if package == "nnsweep" else ""
+            return f"{package} {item.__qualname__} {revision}".encode()
+        return None
+
+    def reducer_override(self, item: Any) -> Any:
+        """As the state of an empty tuple, the pieces may refer back to their whole."""
+        if isinstance(item, FunctionType):
+            return tuple, (), self._function(item)
+        if isinstance(item, type):
+            members = [pair for pair in vars(item).items() if _is_written(*pair)]
+            return tuple, (), [item.__bases__, members]
+        if isinstance(item, ModuleType):
+            return tuple, (), self._module(item)
+        if isinstance(item, Experiment):
+            return tuple, (), [item.measure]
+        if inner := _wrapped_by(item):
+            return tuple, (), [type(item), inner, getattr(item, "targetoptions", None)]
+        try:
+            reduce = self.dispatch_table.get(type(item))
+            recipe = reduce(item) if reduce else item.__reduce_ex__(4)
+        except Exception:  # workers can only import it, and then the module's file counts
+            recipe = ""
+        return (tuple, (), [type(item), recipe]) if isinstance(recipe, str) else recipe
+
+    def _text(self, item: str | PurePath) -> bytes:
+        """Fresh bytes, since pickle would tell equal strings from identical ones."""
+        text = str(item)
+        if text.isidentifier():
+            self.found.names.add(text)
+        if self.folder and (text + "/").startswith(self.folder + "/"):  # a project may move
+            text = "(home)" + text.removeprefix(self.folder)
+        return f"{type(item).__name__} {text}".encode(errors="surrogatepass")
+
+    def _is_users(self, module: str | None) -> bool:
+        if package_of(module) in self.found.packages or is_users(module):
+            self.found.packages.add(package_of(module))
+            return True
+        return False
+
+    def _is_librarys(self, item: Any) -> bool:
+        """Whether its name says all. A closure that a library has made may hold values."""
+        if self._is_users(item.__module__):
+            return False
+        by_name = sys.modules.get(item.__module__)
+        for name in item.__qualname__.split("."):
+            by_name = getattr(by_name, name, None)
+        return isinstance(item, type) or by_name is item
+
+    def _function(self, function: FunctionType) -> list[Any]:
+        held = [_content(cell) for cell in function.__closure__ or ()]
+        held += [function.__defaults__, function.__kwdefaults__, vars(function)]
+        namespace, code = function.__globals__, function.__code__
+        if not self._is_users(namespace.get("__name__")):
+            return [code.co_qualname, held]
+        listing = Listing(code, {name for name in namespace if not name.startswith("__")})
+        used = {name: namespace[name] for name in listing.globals}
+        self.found.names |= listing.names
+        self.found.details[code.co_qualname] = short_hash((listing.text, _plain(held[-3])))
+        self._note(used, code.co_filename)
+        imported = [self._import(*each, namespace) for each in listing.imports]
+        return [listing.text.encode(errors="surrogatepass"), held, list(used.values()), imported]
+
+    def _import(self, name: str, members: Any, level: int, namespace: dict) -> ModuleType | None:
+        with suppress(Exception):  # it may be there for the workers alone
+            top = package_of(resolve_name("." * level + name, namespace.get("__package__")))
+            if top == "nnsweep" or self._is_users(top):
+                module = __import__(name, namespace, None, members, level)
+                if top != "nnsweep":
+                    loaded = list(sys.modules.items())
+                    self.found.imported |= {n: each for n, each in loaded if package_of(n) == top}
+                return module
+        return None
+
+    def _module(self, module: ModuleType) -> list[Any]:
+        names = self.found.names
+        if package_of(module.__name__) == "nnsweep":
+            self.met_module = True
+            named = [(name, getattr(module, name)) for name in sorted(names & set(dir(module)))]
+            revised = [(name, revision_of(each)) for name, each in named]
+            return ["nnsweep", [pair for pair in revised if pair[1] != 1]]
+        if not self._is_users(module.__name__):
+            return [module.__name__]
+        self.met_module = True
+        used = {
+            name: each
+            for name, each in sorted(vars(module).items())
+            if not name.startswith("__") and (name in names or names & BY_COMPUTED_NAME)
+        }
+        self._note(used, getattr(module, "__file__", None) or "")
+        return ["module", used]
+
+    def _note(self, used: dict[str, Any], file: str) -> None:
+        plain = {name: _plain(each) for name, each in used.items()}
+        self.found.details |= {name: short_hash(each) for name, each in plain.items() if each}
+        if file not in self.found.sources:
+            linecache.checkcache(file)
+            if lines := linecache.getlines(file):
+                self.found.sources[file] = "".join(lines)
+
+
+def _is_written(name: str, member: object) -> bool:
+    """Whether a member of a class is the user's, and not Python's own bookkeeping."""
+    return inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+
+
+def _wrapped_by(item: Any) -> object:
+    """The function behind one of numba's, a cache or np.vectorize, whose state changes in use."""
+    if isinstance(item, np.vectorize):
+        return [item.pyfunc, item.otypes, item.excluded, item.signature]
+    if isinstance(item, LRU_CACHE) or package_of(type(item).__module__) == "numba":
+        return getattr(item, "py_func", None) or getattr(item, "__wrapped__", None)
+    return None
+
+
+def _content(cell: Any) -> object:
+    with suppress(ValueError):  # it is still empty
+        return cell.cell_contents
+    return None
+
+
+def _array_hash(array: np.ndarray) -> str:
+    content = np.ascontiguousarray(array).reshape(-1).view(np.uint8)
+    return f"{array.dtype} {array.shape} {hashlib.sha256(content.data).hexdigest()}"
+
+
+def _plain(value: object) -> str:
+    """Text for a number, a string, an array or a tuple of them; nothing for anything else."""
+    if isinstance(value, tuple):
+        return repr([_plain(each) for each in value])
+    if isinstance(value, np.ndarray) and not value.dtype.hasobject:
+        return _array_hash(value)
+    return repr(value) if isinstance(value, int | float | complex | str | np.generic) else ""

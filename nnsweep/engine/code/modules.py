@@ -1,0 +1,68 @@
+"""Which modules are the user's own, and which belong to libraries."""
+
+import importlib
+import site
+import sys
+import sysconfig
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from pathlib import Path
+from threading import RLock
+
+PACKAGE = Path(__file__).parents[2]
+LIBRARIES = tuple(
+    f"{folder}/"
+    for folder in (
+        sysconfig.get_path("stdlib"),
+        *site.getsitepackages(),
+        site.getusersitepackages(),
+        PACKAGE,
+    )
+)
+COPY_MARK = "__nnsweep_copy__"  # on a module that a worker was sent
+
+importing = RLock()
+"""Held while sys.modules, or cloudpickle's list of modules to copy, is changed for a moment."""
+
+
+def package_of(module: str | None) -> str:
+    return (module or "__main__").partition(".")[0]
+
+
+def in_library(path: str) -> bool:
+    return path.startswith(LIBRARIES) or "/site-packages/" in path or "/dist-packages/" in path
+
+
+def is_users(module: str | None) -> bool:
+    top = package_of(module)
+    if top == "__main__":
+        return True
+    spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
+    if spec is None:  # made in memory, as that of a file in a configuration is
+        return top not in sys.stdlib_module_names
+    place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
+    return (spec.origin is None or place.endswith(".py")) and not in_library(place)
+
+
+@contextmanager
+def passing_imports() -> Iterator[None]:
+    """The user's modules that are first imported in here are forgotten afterwards.
+
+    A function that imports one only when it runs then gets the file as it is at each sweep.
+    """
+    with importing:
+        for name, module in list(sys.modules.items()):
+            if COPY_MARK in getattr(module, "__dict__", ()):
+                del sys.modules[name]
+        before, usual = set(sys.modules), sys.dont_write_bytecode
+        sys.dont_write_bytecode = True  # Python's bytecode cache can miss a quick edit
+        importlib.invalidate_caches()
+        try:
+            yield
+        finally:
+            sys.dont_write_bytecode = usual
+            for name in [name for name in set(sys.modules) - before if is_users(name)]:
+                module = sys.modules[name]  # a folder without __init__.py has no file
+                if (vars(module).get("__file__") or ".py").endswith(".py") and module.__spec__:
+                    del sys.modules[name]

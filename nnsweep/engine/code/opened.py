@@ -1,0 +1,115 @@
+"""The files that a user's code opens. Workers notice them, and the client takes their checksums."""
+
+import hashlib
+import logging
+import os
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import Any
+
+from nnsweep.declarations.loading import visible_files
+from nnsweep.engine.code.modules import in_library
+
+OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/", f"{sys.prefix}/")
+CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")  # the last two are numba's cache
+CHANGED = "changed during the run"
+
+log = logging.getLogger("nnsweep")
+_watching = threading.local()
+
+
+@dataclass
+class Opened:
+    read: dict[str, dict[str, int]] = field(default_factory=dict)
+    """By the key of a point: the paths, with the times at which they were last modified."""
+    written: set[str] = field(default_factory=set)
+    key: str = ""
+    """The point that is being computed."""
+
+
+@contextmanager
+def watching() -> Iterator[Opened]:
+    """Record what this thread opens. A library that is written in C may do so unseen."""
+    _install_hook()
+    _watching.opened = opened = Opened()
+    try:
+        yield opened
+    finally:
+        _watching.opened = None
+
+
+@cache
+def _install_hook() -> None:
+    sys.addaudithook(_notice)
+
+
+def _notice(event: str, arguments: tuple[Any, ...]) -> None:
+    if event not in ("open", "os.rename") or not (opened := getattr(_watching, "opened", None)):
+        return
+    name = arguments[event == "os.rename"]
+    with suppress(OSError, TypeError):  # no such file, or a descriptor
+        path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
+        if path.startswith(OF_THE_SYSTEM) or path.endswith(CODE_SUFFIXES) or in_library(path):
+            return
+        if event == "os.rename" or arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
+            opened.written.add(path)
+        elif Path(path).is_file():
+            opened.read.setdefault(opened.key, {})[path] = Path(path).stat().st_mtime_ns
+
+
+class InputFiles:
+    """What the user's code has read in one run, with the checksums that the files had then."""
+
+    def __init__(self) -> None:
+        self._started = time.time_ns()
+        self.written: set[str] = set()
+        """A log or a cache of the code's own is no input."""
+        self._by_part: dict[str, dict[str, str]] = {}
+
+    def add(self, parts: Iterable[str], read: Mapping[str, int]) -> None:
+        for path in read.keys() - self.written:
+            if not (now := checksum(Path(path))):
+                continue  # only the workers see it
+            state = Path(path).stat()
+            replaced = state.st_mtime_ns != read[path] and state.st_ctime_ns > self._started
+            for part in parts:
+                known = self._by_part.setdefault(part, {})
+                if (replaced or known.setdefault(path, now) != now) and known.get(path) != CHANGED:
+                    log.warning("%s has changed during the run; the next will start afresh", path)
+                    known[path] = CHANGED
+
+    def of(self, part: str) -> dict[str, str]:
+        """Paths below the working directory are relative to it, so that a project can move."""
+        known, here = self._by_part.get(part, {}), f"{Path.cwd()}/"
+        return {
+            path.removeprefix(here): known[path] for path in sorted(known.keys() - self.written)
+        }
+
+
+def changed_files(checksums: Mapping[str, str]) -> list[str]:
+    """A file that cannot be found is left to the spot check."""
+    return [path for path, was in checksums.items() if checksum(Path(path)) not in (was, None)]
+
+
+def checksum(path: Path) -> str | None:
+    """Of a file's content, or of all that is visible in a folder; None if it cannot be read."""
+    try:
+        if path.is_dir():
+            inside = [(str(each.relative_to(path)), checksum(each)) for each in visible_files(path)]
+            return hashlib.sha256(repr(inside).encode()).hexdigest()[:32]
+        state = path.stat()
+        return _checksum(path.absolute(), state.st_size, state.st_mtime_ns, state.st_ctime_ns)
+    except OSError:
+        return None
+
+
+@lru_cache(maxsize=2**16)
+def _checksum(path: Path, *_state: int) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:32]

@@ -1,0 +1,157 @@
+"""How an experiment travels to the workers."""
+
+import functools
+import os
+import pickle
+import socket
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from functools import cache
+from io import BytesIO
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import cloudpickle
+import numpy as np
+
+from nnsweep.declarations import ExperimentError
+from nnsweep.engine.code.fingerprint import GENERATORS, LRU_CACHE, Fingerprint, fingerprint
+from nnsweep.engine.code.modules import COPY_MARK, is_users, package_of, passing_imports
+from nnsweep.engine.code.opened import checksum
+from nnsweep.engine.version import CODE
+
+
+def this_process() -> tuple[str, int]:
+    return socket.gethostname(), os.getpid()
+
+
+@dataclass(frozen=True)
+class Packed:
+    """An object as it was at one moment, with the user's modules as they were in memory."""
+
+    content: bytes = b""
+    to_import: Mapping[str, str | None] = field(default_factory=dict)
+    """Where those modules cannot be copied: their names, with the checksums of their files."""
+    fault: str = ""
+    """Why it cannot be sent at all."""
+    origin: tuple[str, int] = field(default_factory=this_process)
+
+    def unpack(self) -> tuple[Any, list[Any]]:
+        """The object, and the random generators that have come with it."""
+        elsewhere = self.origin != this_process()
+        for name in self.to_import if elsewhere else ():
+            sys.modules.pop(name, None)
+        item, imported, generators = pickle.loads(self.content)
+        for name, module in imported.items():
+            if not self.to_import and (elsewhere or name not in sys.modules):
+                setattr(module, COPY_MARK, True)
+                sys.modules[name] = module
+        for name, was in self.to_import.items():
+            if (file := _file_of(name)) and checksum(file) != was:
+                raise ExperimentError(f"{file} has changed since the run began; start it again")
+        return item, generators
+
+
+def pack(item: object, prints: Iterable[Fingerprint]) -> Packed:
+    """Call it within `passing_imports`, with the fingerprints of the user's code in it."""
+    prints = list(prints)
+    packages = {name for each in prints for name in each.packages} & set(sys.modules)
+    packages -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
+    imported = {name: module for each in prints for name, module in each.imported.items()}
+    with suppress(Exception), ExitStack() as registered:
+        for name in packages:
+            cloudpickle.register_pickle_by_value(sys.modules[name])
+            registered.callback(cloudpickle.unregister_pickle_by_value, sys.modules[name])
+        return Packed(_dumps(item, imported))
+    files = {name: _file_of(name) for name in list(sys.modules) if package_of(name) in packages}
+    try:
+        checksums = {name: checksum(file) for name, file in files.items() if file}
+        return Packed(_dumps(item, imported), checksums)
+    except Exception as error:
+        return Packed(
+            fault=f"uses an object that cannot be sent to workers ({error}). "
+            "Define that object in another file, and import it from there."
+        )
+
+
+def pack_now(item: object, name: str) -> Packed:
+    """For what needs no version, such as a study or loaded data."""
+    with passing_imports():
+        packed = pack(item, [fingerprint(item)])
+    if packed.fault:
+        raise ExperimentError(f"{name} {packed.fault}")
+    return packed
+
+
+def _file_of(module: str) -> Path | None:
+    file = getattr(sys.modules.get(module), "__file__", None)
+    return Path(file) if file else None
+
+
+def _dumps(item: object, imported: dict[str, ModuleType]) -> bytes:
+    with BytesIO() as file:
+        pickler = _Pickler(file)
+        pickler.dump((item, imported, pickler.generators))  # the list is full when its turn comes
+        return file.getvalue()
+
+
+class _Pickler(cloudpickle.Pickler):
+    def __init__(self, file: BytesIO) -> None:
+        super().__init__(file)
+        self.generators: list[Any] = []
+
+    def reducer_override(self, item: Any) -> Any:
+        if isinstance(item, GENERATORS):
+            self.generators.append(item)
+        # Pickle would send these two by a name in the user's script, which workers do not have.
+        if isinstance(item, np.ufunc) and (library := _library_with(item)):
+            return getattr, (library, item.__name__)
+        if type(item) is LRU_CACHE and is_users(item.__module__):
+            return _cached, (item.__wrapped__, item.cache_parameters())
+        return super().reducer_override(item)
+
+
+def _library_with(ufunc: np.ufunc) -> ModuleType | None:
+    modules = dict(sys.modules)
+    having = [
+        n
+        for n, each in modules.items()
+        if getattr(each, "__dict__", {}).get(ufunc.__name__) is ufunc
+    ]
+    libraries = [name for name in having if not name.startswith("__") and not is_users(name)]
+    return modules[min(libraries, key=len)] if libraries else None
+
+
+def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
+    return functools.lru_cache(**parameters)(function)
+
+
+@cache
+def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
+    """`run_task`, for workers with this very code; others answer with the reason.
+
+    It travels by value and handles only bytes, so it works where nnsweep differs or is missing.
+    """
+    ours = CODE
+
+    def replicas(experiment: bytes, order: bytes) -> bytes | str:
+        from distributed import get_worker
+
+        try:
+            from nnsweep.engine.version import CODE as theirs
+        except ImportError as error:
+            theirs = f"none: {error}"
+        if theirs != ours:
+            worker = get_worker()
+            return (
+                f"worker {worker.name} at {worker.address} has other nnsweep code ({theirs}) than "
+                f"this process ({ours}); install the same version there, and start it again"
+            )
+        from nnsweep.engine.tasks import run_task
+
+        return run_task(experiment, order)
+
+    return replicas

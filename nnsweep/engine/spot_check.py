@@ -1,0 +1,119 @@
+"""No fingerprint is complete. So a few stored results are computed again before any is used."""
+
+from collections.abc import Callable, Collection, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from nnsweep.declarations import Point
+from nnsweep.engine.grid import describe
+from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store.parts import Header
+from nnsweep.engine.store.provenance import labels_at
+from nnsweep.engine.store.records import Records, differences
+from nnsweep.engine.store.reuse import Changes, title
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.tasks import Batch
+
+QUICK_SECONDS = 1.0  # results that take longer are checked only once, and repeated only once
+REPEATS = 8
+
+
+class Spot(NamedTuple):
+    """One stored result."""
+
+    header: Header
+    row: int
+    point: Point
+    seconds: float
+    labels: tuple[str, ...]
+    """What is out of date if it has changed."""
+
+
+def choose_spots(
+    generation: Generation,
+    sweep: Sweep,
+    suspects: Callable[[Header, list[str]], Collection[str]],
+    fits: Callable[[Point], bool],
+) -> list[Spot]:
+    """The one or two cheapest results for each set of labels that `suspects` names.
+
+    Points on the sweep's own grid come first, since they are the ones that will be used.
+    """
+    found: dict[tuple[str, ...], list[Spot]] = {}
+    for header, k, seconds in _cheapest_first(generation, sweep):
+        key = header.keys[k]
+        # Format 1 has no provenance, but its keys name all their parts.
+        applying = labels_at(key, header.provenance or sweep.snapshot.provenance)
+        if not (labels := tuple(sorted(suspects(header, applying)))):
+            continue
+        spots = found.setdefault(labels, [])
+        if len(spots) < (2 if seconds < QUICK_SECONDS else 1):
+            point = sweep.point_for(key)
+            if point is not None and fits(point) and point not in [each.point for each in spots]:
+                rows = np.flatnonzero(header.point == k)
+                spots.append(
+                    Spot(header, rows[header.replica[rows].argmin()], point, seconds, labels)
+                )
+    return [spot for spots in found.values() for spot in spots]
+
+
+def check(
+    generation: Generation,
+    sweep: Sweep,
+    spots: list[Spot],
+    compute: Callable[[list[Batch]], list[Records]],
+) -> Changes:
+    """Compute them again. An observable that differs from one run to the next is passed over."""
+    stored = {k: _stored(generation, spot) for k, spot in enumerate(spots)}
+    fresh, changes = compute([_batch(sweep, spot, 1) for spot in spots]), Changes()
+    for k, spot in enumerate(spots):
+        before, now = stored[k], _rows_at(fresh, sweep, spot)
+        if not before or not now or {*spot.labels} <= {*changes}:
+            continue
+        if differing := set(differences(before, now[0], sweep.experiment.unchecked)):
+            times = REPEATS if spot.seconds < QUICK_SECONDS else 1
+            for again in _rows_at(compute([_batch(sweep, spot, times)]), sweep, spot):
+                differing -= set(differences(now[0], again, exact=True))
+        for label in spot.labels if differing else ():
+            changes[label] = (
+                f"{title(sweep, spot.labels[-1])} no longer gives the stored {min(differing)} at "
+                f"{describe(spot.point) or 'its one point'}, replica {before.replica[0]}"
+            )
+    return changes
+
+
+def _cheapest_first(generation: Generation, sweep: Sweep) -> Iterator[tuple[Header, int, float]]:
+    """Each point once: the part with its lowest replica, its place there, and its least time."""
+    lowest: dict[str, tuple[int, Header, int]] = {}
+    costs: dict[str, float] = {}
+    for header in generation.headers():
+        seconds = header.seconds / np.bincount(header.point)
+        first = np.full(len(header.keys), np.iinfo(np.int32).max)
+        np.minimum.at(first, header.point, header.replica)
+        for k, key in enumerate(header.keys):
+            costs[key] = min(seconds[k], costs.get(key, np.inf))
+            if key not in lowest or first[k] < lowest[key][0]:
+                lowest[key] = first[k], header, k
+    for key in sorted(costs, key=lambda key: (key not in sweep.grid.places, costs[key])):
+        yield *lowest[key][1:], costs[key]
+
+
+def _stored(generation: Generation, spot: Spot) -> Records | None:
+    records = generation.read(spot.header)
+    return records and records.take(np.array([spot.row]))
+
+
+def _batch(sweep: Sweep, spot: Spot, times: int) -> Batch:
+    replicas = np.full(times, spot.header.replica[spot.row], np.int32)
+    return Batch(sweep.disorder(spot.point), {sweep.grid.key(spot.point): spot.point}, replicas)
+
+
+def _rows_at(several: list[Records], sweep: Sweep, spot: Spot) -> list[Records]:
+    wanted = sweep.grid.key(spot.point), spot.header.replica[spot.row]
+    return [
+        records.take(np.array([row]))
+        for records in several
+        for row in range(len(records))
+        if (records.keys[records.point[row]], records.replica[row]) == wanted
+    ]

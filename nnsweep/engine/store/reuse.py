@@ -1,0 +1,107 @@
+"""Which stored results are still right for a sweep, as far as their versions tell."""
+
+import itertools
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from nnsweep.engine.code.fingerprint import short_hash
+from nnsweep.engine.code.opened import changed_files
+from nnsweep.engine.store.generation import Generation, generations
+from nnsweep.engine.store.provenance import EXPERIMENT, Origin
+
+if TYPE_CHECKING:
+    from nnsweep.engine.sweep import Sweep
+
+Changes = dict[str, str]
+"""The labels whose results are out of date, each with the reason."""
+
+
+def changes(generation: Generation, sweep: "Sweep") -> Changes:
+    about = generation.description()
+    if about["seed"] != sweep.seed:
+        return {EXPERIMENT: f"the seed has changed from {about['seed']} to {sweep.seed}"}
+    if "provenance" not in about:
+        return {EXPERIMENT: "nnsweep 0.1.0 did not record the versions of its parts"}
+    found, now = {}, sweep.snapshot.provenance
+    for provenance in generation.provenances():
+        for label in provenance.keys() & now.keys():
+            if provenance[label].version != now[label].version:
+                found[label] = _reason(generation, sweep, label, provenance[label])
+            elif files := changed_files(provenance[label].files):
+                found[label] = f"{files[0]}, which {title(sweep, label)} reads, has changed"
+    return found
+
+
+def related(sweep: "Sweep", folder: Path) -> Iterator[tuple[Generation, Changes]]:
+    """The generations of the same experiment and seed, the last one run first."""
+    for generation in reversed(generations(folder)):
+        if EXPERIMENT not in (found := changes(generation, sweep)):
+            yield generation, found
+
+
+def current(sweep: "Sweep", folder: Path) -> Generation:
+    """The one that a run would extend, unless its spot check fails. It may not exist yet."""
+    unchanged = (generation for generation, found in related(sweep, folder) if not found)
+    return next(unchanged, None) or new_generation(sweep, folder)
+
+
+def new_generation(
+    sweep: "Sweep", folder: Path, taken: Collection[Generation] | None = None
+) -> Generation:
+    """Its name is a hash of its versions, unless one of the `taken` has that name."""
+    taken = generations(folder) if taken is None else taken
+    facts = sweep.seed, sorted(sweep.snapshot.versions.items())
+    names = (short_hash((facts, attempt))[:12] for attempt in itertools.count())
+    return next(
+        each for name in names if (each := Generation(folder / "store" / name)) not in taken
+    )
+
+
+def done_anywhere(sweep: "Sweep", folder: Path) -> NDArray[np.bool_]:
+    """See `Generation.done`."""
+    done = sweep.grid.without_repeats(sweep.unwanted)
+    for generation, stale in related(sweep, folder):
+        done |= generation.done(sweep, stale)
+    return done
+
+
+def copy_results(
+    source: Generation, target: Generation, sweep: "Sweep", stale: Collection[str]
+) -> None:
+    """Those of the sweep that the target lacks, and to which no stale label applies."""
+    lacking = ~target.done(sweep)
+    for header, places in source.places(sweep, stale):
+        place = places[header.point]
+        rows = np.flatnonzero((place >= 0) & (header.replica < sweep.replicas))
+        rows = rows[lacking[place[rows], header.replica[rows]]]
+        if len(rows) and (records := source.read(header)):
+            labels = header.provenance.keys() & sweep.snapshot.provenance.keys() - {*stale}
+            provenance = {label: header.provenance[label] for label in labels}
+            target.add(replace(records.take(rows), provenance=provenance))
+            lacking[place[rows], header.replica[rows]] = False
+
+
+def title(sweep: "Sweep", label: str) -> str:
+    return sweep.experiment.name if label == EXPERIMENT else label.partition("=")[2]
+
+
+def _reason(generation: Generation, sweep: "Sweep", label: str, was: Origin) -> str:
+    now, name = sweep.snapshot.provenance[label], title(sweep, label)
+    before = generation.description()["experiment"]
+    if label == EXPERIMENT and before != name:
+        return f"the experiment has changed from {before} to {name}"
+    if now.kind != was.kind:
+        return f"{name} stands for something else"
+    if now.kind == "built-in":
+        return f"this version of nnsweep has another revision of {name}"
+    if now.kind == "file":
+        return f"{name} has changed, or how it is read"
+    old, new = generation.code_details(was.version), sweep.snapshot.prints[label].details
+    if edited := [each for each in new if old.get(each, new[each]) != new[each]]:
+        return f"the code of {name} has changed, in {', '.join(edited[:5])}"
+    return f"something that {name} uses has changed"

@@ -1,0 +1,101 @@
+"""The workers of one run. They start when they are first needed, and stay until its end."""
+
+import logging
+import math
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from threading import Event, current_thread, main_thread
+from typing import TYPE_CHECKING
+
+from threadpoolctl import threadpool_limits
+
+from nnsweep.engine.backlog import Backlog
+from nnsweep.engine.cluster.settings import Cluster
+from nnsweep.engine.code.opened import InputFiles
+from nnsweep.engine.failures import Failures
+from nnsweep.engine.measuring import prepare
+from nnsweep.engine.progress import Report
+from nnsweep.engine.store.records import Records
+from nnsweep.engine.sweep import Sweep
+from nnsweep.engine.versions import Snapshot
+
+if TYPE_CHECKING:
+    from distributed import Client
+
+    from nnsweep.engine.cluster.pool import Pool
+
+log = logging.getLogger("nnsweep")
+
+
+class Workers(ExitStack):
+    def __init__(self, name: str, cores: int, where: "Cluster | Client", stop: Event) -> None:
+        super().__init__()
+        self.name, self.cores, self.where, self.stop = name, cores, where, stop
+        self.inputs = InputFiles()
+        self._pool: Pool | None = None
+        self._count, self._shipment = 0, b""
+        self._shipped: Snapshot | None = None
+
+    @property
+    def memory(self) -> float:
+        """What one of them has, as far as is known before they start."""
+        return self.where.worker_memory() if isinstance(self.where, Cluster) else math.inf
+
+    def start(self, sweep: Sweep, useful: int, needed: float) -> "Pool":
+        """For work that `useful` of them can share, each needing so many bytes."""
+        from nnsweep.engine.cluster.pool import Pool, open_pool  # Dask is slow to import
+
+        if self._shipped is not sweep.snapshot:
+            self._shipment = pickle.dumps(prepare(sweep, self.inputs))
+            self._shipped = sweep.snapshot
+        local = isinstance(self.where, Cluster) and self.where.kind in ("local", "snakemake")
+        count = min(self.cores, useful)
+        if local and (fitting := max(1, int(self.memory / needed))) < count:
+            log.warning("%s: there is memory for only %d of %d workers", self.name, fitting, count)
+            count = fitting
+        if self._pool and local and count > self._count:  # those for a spot check were fewer
+            self.close()
+        if self._pool is None:
+            self.callback(setattr, self, "_pool", None)
+            self.enter_context(_orderly_termination())
+            self.enter_context(threadpool_limits())  # undoes what a worker in this process sets
+            if isinstance(self.where, Cluster):
+                self._pool, self._count = self.enter_context(open_pool(self.where, count)), count
+            else:
+                self._pool = Pool(self.where)
+        return self._pool
+
+    def compute(
+        self, sweep: Sweep, backlog: Backlog, keep: Callable[[Records], None], report: Report
+    ) -> Failures:
+        """Once they are started: work off the backlog, and pass what is finished to `keep`."""
+        from nnsweep.engine.dispatch import Dispatcher
+
+        def with_provenance(records: Records) -> None:
+            origins = sweep.snapshot.provenance.items()
+            now = {name: replace(each, files=self.inputs.of(name)) for name, each in origins}
+            keep(replace(records, provenance=now))
+
+        assert self._pool
+        dispatcher = Dispatcher(
+            sweep, self._shipment, backlog, self._pool, with_provenance, self.inputs
+        )
+        dispatcher.run(report, self.stop)
+        return dispatcher.failures
+
+
+@contextmanager
+def _orderly_termination() -> Iterator[None]:
+    """By default SIGTERM would end the process at once, with its batch jobs still queued."""
+    ours = current_thread() is main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
+    if ours:
+        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        if ours:
+            signal.signal(signal.SIGTERM, signal.SIG_DFL)
