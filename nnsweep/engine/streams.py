@@ -33,7 +33,7 @@ def stream(purpose: str, seed: int, key: str, replica: int) -> np.random.Generat
     return np.random.Generator(np.random.PCG64(NamedSeed(name)))  # type: ignore[arg-type]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)  # one is made for every replica, and a frozen one takes longer
 class DisorderSeed:
     """The engine's side of `declarations.Seed`."""
 
