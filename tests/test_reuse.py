@@ -365,9 +365,9 @@ def test_a_store_holds_every_grid_that_ever_ran(client, tmp_path_factory, grids)
 def test_finding_what_is_done_reads_no_observable(sweep, monkeypatch):
     sweep("storage", {"N": 5, "p": [2, 3]})
     (generation,) = (Generation(path) for path in Path("store/store").iterdir())
-    members, read = [], ZipFile.read
+    members, read = [], ZipFile.open
     monkeypatch.setattr(
-        ZipFile, "read", lambda self, name: members.append(name) or read(self, name)
+        ZipFile, "open", lambda self, name, *more: members.append(name) or read(self, name, *more)
     )
     monkeypatch.setattr(Path, "read_bytes", None)
     plan = plan_sweep(find_experiment("storage"), {"N": 5, "p": [3, 4]}, 2, 1)

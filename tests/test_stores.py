@@ -6,6 +6,10 @@ import shutil
 import numpy as np
 import pytest
 import xarray as xr
+import zarr
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import array_shapes, arrays
 from numpy.testing import assert_allclose, assert_array_equal
 from typer.testing import CliRunner
 
@@ -14,6 +18,8 @@ from nnsweep.cli import app
 from nnsweep.engine.grid import point_key
 from nnsweep.engine.store import generation
 from nnsweep.engine.store.generation import FORMAT
+from nnsweep.engine.store.parts import read_part, write_part
+from nnsweep.engine.store.records import Records
 from nnsweep.engine.streams import stream
 from nnsweep.pipeline.config import load_config
 from nnsweep.pipeline.status import status_lines
@@ -102,16 +108,16 @@ def test_released_results_are_adopted_and_not_computed_again(released, client, m
 
     monkeypatch.setattr(generation.Generation, "add", None)  # nothing more can be stored
     for run in (each for each in RELEASED if each["name"] != "network"):
-        given = run["experiment"], run["grid"], run["replicas"]
-        assert_holds(nn.sweep(*given, store=f"sweeps/{run['name']}", client=client), run)
+        asked = run["experiment"], run["grid"], run["replicas"]
+        assert_holds(nn.sweep(*asked, store=f"sweeps/{run['name']}", client=client), run)
 
 
 def test_an_interrupted_adoption_loses_nothing(released, client, monkeypatch):
     run, add, old = RELEASED[0], generation.Generation.add, nn.load("sweeps/neuron")
 
     def adopt():
-        given = "storage", run["grid"], run["replicas"]
-        return nn.sweep(*given, store="sweeps/neuron", client=client, adopt=True)
+        asked = "storage", run["grid"], run["replicas"]
+        return nn.sweep(*asked, store="sweeps/neuron", client=client, adopt=True)
 
     def add_and_stop(self, records):
         add(self, records)
@@ -125,3 +131,19 @@ def test_an_interrupted_adoption_loses_nothing(released, client, monkeypatch):
     new = nn.load("sweeps/neuron").reindex_like(old).transpose(*old.stored.dims)
     assert new.generation != old.generation
     assert_array_equal(new.stability.where(old.computed), old.stability)
+
+
+@given(
+    st.sampled_from(["?", "i1", "u2", "i8", "f2", "f4", "f8"]).flatmap(
+        lambda dtype: arrays(dtype, array_shapes(max_dims=3, max_side=3))
+    )
+)
+@settings(max_examples=40)
+def test_a_part_is_read_as_zarr_reads_it(tmp_path_factory, values):
+    rows, dims = np.zeros(len(values), np.int32), {"x": list("ab"[: values.ndim - 1])}
+    records = Records(["{}"], rows, rows, {"x": values}, dims, np.ones(1), 0)
+    path = write_part(tmp_path_factory.mktemp("part"), records)
+    with zarr.storage.ZipStore(path, mode="r") as store:
+        assert_array_equal(zarr.open_group(store, mode="r")["observable0"][:], values)
+    assert_array_equal(read_part(path).observables["x"], values, strict=True)
+    assert_array_equal(read_part(path, rows=1).observables["x"], values[:1])

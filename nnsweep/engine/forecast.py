@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from nnsweep.declarations import ExperimentError, Formula
 from nnsweep.engine.grid import describe
+from nnsweep.engine.store import reuse
 from nnsweep.engine.sweep import Sweep
 
 IDLE_WORKER_BYTES = 250 * 10**6
@@ -28,8 +29,6 @@ class Forecast:
 
 def forecast(sweep: Sweep, folder: Path) -> Forecast:
     """A point that has not been timed gets its declared cost, scaled to those that have."""
-    from nnsweep.engine.store import reuse  # zarr is slow to import
-
     done = reuse.done_anywhere(sweep, folder)
     seconds, results, peak = reuse.current(sweep, folder).costs(sweep)
     left, timed = sweep.replicas - done.sum(axis=1), results > 0

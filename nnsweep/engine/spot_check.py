@@ -100,7 +100,7 @@ def _cheapest_first(generation: Generation, sweep: Sweep) -> Iterator[tuple[Head
 
 
 def _stored(generation: Generation, spot: Spot) -> Records | None:
-    records = generation.read(spot.header)
+    records = generation.read(spot.header, rows=spot.row + 1)
     return records and records.take(np.array([spot.row]))
 
 

@@ -122,9 +122,11 @@ class Generation:
                 if header := self._headers.get(path) or self._checked(read_header, path):
                     yield self._headers.setdefault(path, header)
 
-    def read(self, header: Header, observables: Collection[str] | None = None) -> Records | None:
-        """None if the part is damaged, or has been merged into another."""
-        return self._checked(read_part, header.path, observables)
+    def read(
+        self, header: Header, observables: Collection[str] | None = None, rows: int | None = None
+    ) -> Records | None:
+        """As `read_part`, and also None if the part has been merged into another."""
+        return self._checked(read_part, header.path, observables, rows)
 
     def places(
         self, sweep: "Sweep", stale: Collection[str] = ()

@@ -17,10 +17,7 @@ from uuid import uuid4
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 import numpy as np
-import zarr
 from numpy.typing import NDArray
-from zarr.buffer import cpu
-from zarr.storage import MemoryStore, ZipStore
 
 from nnsweep.engine.store.provenance import Provenance, as_json, from_json, labels_at
 from nnsweep.engine.store.records import Layout, Records
@@ -52,6 +49,8 @@ class Header:
 
 
 def write_part(folder: Path, records: Records) -> Path:
+    import zarr  # slow to import, and a run that has nothing to do writes nothing
+
     # Observables are numbered, so that no name of a user's becomes a path.
     columns: dict[str, Any] = {
         "point": records.point,
@@ -66,7 +65,7 @@ def write_part(folder: Path, records: Records) -> Path:
     }
     about |= {"peak_bytes": records.peak_bytes, "provenance": as_json(records.provenance)}
     with draft_in(folder) as draft:
-        with ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
+        with zarr.storage.ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
             group = zarr.create_group(archive, attributes=about)
             for name, values in columns.items():
                 chunks = tuple(max(length, 1) for length in values.shape)
@@ -78,55 +77,68 @@ def read_header(path: Path) -> Header | None:
     """None if it is damaged, by the zip file's own checksums. No observable is read."""
     try:
         with ZipFile(path) as archive:
-            about, arrays = _read(archive, ("point", "replica", "seconds"))
+            index = _records(archive, observables=())
             layout, dtypes = {}, {}
-            for k, name in enumerate(about["observables"]):
-                form = json.loads(archive.read(f"observable{k}/zarr.json"))
-                layout[name] = tuple(zip(about["dims"][name], form["shape"][1:], strict=True))
+            for k, name in enumerate(_metadata(archive)["attributes"]["observables"]):
+                form = _metadata(archive, f"observable{k}/")
+                layout[name] = tuple(zip(index.dims[name], form["shape"][1:], strict=True))
                 dtypes[name] = np.dtype(form["data_type"])
             size = sum(each.file_size for each in archive.infolist())
     except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError, zlib.error):
         return None
-    provenance = from_json(about.get("provenance", {}))
-    rows = arrays["point"], arrays["replica"], arrays["seconds"]
-    return Header(
-        path, about["points"], *rows, about["peak_bytes"], provenance, layout, dtypes, size
-    )
+    rows = index.keys, index.point, index.replica, index.seconds
+    return Header(path, *rows, index.peak_bytes, index.provenance, layout, dtypes, size)
 
 
-def read_part(path: Path, observables: Collection[str] | None = None) -> Records | None:
-    """The records, or None if the file is damaged. zarr alone would return wrong values."""
+def read_part(
+    path: Path, observables: Collection[str] | None = None, rows: int | None = None
+) -> Records | None:
+    """All of it, or the observables of its first `rows`. None if the file is damaged."""
     content = path.read_bytes()  # at once, since another process may merge and delete it
     if _checksum(content) != path.stem:
         return None
     with ZipFile(BytesIO(content)) as archive:
-        names = enumerate(json.loads(archive.read("zarr.json"))["attributes"]["observables"])
-        asked = {n: f"observable{k}" for k, n in names if observables is None or n in observables}
-        about, arrays = _read(archive, ("point", "replica", "seconds", *asked.values()))
-    return Records(
-        about["points"],
-        arrays["point"],
-        arrays["replica"],
-        {name: arrays[member] for name, member in asked.items()},
-        about["dims"],
-        arrays["seconds"],
-        about["peak_bytes"],
-        from_json(about.get("provenance", {})),
-    )
+        return _records(archive, observables, rows)
 
 
 def is_intact(path: Path) -> bool:
     return _checksum(path.read_bytes()) == path.stem
 
 
-def _read(archive: ZipFile, names: Collection[str]) -> tuple[dict[str, Any], dict[str, NDArray]]:
-    """The group's attributes, and some of its arrays."""
-    wanted = [
-        each for each in archive.namelist() if each.partition("/")[0] in ("zarr.json", *names)
-    ]
-    members = {name: cpu.Buffer.from_bytes(archive.read(name)) for name in wanted}
-    group: Any = zarr.open_group(MemoryStore(members, read_only=True), mode="r", zarr_format=3)  # type: ignore[arg-type]
-    return group.attrs.asdict(), {name: np.asarray(group[name][:]) for name in names}
+def _records(
+    archive: ZipFile, observables: Collection[str] | None, rows: int | None = None
+) -> Records:
+    about = _metadata(archive)["attributes"]
+    return Records(
+        about["points"],
+        _array(archive, "point"),
+        _array(archive, "replica"),
+        {
+            name: _array(archive, f"observable{k}", rows)
+            for k, name in enumerate(about["observables"])
+            if observables is None or name in observables
+        },
+        about["dims"],
+        _array(archive, "seconds"),
+        about["peak_bytes"],
+        from_json(about.get("provenance", {})),
+    )
+
+
+def _metadata(archive: ZipFile, folder: str = "") -> dict[str, Any]:
+    return json.loads(archive.read(f"{folder}zarr.json"))
+
+
+def _array(archive: ZipFile, name: str, rows: int | None = None) -> NDArray:
+    """Each is one plain chunk. zarr takes ten times as long to open one, and reads all of it."""
+    form = _metadata(archive, f"{name}/")
+    length, *shape = form["shape"]
+    values = np.zeros((rows or length, *shape), np.dtype(form["data_type"]).newbyteorder("<"))
+    chunk = f"{name}/c" + "/0" * values.ndim
+    if chunk in archive.namelist():  # zarr leaves out a chunk of zeros
+        with archive.open(chunk) as file:
+            return np.frombuffer(file.read(values.nbytes), values.dtype).reshape(values.shape)
+    return values
 
 
 @contextmanager
