@@ -1,16 +1,5 @@
 from . import theory
-from .api import (
-    capacity,
-    generations,
-    load,
-    plot,
-    plot_all,
-    plot_scaling,
-    replay,
-    scaling,
-    summarize,
-    sweep,
-)
+from .api import generations, load, replay, sweep
 from .boltzmann.classifier import BoltzmannClassifier
 from .boltzmann.machine import BoltzmannMachine
 from .declarations import ExperimentError, Replica, Study, Transition, experiment
@@ -20,6 +9,7 @@ from .dynamics.spins import random_patterns
 from .figures.kinds import Curves
 from .models.training import Network, Neuron, count_solutions, train_network, train_neuron
 from .pattern_files.reading import read_patterns
+from .results import capacity, plot, plot_all, plot_scaling, scaling, summarize
 from .tables.reading import read_table
 
 __version__: str
