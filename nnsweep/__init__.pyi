@@ -9,7 +9,7 @@ from .dynamics.spins import random_patterns
 from .figures.kinds import Curves
 from .models.training import Network, Neuron, count_solutions, train_network, train_neuron
 from .pattern_files.reading import read_patterns
-from .results import capacity, plot, plot_all, plot_scaling, scaling, summarize
+from .results import capacity, latex_table, plot, plot_all, plot_scaling, scaling, summarize
 from .tables.reading import read_table
 
 __version__: str
@@ -29,6 +29,7 @@ __all__ = [
     "experiment",
     "generations",
     "geometric_schedule",
+    "latex_table",
     "load",
     "plot",
     "plot_all",

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 def sweep(
     experiment: Reference,
     grid: Mapping[str, Any],
-    replicas: int | None = None,
+    replicas: int | Mapping[Any, int] | None = None,
     seed: int = 1,
     store: str | PathLike[str] | None = None,
     cores: int | None = None,
@@ -48,7 +48,8 @@ def sweep(
 
     `experiment` is a built-in's name or a function `f(rng, **point)` that returns a dict of
     numbers or arrays. In `grid` a list or a range {start, stop, step} is an axis, and a single
-    value is fixed. With `store`, a folder, finished work is kept and never computed again.
+    value is fixed. `replicas` may differ by size, as in {100: 400, 1000: 50}.
+    With `store`, a folder, finished work is kept and never computed again.
     The work runs on `client`, or on a Dask cluster of `cores` processes (default: all), or on
     the `cluster` that is described as in a configuration.
 

@@ -85,7 +85,9 @@ def list_(
         print(f"\nSweeps in {file}\n")
         for name, sweep in _load(file).sweeps.items():
             axes = [f"{len(values)} {axis}" for axis, values in sweep.grid.axes.items()]
-            shape = " × ".join([*axes, f"{sweep.replicas:,} replicas"])
+            shape = " × ".join(
+                [*axes, f"{'up to ' * bool(sweep.wanted)}{sweep.replicas:,} replicas"]
+            )
             print(f"  {name}: {sweep.experiment.name}, {shape}")
 
 

@@ -21,6 +21,8 @@ from distributed.core import rpc
 
 import nnsweep as nn
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
+from nnsweep.figures.draw import draw
+from nnsweep.results import _read
 
 ROOT = Path(__file__).parent.parent
 NNSWEEP = [sys.executable, "-m", "nnsweep"]
@@ -29,6 +31,11 @@ SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(ROOT / "Snake
 
 def reference(name):
     return pd.read_csv(ROOT / "tests" / "reference" / f"{name}.csv")
+
+
+def figure_data(replicas, name):
+    """What the workflow would write into the CSV of one of a sweep's figures."""
+    return next(draw(_read(replicas, None, None), name)).sheet.data()
 
 
 def write(path, text):

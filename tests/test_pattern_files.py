@@ -15,10 +15,9 @@ from scipy import sparse
 from scipy.io import savemat
 
 import nnsweep as nn
-from nnsweep.figures.data import figure_data
 from nnsweep.pattern_files import source
 from nnsweep.pattern_files.reading import read_pictures
-from tests.helpers import NNSWEEP, call, write
+from tests.helpers import NNSWEEP, call, figure_data, write
 
 SPINS = np.random.default_rng(0).choice([-1, 1], (10, 25))
 BITS = (1 + SPINS) // 2
@@ -512,7 +511,7 @@ def test_a_replica_draws_a_subset_and_the_content_is_part_of_the_identity(tmp_pa
         (found.example.isel(stage=1) != found.example.isel(stage=0)).sum(["row", "column"]) == 2
     ).all()
     assert "overlap_theory" not in nn.summarize(found)
-    pixels = figure_data(nn.plot(found))
+    pixels = figure_data(found, "examples")
     assert_array_equal(pixels.query("series == 'stored'").value[:16], stored[0, 0].ravel())
 
     Image.fromarray(255 - GREYS[0]).save(path / "00.PNG", "PNG")

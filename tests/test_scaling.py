@@ -1,7 +1,5 @@
 """Finite-size scaling, precision runs, and the check for equilibrium."""
 
-from importlib import import_module
-
 import numpy as np
 import pytest
 import xarray as xr
@@ -14,11 +12,6 @@ from nnsweep.pipeline.config import ConfigError, load_config
 from nnsweep.pipeline.status import status_lines
 from tests.helpers import write
 from tests.test_analysis import dataset
-
-
-@pytest.fixture(autouse=True)
-def fewer_resamples(monkeypatch):
-    monkeypatch.setattr(import_module("nnsweep.analysis.scaling"), "RESAMPLES", 160)
 
 
 def inside(found, name, truth):

@@ -60,8 +60,9 @@ def test_a_run_leaves_what_the_manual_says(first_run, client):
     assert table.alpha_c.tolist() == pytest.approx(nn.capacity(swept).alpha_c.values)
     assert {"stored.png", "stored.pdf"} < {path.name for path in (small / "figures").iterdir()}
     page = (folder / OUTPUT / "report.html").read_text()
-    assert page.index("<table") < page.index("<img")
-    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:"}
+    assert page.index('href="#sweep-small"') < page.index("<img") < page.index("<table")
+    assert 'id="sweep-small"' in page
+    assert set(re.findall(r'(?:src|href)="(.{5})', page)) == {"data:", "#swee"}
 
 
 def test_a_second_run_does_nothing(first_run):

@@ -1,34 +1,68 @@
 """Summaries and capacities, from datasets with a `replica` dimension."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import xarray as xr
 
-from nnsweep.analysis import layout, pieces  # noqa: F401
+from nnsweep.analysis import layout, pieces
 from nnsweep.analysis.capacity import capacity, why_no_capacity
 from nnsweep.analysis.scaling import scaling
 from nnsweep.analysis.summary import summarize
 from nnsweep.declarations import Scaling, Study, Transition
 
+__all__ = ["Findings", "capacity", "layout", "prepared", "scaling", "summarize", "why_no_capacity"]
+
+
+def prepared(replicas: xr.Dataset) -> xr.Dataset:
+    """A user's dataset, which may be on disk or joined from several, as the analysis needs it."""
+    return layout.with_padding_marked(pieces.small_loaded(replicas))
+
 
 @dataclass(frozen=True)
 class Findings:
-    """All that is known of a sweep: what figures are drawn from."""
+    """All that can be known of a sweep: what figures are drawn from. Each part is computed once,
+    when it is first asked for.
+    """
 
-    study: Study
     replicas: xr.Dataset
-    summary: xr.Dataset
-    capacity: xr.Dataset | None
-    scaling: xr.Dataset | None = None
+    study: Study
+    scaling_options: Scaling | None = None
 
-    @property
+    @cached_property
     def transition(self) -> Transition | None:
         return layout.transition_of(self.replicas, self.study)
 
+    @property
+    def size(self) -> str:
+        return (self.transition or Transition()).size
 
-def analyse(replicas: xr.Dataset, study: Study, asked: Scaling | None = None) -> Findings:
-    transition, table = layout.transition_of(replicas, study), None
-    if transition and not why_no_capacity(replicas, transition):
-        table = capacity(replicas, study, transition)
-    scaled = scaling(replicas, study, asked) if asked else None
-    return Findings(study, replicas, summarize(replicas, study), table, scaled)
+    @cached_property
+    def summary(self) -> xr.Dataset:
+        return summarize(self.replicas, self.study)
+
+    @cached_property
+    def capacity(self) -> xr.Dataset | None:
+        if not self.transition or why_no_capacity(self.replicas, self.transition):
+            return None
+        return capacity(self.replicas, self.study, self.transition)
+
+    @cached_property
+    def scaling(self) -> xr.Dataset | None:
+        options = self.scaling_options
+        return scaling(self.replicas, self.study, options) if options else None
+
+    def transition_for(self, observable: str | None, control: str | None) -> Transition:
+        """The study's transition, or the one of another observable or along another control."""
+        usual = self.transition or Transition()
+        asked = (observable or usual.observable, control or usual.control)
+        known = (usual, *self.study.other_transitions)
+        undeclared = Transition(*asked, size=usual.size, exponent=usual.exponent)
+        return next(
+            (each for each in known if (each.observable, each.control) == asked), undeclared
+        )
+
+    def capacity_of(self, transition: Transition) -> xr.Dataset:
+        if transition == self.transition and self.capacity is not None:
+            return self.capacity
+        return capacity(self.replicas, self.study, transition)

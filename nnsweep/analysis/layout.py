@@ -1,16 +1,22 @@
 """How to read a dataset of replicas: its parameters, its observables, what it lacks."""
 
 import inspect
+from dataclasses import replace
 
 import numpy as np
 import xarray as xr
 
+from nnsweep.analysis.pieces import in_pieces
 from nnsweep.declarations import Formula, Study, Transition, arguments_for
 
 
 def axes(dataset: xr.Dataset) -> list[str]:
     """The parameters that are dimensions. An array observable's own have no coordinates."""
     return [str(name) for name in dataset.sizes if name in dataset.coords and name != "replica"]
+
+
+def other_axes(dataset: xr.Dataset, *leaving_out: str | None) -> list[str]:
+    return [name for name in axes(dataset) if name not in leaving_out]
 
 
 def observables(replicas: xr.Dataset) -> list[str]:
@@ -32,12 +38,56 @@ def computed(replicas: xr.Dataset) -> xr.DataArray:
     return replicas.get("computed", everywhere).astype(bool)
 
 
+def with_padding_marked(replicas: xr.Dataset) -> xr.Dataset:
+    """With `computed` false where xarray has padded sweeps of unequal extent to join them.
+
+    Padding is NaN in every observable, up to the last replica. A sweep with results of its own
+    that are all NaN has `computed`, so these stay failures.
+    """
+    names, marked = observables(replicas), replicas.get("computed", xr.DataArray(np.nan))
+    if marked.notnull().all():
+        return replicas
+    grid, has_data = {"replica", *axes(replicas)}, _has_data(replicas)
+    backwards = {"replica": slice(None, None, -1)}
+    not_padding = has_data.isel(backwards).cumsum("replica").isel(backwards) > 0
+    done = xr.where(marked.notnull(), marked == 1, not_padding.variable).compute()
+    if done.all() and "computed" not in replicas:
+        return replicas
+    # Padding has turned true and false into floats.
+    flags = {
+        name: replicas[name].assign_attrs(boolean=1)
+        for name in names
+        if "boolean" not in replicas[name].attrs and grid >= set(replicas[name].dims)
+        if (replicas[name].isin([0, 1]) | ~done).all()
+    }
+    joined = replicas.assign(flags | {"computed": done.variable})
+    return joined if "computed" in replicas else joined.assign_attrs(finished=1)
+
+
+def _has_data(replicas: xr.Dataset) -> xr.DataArray:
+    """Where any observable is not NaN. A large array is read only if its first entry is."""
+    own, found = set(replicas.sizes) - {"replica", *axes(replicas)}, xr.DataArray(False)
+    for data in (replicas.isel(dict.fromkeys(own, slice(1))), replicas):
+        for name in sorted(observables(data), key=lambda name: data[name].ndim):
+            known = in_pieces(lambda values: {"": values.notnull()}, data[name])[""]
+            found = found | known.any(own & set(known.dims))
+            if found.all():
+                return found
+    return found
+
+
+def whole(replicas: xr.Dataset, name: str) -> xr.DataArray:
+    """An observable, with NaN for absent replicas and at the points where it has no mean."""
+    done, values = computed(replicas), replicas[name].astype(float)
+    return values.where(done & ((abs(values) < np.inf) | ~done).all("replica"))
+
+
 def gave_up(replicas: xr.Dataset) -> xr.DataArray:
     """Where a solver stopped without an answer."""
     if "converged" not in replicas:
         return computed(replicas) & False
     own_dims = set(replicas["converged"].dims) - {"replica", *axes(replicas)}
-    return (replicas["converged"] == 0).any(own_dims)
+    return (replicas["converged"] == 0).any(own_dims) & computed(replicas)
 
 
 def realised(dataset: xr.Dataset, study: Study) -> dict[str, xr.DataArray]:
@@ -53,7 +103,8 @@ def evaluate(formula: Formula, parameters: dict[str, xr.DataArray]) -> xr.DataAr
         inspect.signature(formula).bind(**named)
     except TypeError as error:
         raise ValueError(
-            f"the dataset lacks a parameter ({error}); select without drop=True"
+            f"a formula needs a parameter that the dataset lacks ({error}); it has "
+            f"{', '.join(parameters)}. Name those, and select without drop=True"
         ) from None
     if not named:
         return xr.DataArray(float(formula()))
@@ -71,3 +122,10 @@ def transition_of(replicas: xr.Dataset, study: Study) -> Transition | None:
     flags = [name for name in observables(replicas) if is_boolean(replicas[name])]
     flags = ["stored"] if "stored" in replicas else [name for name in flags if name != "converged"]
     return Transition(flags[0]) if len(flags) == 1 and "alpha" in replicas.coords else None
+
+
+def with_bounds(transition: Transition, replicas: xr.Dataset) -> Transition:
+    """Unless it is declared, a control whose values are all at least zero cannot be negative."""
+    if transition.bounds or replicas[transition.control].min() < 0:
+        return transition
+    return replace(transition, bounds=(0, np.inf))

@@ -1,100 +1,78 @@
-"""The mean of a transition's observable between the grid's points, and at infinite size.
+"""A transition at which a mean, which is no fraction, passes a level.
 
-Interpolation and extrapolation are linear, so they are applied to each replica. The spread of
-the results then gives intervals that respect the correlation between points.
+The mean itself is extrapolated, since at the small sizes it may pass the level far off the grid.
 """
 
+from dataclasses import replace
+
 import numpy as np
-import scipy
 import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.analysis.crossing import Crossing, line_through, missing
-from nnsweep.analysis.summary import mean_with_interval
+from nnsweep.analysis.crossing import Crossing, find_crossing
+from nnsweep.analysis.curves import Curve, mean_curves, samples_by_size
+from nnsweep.analysis.extrapolation import Limit, by_size, extrapolate, line_through
+from nnsweep.analysis.resampling import TAIL
 from nnsweep.declarations import Study, Transition
 
-FINE_POINTS = 200
+RESAMPLES = 1000
 
 
-def means_at(at: NDArray, replicas: xr.Dataset, study: Study, transition: Transition) -> xr.Dataset:
-    """The mean and its interval at these values of the control, for each size and their limit.
+def limit_of_means(curves: list[Curve], sizes: NDArray, form: Transition) -> Limit:
+    """Where the limit of these curves passes zero."""
+    usable = np.array([len(set(curve.x)) > 1 for curve in curves])
+    if usable.sum() < 2:
+        return Limit(note=f"no extrapolation: it needs a value at two sizes {form.size}")
+    curves, sizes = [curves[k] for k in np.flatnonzero(usable)], sizes[usable]
+    largest, fewest = curves[-1], min(curve.replicas.min() for curve in curves)
+    rows = _extrapolated(curves, sizes, form.exponent, largest.x)
+    limit = Curve.from_rows(largest.x, rows, fewest, "spline")
+    found = find_crossing(limit, 0, form.control, form.rising)
+    if not np.isfinite(found.interval).all():
+        return Limit(found.estimate, *found.interval, exponent=form.exponent, note=found.note)
 
-    Only replicas that are computed at every point are used.
-    """
-    name, control, size = transition.observable, transition.control, transition.size
-    values = replicas[name].astype(float)
-    whole = layout.computed(replicas).broadcast_like(values).all(set(values.dims) - {"replica"})
-    loads = layout.realised(replicas, study)[control].broadcast_like(replicas[control])
-    shares = xr.apply_ufunc(
-        _spline_shares,
-        loads,
-        kwargs={"at": at},
-        input_core_dims=[[control]],
-        output_core_dims=[["(at)", control]],
-        vectorize=True,
-    )
-    curves = xr.dot(shares, values.isel(replica=whole.values), dim=control)
-    curves = curves.rename({"(at)": control}).assign_coords({control: at})
-    if curves.sizes.get(size, 0) > 1 and transition.extrapolate:
-        intercept = line_through(curves[size].values.astype(float), transition.exponent)[0]
-        limit = curves.dot(xr.DataArray(intercept, dims=size)).expand_dims({size: [np.inf]})
-        curves = xr.concat([curves, limit], size)
-    everywhere = xr.ones_like(curves["replica"], dtype=bool)
-    with np.errstate(invalid="ignore", divide="ignore"):
-        statistics = mean_with_interval(curves, everywhere, everywhere.sum())
-    return xr.Dataset({name + suffix: column for suffix, column in statistics.items()})
-
-
-def level_crossings(
-    replicas: xr.Dataset, study: Study, transition: Transition, others: list[str]
-) -> list[Crossing]:
-    """Where the mean falls through the level: for each point of the other axes, at each size."""
-    name, control, size = transition.observable, transition.control, transition.size
-    x = np.linspace(replicas[control].min().item(), replicas[control].max().item(), FINE_POINTS)
-    means = means_at(x, replicas, study, transition)
-    means = means - layout.evaluate(transition.level or float, layout.realised(replicas, study))
-    gave_up = layout.gave_up(replicas).broadcast_like(replicas[name])
-    doubtful = gave_up.any(["replica", size, control]).transpose(*others).values
-    ends = means[[name, f"{name}_low", f"{name}_high"]].to_dataarray("(end)")
-    bands = ends.transpose(*others, size, "(end)", control).values
+    # Near that place, a size's mean stands for the shift of the control that would make up for it.
+    # The shifts are then extrapolated like any crossings, with other exponents too.
+    near = found.estimate + np.ptp(limit.x) * np.array([-1e-4, 1e-4])
+    slope = np.diff(limit.rows_at(near)[0]) / np.diff(near)
     crossings = []
-    for place in np.ndindex(doubtful.shape):
-        crossings += [_crossing(x, band, bool(doubtful[place]), control) for band in bands[place]]
-        if transition.extrapolate and replicas.sizes[size] == 1:
-            crossings.append(missing(f"it needs a value at two sizes {size}", "no extrapolation"))
-    return crossings
+    for curve in curves:
+        places = found.estimate - curve.rows_at(near).mean(axis=1) / slope
+        crossings.append(Crossing(places[0], places[1:], places[1:], "", curve.replicas.max()))
+    return extrapolate(crossings, sizes, form)
 
 
-def _crossing(x: NDArray, band: NDArray, doubtful: bool, control: str) -> Crossing:
-    """The interval holds the x at which the mean's own interval holds zero."""
-    estimate, low, high = (_first_zero(x, y) for y in band)
-    if np.isnan(estimate) or x[0] == x[-1]:
-        return missing(
-            f"it needs whole replicas, and two real values of {control} at each size", "no mean"
-        )
-    if np.isinf(estimate):
-        return missing(f"it is at {'smaller' if estimate < 0 else 'larger'} {control}")
-    if doubtful:  # by how much they fell short is not known
-        low, high = -np.inf, np.inf
-    note = "replicas that gave up leave the interval open" * doubtful
-    return Crossing(estimate, np.array([low]), np.array([high]), note)
+def means_by_size(replicas: xr.Dataset, study: Study, transition: Transition) -> xr.Dataset:
+    """The mean and its interval at the control's nominal values, for each size and their limit."""
+    name, control, size = transition.observable, transition.control, transition.size
+    replicas = replicas.sortby([control, size])
+    x, sizes = replicas[control].values, replicas[size].values.astype(float)
+    found = []
+    for samples in samples_by_size(replicas, study, control, size, layout.whole(replicas, name)):
+        curves = mean_curves(samples, RESAMPLES, "spline")
+        rows = [curve.rows_at(x) for curve in curves]
+        rows.append(_extrapolated(curves, sizes, transition.exponent, x))
+        found.append([[each[0], *np.quantile(each[1:], [TAIL, 1 - TAIL], axis=0)] for each in rows])
+    others = layout.other_axes(replicas, control, size)
+    ends = np.reshape(found, [*(replicas.sizes[each] for each in others), -1, 3, len(x)])
+    columns = {
+        name + end: ([*others, size, control], ends[..., k, :])
+        for k, end in enumerate(("", "_low", "_high"))
+    }
+    grid = replicas.drop_dims([size, "replica"]).coords
+    return xr.Dataset(columns, {**grid, size: [*sizes, np.inf]})
 
 
-def _first_zero(x: NDArray, y: NDArray) -> float:
-    """Of a falling y; ±inf if it is off the grid."""
-    if np.isnan(y).any():
-        return np.nan
-    if y[0] <= 0 or (y > 0).all():
-        return -np.inf if y[0] <= 0 else np.inf
-    pair = np.argmax(y <= 0) - np.arange(2)
-    return float(np.interp(0, y[pair], x[pair]))
+def left_open(found: Limit) -> Limit:
+    """By how much the replicas that gave up fell short is not known."""
+    if np.isnan(found.low):
+        return found
+    note = "replicas that gave up leave the interval open"
+    return replace(Limit(found.estimate, -np.inf, np.inf, note=note), exponent=found.exponent)
 
 
-def _spline_shares(loads: NDArray, at: NDArray) -> NDArray:
-    """The matrix that takes values at the loads to a cubic spline through them."""
-    distinct, first = np.unique(loads, return_index=True)
-    picks = np.eye(len(loads))[first]
-    if len(distinct) == 1:
-        return np.where(np.isclose(at, distinct)[:, None], picks, np.nan)
-    return scipy.interpolate.CubicSpline(distinct, picks)(at)
+def _extrapolated(curves: list[Curve], sizes: NDArray, exponent: float, x: NDArray) -> NDArray:
+    weights = by_size(sizes, [curve.replicas.max(initial=1) for curve in curves])
+    shares = line_through(sizes, exponent, weights)[0]
+    return np.tensordot(shares, [curve.rows_at(x) for curve in curves], 1)

@@ -1,30 +1,45 @@
 """Resamples of whole replicas, which keep the correlation between points."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import NDArray
 
+TAIL = 0.025
+"""The chance that is left out at each end of an interval."""
+FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
 ENTRIES_AT_ONCE = 2**20
 
+Estimate = tuple[float, float, float]
+"""A value and the ends of its interval."""
+UNKNOWN: Estimate = np.nan, np.nan, np.nan
 
-def kinds_of_replicas(*arrays: NDArray) -> tuple[NDArray, NDArray]:
-    """A replica of each kind, and how many are like it. Drawing kinds is the same, and quicker.
 
-    The arrays have the shape (size, replica, control).
+def resampled_means(values: NDArray, count: int) -> NDArray:
+    """The means of `count` resamples, from values of shape (points, replicas).
+
+    NaN stands for a replica that is absent at a point. The result has the shape (count, points),
+    and depends neither on the order of the replicas nor on those that are absent everywhere.
     """
-    kind = np.zeros(arrays[0].shape[1], int)
-    for table in (table for array in arrays for table in array):
-        rows = np.ascontiguousarray(table).view(f"V{table[0].nbytes}").ravel()
-        if (rows != rows[0]).any():
-            kind = np.unique_inverse(kind * len(rows) + np.unique_inverse(rows)[1])[1]
-    _, examples, frequency = np.unique(kind, return_index=True, return_counts=True)
-    return examples, frequency
-
-
-def resamples(frequency: NDArray, count: int, points: int) -> Iterator[NDArray]:
-    """In blocks: how often each kind comes up. They are the same in every call."""
+    groups, frequency = _identical_groups(values[:, ~np.isnan(values).all(axis=0)].T)
+    sums, present = np.nan_to_num(groups), 1.0 * ~np.isnan(groups)
     n, rng = frequency.sum(), np.random.default_rng(0)
-    at_once = max(1, ENTRIES_AT_ONCE // max(len(frequency), points))
-    for done in range(0, count, at_once):
-        yield rng.multinomial(n, frequency / n, min(at_once, count - done))
+    means = np.tile(frequency @ sums / (frequency @ present), (count, 1))
+    at_once = max(1, ENTRIES_AT_ONCE // max(groups.shape))
+    for block in np.split(means, range(at_once, count, at_once)):
+        weights = rng.multinomial(n, frequency / n, len(block)).astype(float)
+        drawn = weights @ present
+        np.divide(weights @ sums, drawn, out=block, where=drawn > 0)
+    return means
+
+
+def interval(least: NDArray, most: NDArray) -> tuple[float, float]:
+    """The 95 % interval from the least and the most that each resample allows."""
+    low = np.quantile(least, TAIL, method="lower")
+    return float(low), float(np.quantile(most, 1 - TAIL, method="higher"))
+
+
+def _identical_groups(rows: NDArray) -> tuple[NDArray, NDArray]:
+    """Identical replicas are grouped, and the bootstrap draws how often each group occurs."""
+    rows = np.ascontiguousarray(np.where(np.isnan(rows), np.nan, rows))  # NaN has many forms
+    as_bytes = rows.view(f"V{rows[0].nbytes}").ravel()
+    _, first, frequency = np.unique(as_bytes, return_index=True, return_counts=True)
+    return rows[first], frequency

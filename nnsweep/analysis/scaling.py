@@ -1,37 +1,38 @@
-"""Finite-size scaling of any observable along any control: three routes to a critical point."""
+"""Finite-size scaling of any observable along any control: the routes to a critical point."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import scipy
 import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.analysis.collapse import Collapse
-from nnsweep.analysis.resampling import kinds_of_replicas, resamples
-from nnsweep.analysis.summary import TAIL
+from nnsweep.analysis.collapse import collapse
+from nnsweep.analysis.crossing import Crossing, falling_stretches, find_crossing
+from nnsweep.analysis.curves import Curve, mean_curves, samples_by_size
+from nnsweep.analysis.extrapolation import extrapolate
+from nnsweep.analysis.peaks import find_peak
 from nnsweep.declarations import Scaling, Study, Transition
 
-RESAMPLES, FINE_POINTS = 400, 400
-PLATEAU = 0.02  # points this near the least or the greatest mean say nothing about a collapse
+RESAMPLES = 1000
 MAX_CURVES = 100
+OF_LIMIT = (
+    *("systematic", "range_low", "range_high", "chi2", "p_value"),
+    *("exponent", "exponent_fitted", "exponent_low", "exponent_high"),
+)
 
 
 def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
     """What is not asked for is taken from the study's transition."""
     usual = layout.transition_of(replicas, study) or Transition()
-    found = Scaling(
-        observable=asked.observable or usual.observable,
-        control=asked.control or usual.control,
-        size=asked.size or usual.size,
-        level=asked.level,
-        exponent=asked.exponent or usual.exponent,
-    )
-    names, axes = layout.observables(replicas), layout.axes(replicas)
-    if found.observable not in names or replicas[found.observable].ndim != len(axes) + 1:
+    names = ("observable", "control", "size", "exponent")
+    found = asked.model_copy(update={k: getattr(asked, k) or getattr(usual, k) for k in names})
+    observables, axes = layout.observables(replicas), layout.axes(replicas)
+    if found.observable not in observables or replicas[found.observable].ndim != len(axes) + 1:
         raise ValueError(
-            f"scaling needs a single number among {', '.join(names)}, not {found.observable!r}"
+            f"scaling needs a single number among {', '.join(observables)}, "
+            f"not {found.observable!r}"
         )
     for name, fewest in ((found.control, 3), (found.size, 2)):
         if (
@@ -48,128 +49,115 @@ def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
 def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
     """See `nnsweep.scaling`."""
     asked = completed(asked, replicas, study)
-    control, size = asked.control, asked.size
+    name, control, size = asked.observable, asked.control, asked.size
     replicas = replicas.sortby([control, size])
-    others = [name for name in layout.axes(replicas) if name not in (control, size)]
-    values = replicas[asked.observable].astype(float).transpose(*others, size, "replica", control)
-    if np.prod(values.shape[:-3]) > MAX_CURVES:
+    others = layout.other_axes(replicas, control, size)
+    if np.prod([replicas.sizes[each] for each in others]) > MAX_CURVES:
         raise ValueError(
             f"scaling takes at most {MAX_CURVES} points of the other axes; select some"
         )
-    x = layout.realised(replicas, study)[control].broadcast_like(values.isel(replica=0))
-    loads, sizes = x.transpose(*others, size, control).values, replicas[size].values.astype(float)
+    usual = layout.transition_of(replicas, study) or Transition()
+    bounds = usual.bounds if usual.control == control else None
+    form = Transition(name, control, size=size, exponent=asked.exponent, bounds=bounds)
+    form = layout.with_bounds(form, replicas)
+    values = layout.whole(replicas, name)
+    fraction = name in (*study.flags, *study.fractions) or bool(values.fillna(0).isin([0, 1]).all())
+    join: Any = "probit" if fraction and 0 < (asked.level or 0.5) < 1 else "spline"
 
+    sizes = replicas[size].values.astype(float)
     found = [
-        _analyse(values.values[place], loads[place], sizes, asked)
-        for place in np.ndindex(values.shape[:-3])
+        _analyse(mean_curves(samples, RESAMPLES, join), sizes, asked, form, fraction)
+        for samples in samples_by_size(replicas, study, control, size, values)
     ]
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords).drop_encoding()
-    for name, first in found[0].items():
+    for title, first in found[0].items():
         dims = (*others, size) if np.ndim(first) else others
-        table[name] = (
-            dims,
-            np.reshape([each[name] for each in found], [replicas.sizes[d] for d in dims]),
-        )
-    form = f"limit + slope·{size}^(−{asked.exponent:g})"
-    return table.assign_attrs(asked.model_dump(exclude_none=True), form=form)
+        cells = [each[title] for each in found]
+        table[title] = dims, np.reshape(cells, [replicas.sizes[each] for each in dims])
+    options = asked.model_dump(exclude_none=True)
+    return table.assign_attrs(options, form=f"limit + slope·{size}^(−limit_exponent)")
 
 
-def _analyse(values: NDArray, x: NDArray, sizes: NDArray, asked: Scaling) -> dict[str, Any]:
-    means = _means(values)
-    observed, known = means[0], ~np.isnan(means).any(axis=0)
-    lowest, highest = np.nanmin(observed), np.nanmax(observed)
-    level = asked.level
-    if level is None:
-        level = 0.5 if 0 <= lowest < 0.5 < highest <= 1 else (lowest + highest) / 2
-    curves = [(x[k, known[k]], means[:, k, known[k]]) for k in range(len(sizes))]
-    crossings = [np.full(len(means), np.nan), *map(_crossing, curves, curves[1:])]
-    midpoints = np.stack([_passage(*curve, level) for curve in curves], axis=1)
+def _analyse(
+    curves: list[Curve], sizes: NDArray, asked: Scaling, form: Transition, fraction: bool
+) -> dict[str, Any]:
+    level = _middle(curves) if asked.level is None else asked.level
+    rising = _rises(curves, level)
+    midpoints = [find_crossing(curve, level, form.control, rising) for curve in curves]
+    crossings = [Crossing(), *(_meeting(*pair, form.control) for pair in pairwise(curves))]
+    limit = extrapolate(midpoints, sizes, form, measured_weights=True)
+    peaks = [find_peak(curve) for curve in curves]
+    power = 0 if fraction and asked.size_power is None else asked.size_power
+    collapsed = collapse(curves, sizes, power, fraction)
 
-    margin, errors = PLATEAU * (highest - lowest), means[1:].std(axis=0)
-    inside = known & (observed > lowest + margin) & (observed < highest - margin) & (errors > 0)
-    points = Collapse(
-        x[inside], np.broadcast_to(sizes[:, None] / sizes.max(), x.shape)[inside], errors[inside]
-    )
+    notes = [
+        *_notes("crossing", crossings, sizes, form.size),
+        *_notes("midpoint", midpoints, sizes, form.size),
+        *[f"limit: {limit.note}"] * (limit.note not in ("", midpoints[-1].note)),
+        *_notes("peak", peaks, sizes, form.size),
+        *[f"collapse: {collapsed.note}"] * bool(collapsed.note),
+    ]
     return {
-        **_interval("crossing", np.stack(crossings, axis=1)),
+        **_columns("crossing", [(each.estimate, *each.interval) for each in crossings]),
         "level": level,
-        **_interval("midpoint", midpoints),
-        **_extrapolation(midpoints, sizes**-asked.exponent),
-        **_collapse(points, means[:, inside]),
+        **_columns("midpoint", [(each.estimate, *each.interval) for each in midpoints]),
+        **_columns("limit", (limit.estimate, limit.low, limit.high)),
+        "slope": limit.slope,
+        **{f"limit_{field}": getattr(limit, field) for field in OF_LIMIT},
+        **_columns("peak", [each.place for each in peaks]),
+        **_columns("peak_height", [each.height for each in peaks]),
+        **_columns("critical", collapsed.critical),
+        **_columns("nu", collapsed.nu),
+        **_columns("size_power", collapsed.size_power),
+        "collapse_chi2": collapsed.chi2,
+        "note": "; ".join(notes),
     }
 
 
-def _means(values: NDArray) -> NDArray:
-    """Of the replicas, and then of each resample; shape (1 + resamples, size, control)."""
-    examples, frequency = kinds_of_replicas(values)
-    kinds = values[:, examples].swapaxes(0, 1).reshape(len(examples), -1)
-    sums, counts = np.nan_to_num(kinds), 1.0 * ~np.isnan(kinds)
-    with np.errstate(invalid="ignore"):  # where nothing is computed
-        blocks = [frequency[None], *resamples(frequency, RESAMPLES, kinds.shape[1])]
-        means = np.concatenate([weights @ sums / (weights @ counts) for weights in blocks])
-    return means.reshape(-1, len(values), values.shape[2])
+def _middle(curves: list[Curve]) -> float:
+    means = np.concatenate([curve.y for curve in curves])
+    lowest, highest = (means.min(), means.max()) if len(means) else (0, 1)
+    return 0.5 if 0 <= lowest < 0.5 < highest <= 1 else (lowest + highest) / 2
 
 
-def _crossing(smaller: tuple[NDArray, NDArray], larger: tuple[NDArray, NDArray]) -> NDArray:
-    """Where the area between two curves is greatest, which noise on their plateaus cannot fake."""
-    if min(len(smaller[0]), len(larger[0])) < 2:
-        return np.full(len(smaller[1]), np.nan)
-    fine = np.linspace(
-        max(smaller[0][0], larger[0][0]), min(smaller[0][-1], larger[0][-1]), FINE_POINTS
-    )
-    one, other = (np.array([np.interp(fine, x, y) for y in rows]) for x, rows in (smaller, larger))
-    area = (other - one).cumsum(axis=1)
-    before, after = area, area - area[:, -1:]
-    lobes = np.where(
-        before * after > 0, abs(before + after), 0
-    )  # one on each side, of opposite signs
-    return np.where(lobes.any(axis=1), fine[lobes.argmax(axis=1)] + np.diff(fine[:2]) / 2, np.nan)
+def _rises(curves: list[Curve], level: float) -> bool:
+    """By the largest size that passes the level. A peak is taken on its falling side."""
+    for curve in reversed(curves):
+        up, down = falling_stretches(*curve.mirrored(level)), falling_stretches(curve, level)
+        if up or down:
+            return len(up) > len(down)
+    return False
 
 
-def _passage(x: NDArray, rows: NDArray, level: float) -> NDArray:
-    """Where each row passes the level. Noise may have put neighbours out of order."""
-    if len(x) < 2:
-        return np.full(len(rows), np.nan)
-    along = x if rows[0, -1] > rows[0, 0] else x[::-1]
-    return np.array([np.interp(level, y, along, left=np.nan, right=np.nan) for y in np.sort(rows)])
+def _meeting(smaller: Curve, larger: Curve, control: str) -> Crossing:
+    """Where their difference passes zero, between its two extremes.
+
+    Beyond those, both curves may run into the same plateau, on which only noise sets them apart.
+    """
+    if min(len(smaller.x), len(larger.x)) < 2:
+        return Crossing(note=f"fewer than two values of {control} have data")
+    x = np.union1d(smaller.x, larger.x)
+    x = x[(x >= max(smaller.x[0], larger.x[0])) & (x <= min(smaller.x[-1], larger.x[-1]))]
+    rows = larger.rows_at(x) - smaller.rows_at(x)
+    rounding = 1e-12 * abs(larger.y).max()
+    if not (rows[0] > rounding).any() or not (rows[0] < -rounding).any():
+        return Crossing(note="the curves do not cross within the grid")
+    gap = Curve.from_rows(x, rows, min(smaller.replicas.min(), larger.replicas.min()), "line")
+    top, bottom = gap.y.argmax(), gap.y.argmin()
+    gap = gap if top < bottom else gap.mirrored(0)[0]
+    sure = [each for each in falling_stretches(gap, 0) if each.low.max() > 0 > each.high.min()]
+    between = gap.part(slice(min(top, bottom), max(top, bottom) + 1))
+    return find_crossing(gap if len(sure) > 1 else between, 0, control)
 
 
-def _extrapolation(midpoints: NDArray, powers: NDArray) -> dict[str, Any]:
-    """Generalised least squares, with the covariance from the resamples."""
-    usable = np.isnan(midpoints).mean(axis=0) < TAIL
-    usable &= ~np.isnan(midpoints[0])
-    points, design = midpoints[:, usable], np.c_[np.ones(usable.sum()), powers[usable]]
-    line, chi2, freedom = np.full((len(points), 2), np.nan), np.nan, usable.sum() - 2
-    if freedom >= 0:
-        covariance = np.cov(points[~np.isnan(points).any(axis=1)].T)
-        weights = np.linalg.inv(covariance + np.eye(len(design)) * (1e-9 * points[0].max()) ** 2)
-        line = points @ np.linalg.solve(design.T @ weights @ design, design.T @ weights).T
-        misfit = points[0] - design @ line[0]
-        chi2 = misfit @ weights @ misfit if freedom else np.nan
-    return _interval("limit", line[:, 0]) | {
-        "slope": line[0, 1],
-        "limit_chi2": chi2,
-        "limit_p_value": scipy.special.chdtrc(freedom, chi2),
-    }
+def _columns(name: str, estimates: Any) -> dict[str, Any]:
+    ends = np.transpose(estimates)
+    return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
 
 
-def _collapse(points: Collapse, means: NDArray) -> dict[str, Any]:
-    fits, chi2 = np.full((len(means), 3), np.nan), np.nan
-    if len(set(points.sizes)) > 1 and points.freedom > 0:
-        best = points.fit(means[0])
-        fits = np.array([best, *(points.fit(y, best) for y in means[1:])])
-        chi2 = np.sum(points.misfits(best, means[0]) ** 2) / points.freedom
-    return (
-        _interval("critical", fits[:, 0])
-        | _interval("nu", 1 / fits[:, 1])
-        | {"collapse_chi2": chi2}
-    )
-
-
-def _interval(name: str, estimates: NDArray) -> dict[str, Any]:
-    """A resample without a value counts against both ends."""
-    rest, found = estimates[1:], ~np.isnan(estimates[0])
-    low = np.quantile(np.nan_to_num(rest, nan=-np.inf), TAIL, axis=0, method="lower")
-    high = np.quantile(np.nan_to_num(rest, nan=np.inf), 1 - TAIL, axis=0, method="higher")
-    ends = {"_low": np.where(found, low, np.nan), "_high": np.where(found, high, np.nan)}
-    return {name: estimates[0]} | {name + end: value[()] for end, value in ends.items()}
+def _notes(route: str, results: list[Any], sizes: NDArray, size: str) -> list[str]:
+    """Each distinct note once, with the sizes that it is about."""
+    about: dict[str, list[str]] = {}
+    for result, value in zip(results, sizes, strict=True):
+        about.setdefault(result.note, []).append(f"{value:.12g}")
+    return [f"{route} at {size} = {', '.join(at)}: {note}" for note, at in about.items() if note]

@@ -7,9 +7,8 @@ from scipy import special
 
 from nnsweep.analysis import layout
 from nnsweep.analysis.pieces import in_pieces
+from nnsweep.analysis.resampling import TAIL
 from nnsweep.declarations import Study
-
-TAIL = 0.025
 
 
 def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
@@ -23,9 +22,9 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
     def statistics_of(values: xr.DataArray) -> dict[str, xr.DataArray]:
         name = values.name
         with np.errstate(invalid="ignore", divide="ignore"):
-            statistics = mean_with_interval(values, computed, count)
+            statistics = _mean_with_interval(values, computed, count)
             if layout.is_boolean(values) or name in study.flags:
-                hits = (values == 1).sum("replica")
+                hits = ((values == 1) & computed).sum("replica")
                 decides = (
                     transition is not None
                     and name == transition.observable
@@ -35,7 +34,7 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
                 for end, limit in _binomial_interval(hits, hits + undecided, count).items():
                     statistics[end] = limit.where(statistics[""].notnull())
             else:
-                statistics["_count"] = values.count("replica")
+                statistics["_count"] = (values.notnull() & computed).sum("replica")
         if name in study.medians:
             statistics |= _median(values, computed, count)
         return statistics
@@ -45,8 +44,13 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
         statistics = in_pieces(statistics_of, replicas[name])
         if name in study.theory:
             statistics["_theory"] = layout.evaluate(study.theory[name], parameters)
-        columns += [(name + suffix, column) for suffix, column in statistics.items()]
-    columns += [(f"{name}_realised", parameters[name]) for name in study.realised]
+        # These depend on the study, which may be chosen later, so a user's own name goes first.
+        own = tuple(each for each in ("_median", "_theory") if name + each in names)
+        columns += [
+            (name + end, each) for end, each in statistics.items() if not end.startswith(own)
+        ]
+    realised = {f"{name}_realised": parameters[name] for name in study.realised}
+    columns += [(title, column) for title, column in realised.items() if title not in names]
 
     titles = [*replicas.coords, *(title for title, _ in columns)]
     if clashes := {title for title in titles if titles.count(title) > 1}:
@@ -58,7 +62,7 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
     return xr.Dataset(spread, grid.coords).drop_attrs().drop_encoding().assign_attrs(replicas.attrs)
 
 
-def mean_with_interval(
+def _mean_with_interval(
     values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray
 ) -> dict[str, xr.DataArray]:
     """With Student's interval. A NaN in any replica makes the mean NaN."""

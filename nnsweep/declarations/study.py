@@ -22,10 +22,11 @@ class Transition:
     """Whether the observable rises with the control instead."""
     size: str = "N"
     exponent: float = 1.0
-    """The extrapolation is linear in size^(−exponent)."""
+    """The extrapolation is linear in size^(−exponent), unless the sizes rule that out."""
     theory: Formula | None = None
     rival_exponent: float | None = None
-    """Another plausible exponent. How far it moves the limit is the systematic error."""
+    """Another plausible exponent. With fewer than four sizes, from which on the exponent is
+    fitted, the systematic error is how far this one moves the limit."""
     extrapolate: bool = True
     timed: bool = False
     """Whether the observable is defined at a step limit, so that meeting it leaves no doubt."""
@@ -34,6 +35,9 @@ class Transition:
     extrapolated, and the limit is where that falls through the level."""
     note: str = ""
     """What a reader of its value must know."""
+    bounds: tuple[float, float] | None = None
+    """What the control can be; a limit outside is not given. By default it cannot be negative,
+    unless the grid has a negative value."""
 
     @property
     def name(self) -> str:
@@ -51,7 +55,10 @@ class Scaling(BaseModel):
     level: float | None = None
     """What the mean passes through: by default one half, or else the middle of its range."""
     exponent: NonNegativeFloat = 0
-    """The extrapolation is linear in size^(−exponent)."""
+    """The extrapolation is linear in size^(−exponent), unless the sizes rule that out."""
+    size_power: float | None = None
+    """The observable goes as size^size_power at the critical point. By default it is 0 for a
+    fraction, and is fitted for any other observable."""
 
 
 @dataclass(frozen=True)
@@ -76,10 +83,14 @@ class Study:
         Observables that are drawn and compared as medians, with NaN ranked lowest.
     flags : list
         Observables that are true or false, though they may also be NaN.
+    fractions : list
+        Observables that are a share of several trials, and so need no power of size to collapse.
     other_transitions : list
         Those that `nn.capacity` can be asked for, by their observable and control.
     covers : list
         If it is given, each observable that is not in it gets a plain figure of its own.
+    optional_figures : bool
+        Whether figures that do not suit a sweep are left out without a word.
 
     Examples
     --------
@@ -96,6 +107,8 @@ class Study:
     flags: Sequence[str] = ()
     other_transitions: Sequence[Transition] = ()
     covers: Sequence[str] = ()
+    fractions: Sequence[str] = ()
+    optional_figures: bool = False
 
     def on_top_of(self, base: "Study") -> "Study":
         """This study, with what it leaves out taken from another."""
@@ -109,4 +122,6 @@ class Study:
             (*base.flags, *self.flags),
             (*base.other_transitions, *self.other_transitions),
             self.covers or (() if self.figures else base.covers),
+            (*base.fractions, *self.fractions),
+            (self if self.figures else base).optional_figures,
         )

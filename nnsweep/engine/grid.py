@@ -102,11 +102,14 @@ def is_axis(entry: object) -> bool:
     )
 
 
-def axis_values(entry: Any) -> list[Value]:
-    """The values of a range {start, stop, step}, or of a list of values and ranges."""
+def axis_values(entry: Any, takes_whole: Callable[[float], bool] = lambda _: False) -> list[Value]:
+    """The values of a range, or of a list of values and ranges.
+
+    `takes_whole` says whether the parameter, given such a number, takes it as a whole number.
+    """
     values: list[Value] = []
     for item in [entry] if isinstance(entry, Mapping) else entry:
-        values += _range(item) if isinstance(item, Mapping) else [canonical(item)]
+        values += _range(item, takes_whole) if isinstance(item, Mapping) else [canonical(item)]
         if len(values) > MAX_POINTS:
             raise ValueError(f"an axis may have at most {MAX_POINTS:,} values")
     if not values:
@@ -130,12 +133,25 @@ def canonical(value: object) -> Value:
     raise ValueError(f"a value must be a finite number, text, true or false, not {given}")
 
 
-def _range(entry: Mapping[str, Any]) -> list[Value]:
-    if set(entry) != {"start", "stop", "step"}:
-        raise ValueError(f"a range has the keys start, stop and step, not {list(entry)}")
-    numbers = [canonical(entry[key]) for key in ("start", "stop", "step")]
+def _range(entry: Mapping[str, Any], takes_whole: Callable[[float], bool]) -> list[Value]:
+    third = "count" if "count" in entry else "step"
+    if set(entry) - ({"log"} if third == "count" else set()) != {"start", "stop", third}:
+        raise ValueError(
+            "a range has the keys start, stop and step, or start, stop, count and perhaps log, "
+            f"not {list(entry)}"
+        )
+    numbers: list[Any] = [canonical(entry[key]) for key in ("start", "stop", third)]
     if any(isinstance(number, str | bool) for number in numbers):
-        raise ValueError(f"start, stop and step must be numbers, not {numbers}")
+        raise ValueError(f"start, stop and {third} must be numbers, not {numbers}")
+    if third == "step":
+        return _by_step(numbers)
+    start, stop, count = numbers
+    values = _by_count(start, stop, count, entry.get("log", False))
+    are_whole = isinstance(start + stop, int) and not any(x % 1 for x in values)
+    return [round(x) for x in values] if are_whole or takes_whole(values[0]) else values
+
+
+def _by_step(numbers: list[float]) -> list[Value]:
     start, stop, step = (Decimal(str(number)) for number in numbers)
     if step == 0 or (stop - start) / step < 0:
         raise ValueError(f"steps of {step} do not lead from {start} to {stop}")
@@ -144,3 +160,17 @@ def _range(entry: Mapping[str, Any]) -> list[Value]:
         raise ValueError(f"the range has {count:,} values; the limit is {MAX_POINTS:,}")
     kind = int if all(isinstance(number, int) for number in numbers) else float
     return [canonical(kind(start + k * step)) for k in range(count)]
+
+
+def _by_count(start: float, stop: float, count: float, log: object) -> list[Any]:
+    if count % 1 or not 2 <= count <= MAX_POINTS:
+        raise ValueError(f"count must be a whole number from 2 to the limit of {MAX_POINTS:,}")
+    if not isinstance(log, bool):
+        raise ValueError(f"log must be true or false, not {log!r}")
+    if log and not (min(start, stop) > 0 or max(start, stop) < 0):
+        raise ValueError(f"a logarithmic range cannot reach 0, as from {start} to {stop}")
+    if log:
+        return [canonical(x) for x in np.geomspace(float(start), float(stop), int(count))]
+    first, last = Decimal(str(start)), Decimal(str(stop))  # so that a range through 0 holds 0
+    steps = int(count) - 1
+    return [canonical(float(first + (last - first) * k / steps)) for k in range(steps + 1)]

@@ -4,6 +4,7 @@ import difflib
 import inspect
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from nnsweep.declarations import Experiment, Point, Value
@@ -44,8 +45,10 @@ def read_grid(
         try:
             if name in RESERVED or not (name in allowed or takes_any):
                 raise ValueError(_of_other_parts(name, models) or unknown_name(name, allowed))
-            values = axis_values(entry) if is_axis(entry) else [canonical(entry)]
-            values = as_annotated(values, [each for each in parameters if each.name == name])
+            takers = [each for each in parameters if each.name == name]
+            whole = partial(takes_whole, takers)
+            values = axis_values(entry, whole) if is_axis(entry) else [canonical(entry)]
+            values = as_annotated(values, takers)
         except ValueError as error:
             raise ValueError(f"grid.{name}: {error}") from None
         if is_axis(entry):
@@ -77,6 +80,11 @@ def as_annotated(values: list[Value], parameters: Sequence[inspect.Parameter]) -
     if len({isinstance(value, str) for value in converted}) > 1:
         raise ValueError(f"an axis holds numbers or text, not both: {converted}")
     return list(dict.fromkeys(converted))
+
+
+def takes_whole(parameters: Sequence[inspect.Parameter], example: float) -> bool:
+    """Whether they are annotated as whole numbers, judged by a value that they accept."""
+    return isinstance(as_annotated([float(example)], parameters)[0], int)
 
 
 def _of_other_parts(name: str, models: ModelBuilder | None) -> str | None:

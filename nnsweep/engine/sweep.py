@@ -55,6 +55,8 @@ class Sweep:
     wanted: list[int] | None = None
     """The number of replicas at each point, where that is not the same everywhere."""
     scaling: Scaling | None = None
+    figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
+    """Those that a configuration asks for, by name."""
 
     @property
     def size(self) -> int:

@@ -38,6 +38,20 @@ def _copied(values: Any) -> NDArray:
     return np.array(values)
 
 
+def _check_summary_names(row: Mapping[str, Any], point: Point) -> None:
+    """The summary would refuse these too, but only after the whole sweep."""
+    taken = {"replicas": "the number of replicas", "gave_up": "those that gave up"}
+    for name, value in row.items():
+        counted = np.asarray(value).dtype != bool
+        ends = ("_sem", "_low", "_high", *["_count"] * counted)
+        taken |= {f"{name}{end}": f"a statistic of {name}" for end in ends}
+    for name in [*row, *point]:
+        if name in taken:
+            raise ExperimentError(
+                f"the summary needs the name {name!r} for {taken[name]}; choose another"
+            )
+
+
 class Table:
     def __init__(self) -> None:
         self.keys: dict[str, int] = {}
@@ -66,6 +80,7 @@ class Table:
                 if array.dtype.kind not in "biuf":
                     raise ExperimentError(f"{name} must be real numbers or NaN, not {value!r}")
         if layout != self.layout:
+            _check_summary_names(row, point)
             self._adopt(layout, point)  # type: ignore[arg-type]
         self.points.append(self.keys.setdefault(key, len(self.keys)))
         self.replicas.append(replica)

@@ -6,11 +6,48 @@ first that the sweep varies. Every other axis gets a panel for each value.
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict
+from pydantic.json_schema import SkipJsonSchema
 
 from nnsweep.declarations import Formula
 
 Series = str | Sequence[str]
+Scale = Literal["linear", "log", "symlog"]
+
+
+def _listed(value: object) -> object:
+    return [value] if isinstance(value, str) else value
+
+
+Names = Annotated[list[str], BeforeValidator(_listed, json_schema_input_type=str | list[str])]
+
+
+class Plot(BaseModel):
+    """A figure on request. Its keys are the keywords of nn.plot."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True)
+
+    x: str | None = None
+    """An axis. By default it is the one along which the transition is sought."""
+    y: str | None = None
+    """An observable, a column of the summary, a capacity such as alpha_c, or a map's other axis."""
+    z: str | None = None
+    """What a map shades."""
+    kind: Literal["curves", "map"] | None = None
+    """By default it is a map if y is an axis."""
+    series: Names | None = None
+    """The axes that get a curve for each of their values."""
+    panels: Names = []
+    """The axes that get a panel for each. So do those that nothing else names."""
+    select: dict[str, Any] = {}
+    """For some axes, the value or the list of values to show."""
+    xscale: Scale | None = None
+    yscale: Scale | None = None
+    theory: str | bool | SkipJsonSchema[Formula] = True
+    """my_file.py:my_function in place of the study's theory, or false for none."""
+    caption: str = ""
 
 
 @dataclass(frozen=True)
@@ -110,7 +147,7 @@ class PhaseDiagram:
 
 @dataclass(frozen=True)
 class Map:
-    """An observable between 0 and 1, over the plane of two parameters."""
+    """An observable over the plane of two parameters."""
 
     name: str
     observable: str
@@ -152,7 +189,7 @@ class ScalingPanels:
     name: str = "scaling"
     caption: str = (
         "Left: the curves. Middle: where each passes the level, with a straight line to infinite "
-        "size, and where neighbouring sizes cross. Right: the collapse."
+        "size, where neighbouring sizes cross, and any peaks. Right: the collapse."
     )
 
 

@@ -1,31 +1,56 @@
-"""What figures are made of: measured points with their intervals, and theory lines."""
+"""What figures are made of: measured points with their intervals, and theory lines.
 
-from typing import Any
+Each is recorded on its panel as it is drawn.
+"""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
-from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
 from nnsweep.declarations import Formula
-from nnsweep.figures.kinds import Guide
-from nnsweep.figures.style import plain
+from nnsweep.figures import style
+from nnsweep.figures.sheet import Panel
 
 LINE_POINTS = 120
+Look = dict[str, Any]
+STAR: Look = {"marker": "*", "markersize": 8, "markeredgecolor": "k", "markeredgewidth": 0.5}
+
+
+class Prediction(NamedTuple):
+    """A formula's line for the curve with this look."""
+
+    x: NDArray
+    y: NDArray
+    look: Look
 
 
 def points(
-    axes: Axes, at: Any, data: xr.Dataset, name: str, sideways: bool = False, **look: Any
+    panel: Panel,
+    at: Any,
+    data: xr.Dataset,
+    name: str,
+    sideways: bool = False,
+    shift: float = 0,
+    **look: Any,
 ) -> None:
-    """The variable `name` with its interval.
+    """The variable `name`, with its interval if it has one.
 
     An end that is open is drawn as an arrow, and a point at which replicas gave up is hollow.
     """
-    at = np.atleast_1d(at)
-    at = [plain(each) for each in at] if at.dtype.kind not in "iuf" else at
-    value, low, high = (np.atleast_1d(data[name + end]) for end in ("", "_low", "_high"))
-    arms = np.abs([value - low, high - value])
+    axes, value, order = panel.axes, np.atleast_1d(data[name]), -1 if sideways else 1
+    bounded = f"{name}_low" in data
+    low, high = (np.atleast_1d(data[name + end * bounded]) for end in ("_low", "_high"))
+    place = dict(zip("xy"[::order], (at, value), strict=True))
+    ends = {"low": low, "high": high} if bounded else {}
+    panel.record("point", look.get("label", ""), **place, **ends)
+
+    at = np.atleast_1d(at) if sideways else panel.places(at) + shift
+    with np.errstate(invalid="ignore"):  # a value that is itself infinite
+        arms = np.abs([value - low, high - value])
     open_ends = ~np.isfinite(arms) & np.isfinite(value)
     arms[~np.isfinite(arms)] = 0
     look = {"linestyle": "none", "elinewidth": 0.7, "markeredgewidth": 0.7, **look}
@@ -33,92 +58,101 @@ def points(
         axes.errorbar(value, at, xerr=arms, **look)
     else:
         axes.errorbar(at, value, yerr=arms, **look)
-    if "gave_up" in data and (hollow := np.atleast_1d(data["gave_up"]) > 0).any():
-        ring = {"marker": look["marker"], "markerfacecolor": "white", "markeredgewidth": 0.7}
-        axes.plot(
-            np.asarray(at)[hollow], value[hollow], ls="", color=look["color"], zorder=2.5, **ring
-        )
-        axes.plot(
-            [], [], "ko", markerfacecolor="white", markeredgewidth=0.7, label="step limit met"
-        )
+    if "gave_up" in data and (hollow := np.broadcast_to(data["gave_up"] > 0, at.shape)).any():
+        ring: Look = {"markerfacecolor": "white", "markeredgewidth": 0.7, "linestyle": "none"}
+        shape = {key: look[key] for key in ("marker", "color")}
+        axes.plot(at[hollow], value[hollow], zorder=2.5, **ring, **shape)
+        axes.plot([], [], "o", color="black", label="step limit met", **ring)
     if not sideways:
-        unsettled(axes, at, value, data)
-    for is_open, arrow in zip(open_ends, (4, 5) if sideways else (7, 6), strict=True):
+        unsettled(panel, at, value, data)
+    # Carets 8 to 11 start at the point and lead away from it.
+    for is_open, caret in zip(open_ends, (8, 9) if sideways else (11, 10), strict=True):
         if is_open.any():
-            place = (np.asarray(at)[is_open], value[is_open])[:: -1 if sideways else 1]
-            # Carets 8 to 11 start at the point and lead away from it.
-            axes.plot(*place, marker=arrow + 4, markersize=5, linestyle="none", color=look["color"])
+            arrow: Look = {"marker": caret, "markersize": 5, "linestyle": "none"}
+            axes.plot(*(at[is_open], value[is_open])[::order], color=look["color"], **arrow)
 
 
-def unsettled(axes: Axes, x: Any, y: Any, data: xr.Dataset) -> None:
+def unsettled(panel: Panel, x: Any, y: Any, data: xr.Dataset) -> None:
     """Cross out the places at which most replicas have not equilibrated."""
     if "equilibrated" in data and (doubtful := data["equilibrated"].values < 0.5).any():
         x, y, doubtful = np.broadcast_arrays(x, y, doubtful)
-        look: dict[str, Any] = {"markersize": 5, "markeredgewidth": 0.6, "zorder": 4}
-        axes.plot(x[doubtful], y[doubtful], "kx", label="not equilibrated", **look)
+        look: Look = {"markersize": 5, "markeredgewidth": 0.6, "zorder": 4}
+        name = "not equilibrated"
+        markers(panel, x[doubtful], y[doubtful], name, marker="x", color="k", label=name, **look)
 
 
-def prediction(
-    formula: Formula, data: xr.Dataset, x: str | None = None, span: Any = None
+def markers(panel: Panel, x: Any, y: Any, series: str, **look: Any) -> None:
+    panel.record("marker", series, x=x, y=y)
+    panel.axes.plot(x, y, linestyle="none", **look)
+
+
+def line(panel: Panel, x: Any, y: Any, series: str, **look: Any) -> None:
+    panel.record("line", series, x=x, y=y)
+    panel.axes.plot(x, y, **look)
+
+
+def in_legend(panel: Panel, name: str, **look: Any) -> None:
+    """An entry in black, for something that is drawn in the colour of each curve."""
+    panel.axes.plot([], [], color="black", label=name, **look)
+
+
+def value_of(formula: Formula, data: xr.Dataset) -> NDArray:
+    """The formula at the data's parameters."""
+    return layout.evaluate(formula, {str(name): data[name] for name in data.coords}).values
+
+
+def along(
+    formula: Formula, data: xr.Dataset, x: str, span: Any, scale: str = "linear"
 ) -> tuple[NDArray, NDArray]:
-    """The formula at the data's parameters, along a fine grid of x over `span`."""
+    """The same on a fine grid of x over `span`. Whole numbers stay whole."""
+    span = np.asarray(span)
+    spaced = np.geomspace if scale == "log" and span.min() > 0 else np.linspace
+    fine = spaced(span.min(), span.max(), LINE_POINTS)
+    if span.dtype.kind in "iu":
+        fine = np.unique(fine.round().astype(int))
     parameters = {str(name): data[name] for name in data.coords}
-    if x is None:
-        return np.array([]), layout.evaluate(formula, parameters).values
-    fine = xr.DataArray(np.linspace(np.min(span), np.max(span), LINE_POINTS), dims="fine")
-    return fine.values, layout.evaluate(formula, parameters | {x: fine}).broadcast_like(fine).values
+    parameters[x] = xr.DataArray(fine, dims="(fine)")
+    return fine, layout.evaluate(formula, parameters).broadcast_like(parameters[x]).values
 
 
-def name_theory(axes: Axes, linestyle: str = "-", name: str = "theory") -> None:
-    axes.plot([], [], color="black", linestyle=linestyle, label=name)
+def theory_lines(panel: Panel, predictions: Sequence[Prediction], name: str, **look: Any) -> None:
+    """Each in the colour of its curve. A line that several curves share is black."""
+    for (x, y, _), colour, series in _distinct(predictions):
+        title = series if name == "theory" else style.joined(name, series)
+        if panel.categories:
+            panel.record("marker", title or name, x=x, y=y)
+            panel.axes.plot(panel.places(x), y, "_", color=colour, markersize=14)
+        else:
+            line(panel, x, y, title or name, color=colour, zorder=3, **look)
+        in_legend(panel, name, **look)
 
 
-def theory_line(
-    axes: Axes, theory: Formula | None, curve: xr.Dataset, x: str, span: NDArray, look: dict
-) -> bool:
-    """Draw the theory for this curve in its colour, and say whether there is any."""
-    drawn = _line(axes, theory, curve, x, span, color=look["color"], zorder=3)
-    if drawn:
-        name_theory(axes)
-    return drawn
+def upright_lines(panel: Panel, predictions: Sequence[Prediction], name: str) -> list[float]:
+    """Dashed, at each prediction's one value. Returns those values."""
+    found = _distinct(predictions)
+    for (_, place, _), colour, series in found:
+        panel.record("upright line", style.joined(name, series), x=place)
+        panel.axes.axvline(place.item(), color=colour, linestyle="--", linewidth=0.8)
+        in_legend(panel, name, linestyle="--")
+        if colour == "black" and len(found) > 1:  # only the names can say whose it is
+            look: Look = {"rotation": 90, "ha": "right", "ma": "left", "size": "x-small"}
+            look |= {"transform": panel.axes.get_xaxis_transform(), "clip_on": True}
+            panel.axes.text(place.item(), 0.22, series.replace("; ", "\n"), **look)
+    return [each.y.item() for each, _, _ in found]
 
 
-def guide_line(axes: Axes, guide: Guide | None, curve: xr.Dataset, x: str, span: NDArray) -> None:
-    if guide:
-        _line(axes, guide.formula, curve, x, span, color="black", linestyle="--", label=guide.label)
-
-
-def upright_lines(axes: Axes, guide: Guide, panel: xr.Dataset) -> NDArray:
-    """Mark the values of x that the formula gives, and return them."""
-    places = np.unique(prediction(guide.formula, panel)[1])
-    for place in places[np.isfinite(places)]:
-        axes.axvline(place, color="black", linestyle="--", linewidth=0.8)
-        name_theory(axes, "--", guide.label)
-    for name in panel.dims:
-        if len(places) > 1 and panel[name].dtype.kind not in "biuf":
-            _name_lines(axes, guide.formula, panel, name)
-    return places[np.isfinite(places)]
-
-
-def _name_lines(axes: Axes, formula: Formula, panel: xr.Dataset, name: Any) -> None:
-    """Write along each line the values that it is for, such as rules."""
-    owners: dict[float, list[str]] = {}
-    for value in panel[name].values:
-        places = np.unique(prediction(formula, panel.sel({name: value}))[1])
-        for place in places[np.isfinite(places)]:
-            owners.setdefault(round(place, 6), []).append(plain(str(value)))
-    look: dict = {"rotation": 90, "ha": "right", "ma": "left", "size": "x-small", "clip_on": True}
-    for place, names in owners.items():
-        axes.text(place, 0.22, "\n".join(names), transform=axes.get_xaxis_transform(), **look)
-
-
-def _line(
-    axes: Axes, formula: Formula | None, curve: xr.Dataset, x: str, span: NDArray, **look: Any
-) -> bool:
-    if formula is None or span.dtype.kind not in "iuf":
-        return False
-    fine, predicted = prediction(formula, curve, x, span)
-    if np.isnan(predicted).all():
-        return False
-    axes.plot(fine, predicted, **look)
-    return True
+def _distinct(predictions: Sequence[Prediction]) -> list[tuple[Prediction, Any, str]]:
+    """Those that have a value, each once, with its colour and the names of its curves."""
+    groups: dict[bytes, list[Prediction]] = {}
+    for each in predictions:
+        if np.isfinite(each.y).any():
+            key = repr(np.ravel(each.x).tolist()).encode() + np.round(each.y, 9).tobytes()
+            groups.setdefault(key, []).append(each)
+    return [
+        (
+            first,
+            "black" if rest else first.look["color"],
+            "; ".join(each.look["label"] for each in (first, *rest)),
+        )
+        for first, *rest in groups.values()
+    ]

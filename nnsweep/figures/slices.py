@@ -1,63 +1,110 @@
 """How a dataset is cut into panels and curves."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import product
 from typing import Any
 
 import numpy as np
 import xarray as xr
 
-from nnsweep.analysis import layout
+from nnsweep.analysis import Findings, layout, why_no_capacity
 from nnsweep.declarations import Transition
 from nnsweep.figures import style
 from nnsweep.figures.kinds import Series
+from nnsweep.figures.sheet import Unsuitable
 
 MAX_CURVES = 16
 
 
 def coordinates(dataset: xr.Dataset, *leaving_out: str | None) -> dict[str, list[Any]]:
-    names = [name for name in layout.axes(dataset) if name not in leaving_out]
-    return {name: dataset[name].values.tolist() for name in names}
+    return {
+        name: dataset[name].values.tolist() for name in layout.other_axes(dataset, *leaving_out)
+    }
 
 
-def chosen(candidates: Series, data: xr.Dataset) -> str | None:
+def chosen(candidates: Series, data: xr.Dataset) -> list[str]:
     """The first that is varied or, failing that, the first that is a parameter at all."""
     names = [candidates] if isinstance(candidates, str) else candidates
     known = [name for name in names if name in data.coords]
-    return min(known, key=lambda name: data[name].size < 2, default=None)
+    return sorted(known, key=lambda name: data[name].size < 2)[:1]
 
 
-def series(data: xr.Dataset, name: str | None) -> Iterator[tuple[xr.Dataset, dict[str, Any]]]:
-    """Each curve, with its colour, marker and label."""
-    if name is None:
-        yield data, style.look(0, 1)
-        return
-    values = np.atleast_1d(data[name]).tolist()
-    shown = np.linspace(0, len(values) - 1, min(len(values), MAX_CURVES)).round().astype(int)
-    for k, place in enumerate(shown):
-        label = style.setting({name: values[place]})
-        if place == shown[-1] and len(shown) < len(values):
-            label += f" ({len(shown)} of {len(values)} curves)"
-        yield (
-            data.isel({name: place}, missing_dims="ignore"),
-            style.look(k, len(shown)) | {"label": label},
-        )
+def settings(data: xr.Dataset, names: Sequence[str]) -> list[dict[str, Any]]:
+    """Every combination of these parameters' values."""
+    values = {name: np.atleast_1d(data[name]).tolist() for name in names if name in data.coords}
+    return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
 
-def restricted(data: xr.Dataset, only: Mapping[str, Sequence[Any]]) -> xr.Dataset | None:
+def looks(labels: Sequence[str]) -> dict[int, dict[str, Any]]:
+    """The colour, marker and label of the curves that are shown, by their place among all."""
+    shown = np.linspace(0, len(labels) - 1, min(len(labels), MAX_CURVES)).round().astype(int)
+    found = {k: style.look(n, len(shown)) | {"label": labels[k]} for n, k in enumerate(shown)}
+    if len(shown) < len(labels):
+        found[shown[-1]]["label"] += f" ({len(shown)} of {len(labels)} curves)"
+    return found
+
+
+def series(data: xr.Dataset, names: Sequence[str]) -> Iterator[tuple[xr.Dataset, dict[str, Any]]]:
+    """Each curve, with its look."""
+    every = settings(data, names)
+    for k, look in looks([style.setting(each) for each in every]).items():
+        yield at(data, every[k]), look
+
+
+def at(data: xr.Dataset, point: Mapping[str, Any]) -> xr.Dataset:
+    return data.sel({name: value for name, value in point.items() if name in data.sizes})
+
+
+def has(data: xr.Dataset, point: Mapping[str, Any]) -> bool:
+    """Whether the point contradicts none of the data's parameters."""
+    known = (name for name in point if name in data.coords)
+    return all(point[name] in np.atleast_1d(data[name]).tolist() for name in known)
+
+
+def restricted(data: xr.Dataset, only: Mapping[str, Any]) -> xr.Dataset:
+    """With only these values. A single value, unlike a list, leaves no axis."""
     for name, values in only.items():
-        kept = data[name].isin(values) if name in data.coords else xr.DataArray(False)
-        if not kept.any():
-            return None
-        data = data.isel({name: kept.values}, missing_dims="ignore")
+        if name not in data.coords:
+            raise Unsuitable(f"there is no parameter {name!r} to select; {listed_axes(data)}")
+        present, wanted = np.atleast_1d(data[name]).tolist(), np.ravel(np.array(values, object))
+        kept = [k for k, each in enumerate(present) if any(each == one for one in wanted)]
+        if not kept:
+            shown = ", ".join(map(str, present[:12])) + ", …" * (len(present) > 12)
+            raise Unsuitable(f"it needs {name} = {values}, and the sweep has {shown}")
+        data = data.isel({name: kept if np.ndim(values) else kept[0]}, missing_dims="ignore")
     return data
 
 
-def without_repeats(summary: xr.Dataset, y: str, x: str | None = None) -> xr.Dataset:
+def require_axis(data: xr.Dataset, name: str, fewest: int = 1) -> None:
+    if data.sizes.get(name, 0) < fewest:
+        fault = f"{name} has only one value" if name in data.coords else f"it has no axis {name!r}"
+        raise Unsuitable(f"{fault}; {listed_axes(data)}")
+
+
+def require_observable(findings: Findings, name: str) -> None:
+    if name not in (names := layout.observables(findings.replicas)):
+        raise Unsuitable(f"there is no observable {name!r}; there are {', '.join(names)}")
+
+
+def require_capacity(findings: Findings) -> tuple[xr.Dataset, Transition]:
+    if not findings.transition:
+        raise Unsuitable("the sweep has no transition")
+    if findings.capacity is None:
+        raise Unsuitable(why_no_capacity(findings.replicas, findings.transition))
+    return findings.capacity, findings.transition
+
+
+def listed_axes(data: xr.Dataset) -> str:
+    names = layout.axes(data)
+    return f"the axes are {', '.join(names)}" if names else "no axis is left to draw along"
+
+
+def without_repeats(summary: xr.Dataset, y: str, keep: Collection[str] = ()) -> xr.Dataset:
     """Drop the axes on which y does not depend, such as a threshold that it is compared with."""
-    for name in layout.axes(summary):
+    for name in layout.other_axes(summary, *keep):
         values = summary[y].transpose(name, ...).values
         repeats = all(np.array_equal(values[0], each, equal_nan=True) for each in values)
-        if name != x and len(values) > 1 and repeats:
+        if len(values) > 1 and repeats:
             summary = summary.isel({name: 0})
     return summary
 

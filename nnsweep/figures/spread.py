@@ -1,44 +1,51 @@
 """Every replica of a few points, side by side."""
 
+from dataclasses import replace
+
 import numpy as np
-from matplotlib.figure import Figure
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.figures import marks, slices, style
 from nnsweep.figures.kinds import Spread
+from nnsweep.figures.marks import Look
+from nnsweep.figures.sheet import Sheet, View
 
 MAX_DOTS = 200
 
 
-def draw_spread(drawing: Spread, findings: Findings) -> Figure | None:
+def draw_spread(drawing: Spread, findings: Findings, view: View) -> Sheet:
     study, x, name = findings.study, drawing.x, drawing.y
-    if name not in findings.replicas or x not in findings.summary.coords:
-        return None
+    slices.require_observable(findings, name)
     dots = findings.replicas[name].isel(replica=slice(MAX_DOTS))
     data = findings.summary.assign({"(dots)": dots}).reset_index("replica", drop=True)
-    data = data if x in data.sizes else data.expand_dims(x)
-    series, places = slices.chosen(drawing.series, data), np.arange(data.sizes[x])
+    data = data.expand_dims(x) if x in data.coords and x not in data.sizes else data
+    slices.require_axis(data, x)
+    series, values = slices.chosen(drawing.series, data), data[x].values
     y = f"{name}_median" if name in study.medians else name
 
-    figure, panels = style.panels(slices.coordinates(data, x, series), share_y=False)
-    for point, axes in panels:
-        curves = list(slices.series(data.sel(point), series))
+    view = replace(view, yscale=view.yscale or ("log" if drawing.logarithmic else None))
+    sheet = Sheet.over(slices.coordinates(data, x, *series), view, share_y=False)
+    for panel in sheet.panels:
+        panel.set_categories(values.tolist())
+        curves, axes = list(slices.series(data.sel(panel.point), series)), panel.axes
         width = 0.7 / len(curves)
         for k, (curve, look) in enumerate(curves):
-            at = places + (k - (len(curves) - 1) / 2) * width
+            shift, colour = (k - (len(curves) - 1) / 2) * width, look["color"]
+            at = panel.places(values) + shift
             if not layout.is_boolean(dots):
-                scattered = at[:, None] + width * np.linspace(-0.4, -0.1, dots.sizes["replica"])
-                values = curve["(dots)"].transpose(x, "replica")
-                faint: dict = {"color": look["color"], "alpha": 0.45, "ms": 5, "mew": 0}
-                axes.plot(scattered.ravel(), values.values.ravel(), ".", **faint)
-            marks.points(axes, at, curve, y, markersize=4.5, **look)
-            if f"{name}_theory" in curve and curve[f"{name}_theory"].notnull().any():
-                known = study.labels.get("theory", "theory")
-                axes.plot(at + width / 5, curve[f"{name}_theory"], "k*", markersize=7, label=known)
-        if not drawing.logarithmic and (dots >= 0).all():  # from zero, so that sizes compare
+                each = curve["(dots)"].transpose(x, "replica").values
+                scattered = at[:, None] + width * np.linspace(-0.4, -0.1, each.shape[1])
+                axes.plot(
+                    scattered.ravel(), each.ravel(), ".", color=colour, alpha=0.45, ms=5, mew=0
+                )
+                panel.record("marker", look["label"], x=values.repeat(each.shape[1]), y=each)
+            marks.points(panel, values, curve, y, shift=shift, markersize=4.5, **look)
+            if f"{name}_theory" in curve and (theory := curve[f"{name}_theory"]).notnull().any():
+                known, star = study.labels.get("theory", "theory"), Look(marks.STAR, ls="none")
+                axes.plot(at + width / 5, theory, color=colour, **star)
+                panel.record("marker", style.joined(known, look["label"]), x=values, y=theory)
+                marks.in_legend(panel, known, **star)
+        if axes.get_yscale() == "linear" and not (dots < 0).any():  # so that sizes compare
             top = 1.05 * max(axes.dataLim.y1, 0.01)
             axes.set_ylim(-0.03 * top, top)
-        axes.categories = data[x].values.tolist()  # type: ignore[attr-defined]
-        axes.set_xticks(places, map(style.written, data[x].values.tolist()))
-        axes.set(xlim=(-0.6, len(places) - 0.4), yscale="log" if drawing.logarithmic else "linear")
-    return style.finish(figure, style.label(x, study), style.label(name, study))
+    return sheet.labelled(style.label(x, study), style.label(name, study))

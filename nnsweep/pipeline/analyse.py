@@ -3,30 +3,36 @@
 import json
 import shutil
 import sys
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-from nnsweep import analysis
+from nnsweep.analysis import Findings
+from nnsweep.analysis.pieces import small_loaded
 from nnsweep.declarations import Scaling
 from nnsweep.engine.code.shipping import Packed
 from nnsweep.engine.store import reuse
 from nnsweep.engine.store.dataset import dataset_of, read_zarr, write_zarr
 from nnsweep.engine.sweep import Sweep
-from nnsweep.figures.data import figure_data
-from nnsweep.figures.draw import draw, partial_mark
+from nnsweep.figures.draw import Attempt, draw, draw_request, partial_mark, reason
+from nnsweep.figures.kinds import Plot
+from nnsweep.figures.sheet import Sheet
 from nnsweep.figures.style import STYLE
 from nnsweep.pipeline.precision import present_stage
 from nnsweep.pipeline.tables import write_csv
 
 
-def analyse(folder: Path, study: Packed, scaling: Scaling | None) -> None:
-    replicas = analysis.pieces.small_loaded(read_zarr(folder / "replicas.zarr"))
+def analyse(folder: Path, packed: Packed, scaling: Scaling | None) -> None:
+    """`packed` holds the study, and the figures that the configuration asks for."""
+    (study, requested), _ = packed.unpack()
+    findings = Findings(small_loaded(read_zarr(folder / "replicas.zarr")), study, scaling)
     try:
-        findings = analysis.analyse(replicas, study.unpack()[0], scaling)
+        _save(findings, requested, folder)
     except ValueError as error:
         sys.exit(f"{folder.name}: {error}")
-    _save(findings, folder)
     shutil.rmtree(folder / "partial", ignore_errors=True)
 
 
@@ -41,33 +47,52 @@ def analyse_partial(sweep: Sweep, folder: Path) -> str:
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)
     (folder / "partial").mkdir()
-    _save(analysis.analyse(replicas, sweep.study), folder / "partial")
+    _save(Findings(replicas, sweep.study), sweep.figures, folder / "partial")
     return f"{partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
 
 
-def _save(findings: analysis.Findings, folder: Path) -> None:
+def _save(findings: Findings, requested: Mapping[str, Plot], folder: Path) -> None:
     write_csv(folder / "summary.csv", findings.summary)
-    for name, table in (("capacity", findings.capacity), ("scaling", findings.scaling)):
-        if table is None:
-            (folder / f"{name}.csv").unlink(missing_ok=True)
-        else:
-            write_csv(folder / f"{name}.csv", table)
     write_zarr(folder / "summary.zarr", findings.summary, capacity=findings.capacity)
-    _save_figures(findings, folder / "figures")
+    for name in ("capacity", "scaling"):
+        (folder / f"{name}.csv").unlink(missing_ok=True)
+    if findings.capacity is not None:
+        write_csv(folder / "capacity.csv", findings.capacity)
+    with suppress(ValueError):  # its figure fails too, and says why
+        if findings.scaling is not None:
+            write_csv(folder / "scaling.csv", findings.scaling)
+    asked = (draw_request(name, plot, {"": findings}) for name, plot in requested.items())
+    save_figures(chain(asked, draw(findings, without=requested)), folder / "figures")
 
 
-def _save_figures(findings: analysis.Findings, folder: Path) -> None:
+def save_figures(attempts: Iterable[Attempt], folder: Path) -> None:
+    """Each as PNG, PDF and CSV. `figures.json` gets its caption, or why it cannot be drawn."""
     plt.switch_backend("agg")
     plt.rcParams.update(STYLE | {"pdf.fonttype": 42})  # journals ask for TrueType
     folder.mkdir(exist_ok=True)
-    captions = {}
-    for drawing, figure in draw(findings):
-        # savefig would render once more for the layout, in each format.
-        figure.get_layout_engine().execute(figure)  # type: ignore[union-attr]
-        figure.set_layout_engine(None)
-        figure.savefig(folder / f"{drawing.name}.png", dpi=200)
-        figure.savefig(folder / f"{drawing.name}.pdf", dpi=300, metadata={"CreationDate": None})
-        write_csv(folder / f"{drawing.name}.csv", figure_data(figure))
-        plt.close(figure)
-        captions[drawing.name] = drawing.caption
-    (folder / "captions.json").write_text(json.dumps(captions))
+    listed = {}
+    for attempt in (each for each in attempts if not each.optional):
+        name, error = attempt.name, attempt.error
+        paths = [folder / f"{name}.{suffix}" for suffix in ("png", "pdf", "csv")]
+        try:
+            if attempt.sheet:
+                _write(attempt.sheet, *paths)
+        except (ValueError, OverflowError) as late:  # labels are parsed only now
+            error = late
+        listed[name] = {"caption": attempt.caption, "problem": reason(error) if error else ""}
+        if error:
+            print(f"{folder / name} cannot be drawn: {reason(error)}", file=sys.stderr)
+            for path in paths:
+                path.unlink(missing_ok=True)
+    (folder / "figures.json").write_text(json.dumps(listed))
+
+
+def _write(sheet: Sheet, png: Path, pdf: Path, csv: Path) -> None:
+    figure = sheet.figure
+    plt.close(figure)
+    # savefig would render once more for the layout, in each format.
+    figure.get_layout_engine().execute(figure)
+    figure.set_layout_engine(None)
+    figure.savefig(png, dpi=200)
+    figure.savefig(pdf, dpi=300, metadata={"CreationDate": None})
+    write_csv(csv, sheet.data())

@@ -2,11 +2,20 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SkipValidation, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Discriminator,
+    Field,
+    SkipValidation,
+    Tag,
+    ValidationError,
+)
 from ruamel.yaml import YAML, YAMLError
 from ruamel.yaml.error import MarkedYAMLError
 
@@ -15,10 +24,13 @@ from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.signature import unknown_name
 from nnsweep.engine.sweep import Sweep
 from nnsweep.experiments import find_experiment
-from nnsweep.pipeline.planning import plan
+from nnsweep.figures.kinds import Names, Plot
+from nnsweep.pipeline.planning import load_plot, plan
 
 MAX_BYTES = 2**20
 SWEEP_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"
+AT_EVERY_POINT, BY_SIZE = "[number]", "[by size]"
+NO_KEYS = ("[key]", AT_EVERY_POINT, BY_SIZE)  # what pydantic adds to the place of a fault
 
 
 class ConfigError(ValueError):
@@ -49,6 +61,32 @@ class Range(Section):
     step: float
 
 
+class RangeByCount(Section):
+    """So many values from start to stop."""
+
+    start: float
+    stop: float
+    count: int
+    log: bool = False
+    """Whether they are evenly spaced in their logarithm."""
+
+
+class SharedPlot(Plot):
+    """A figure that overlays sweeps."""
+
+    sweeps: Names = []
+    """By default all that have the axis x."""
+
+
+Name = Annotated[str, Field(pattern=SWEEP_NAME)]
+Replicas = Annotated[int, Field(ge=1), BeforeValidator(_no_booleans)]
+AnyRange = Range | RangeByCount
+
+
+def _replicas_form(value: object) -> str:
+    return BY_SIZE if isinstance(value, dict) else AT_EVERY_POINT
+
+
 class SweepSection(Section):
     """An experiment, run on every point of a grid."""
 
@@ -56,8 +94,12 @@ class SweepSection(Section):
     """A built-in's name, my_file.py:my_function, or package.module:function."""
     study: str | None = None
     """How its results are read: a built-in study's name, or my_file.py:my_study."""
-    replicas: Annotated[int, Field(ge=1), BeforeValidator(_no_booleans)] | None = None
-    """Independent draws of the disorder at each point."""
+    replicas: Annotated[
+        Annotated[Replicas | None, Tag(AT_EVERY_POINT)]
+        | Annotated[dict[int | float, Replicas], Tag(BY_SIZE)],
+        Discriminator(_replicas_form),
+    ] = None
+    """Independent draws of the disorder at each point, or their number for each size."""
     precision: float | None = None
     """In place of replicas and loads: the half-width that the capacity's interval should have."""
     budget: int | None = None
@@ -65,8 +107,10 @@ class SweepSection(Section):
     scaling: Annotated[Scaling | None, BeforeValidator(_true_or_section)] = None
     """Finite-size scaling: true, or its options."""
     # The values are checked by `plan_sweep`, against the experiment's own signature.
-    grid: dict[str, SkipValidation[Value | Range | list[Value | Range]]] = {}
+    grid: dict[str, SkipValidation[Value | AnyRange | list[Value | AnyRange]]] = {}
     """The experiment's parameters. A list or a range is an axis; a single value is fixed."""
+    figures: dict[Name, Plot] = {}
+    """More figures, by name. Changing them computes no replica."""
 
 
 class ConfigFile(Section):
@@ -78,14 +122,23 @@ class ConfigFile(Section):
     """The folder for results, relative to the working directory."""
     cluster: Cluster = Cluster()
     """Where the sweeps run. It changes no result."""
-    sweeps: dict[Annotated[str, Field(pattern=SWEEP_NAME)], SweepSection] = Field(
+    sweeps: dict[Name, SweepSection] = Field(
         min_length=1, json_schema_extra={"additionalProperties": False}
     )
     """The sweeps, by name. Each name becomes a folder."""
+    figures: dict[Name, SharedPlot] = {}
+    """Figures that overlay sweeps, by name."""
 
 
-# By their depth.
-SECTIONS: tuple[type[BaseModel], ...] = (ConfigFile, Cluster, SweepSection, Scaling)
+# By the key at the top, and their depth below it.
+SECTIONS: dict[tuple[str, int], type[BaseModel]] = {
+    ("", 0): ConfigFile,
+    ("cluster", 1): Cluster,
+    ("figures", 2): SharedPlot,
+    ("sweeps", 2): SweepSection,
+    ("sweeps", 3): Scaling,
+    ("sweeps", 4): Plot,
+}
 
 
 @dataclass(frozen=True)
@@ -93,6 +146,7 @@ class Config:
     output: Path
     sweeps: dict[str, Sweep]
     cluster: Cluster
+    figures: dict[str, SharedPlot] = field(default_factory=dict)
 
 
 def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Config:
@@ -118,7 +172,8 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
                 section.experiment,
                 **section.model_dump(include={"study", "precision", "budget"}),
             )
-            sweeps[name] = replace(planned, scaling=section.scaling)
+            figures = _checked_figures(section.figures, [planned], path.parent)
+            sweeps[name] = replace(planned, scaling=section.scaling, figures=figures)
             _check_scaling(sweeps[name])
         except ValueError as error:
             faults.append(key + str(error))
@@ -127,9 +182,41 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
     output = Path(file.output).expanduser()
     if output.is_file():
         faults.append(f"output: {output} is a file, not a folder")
+    if file.figures and "figures" in names:
+        faults.append("sweeps.figures: that folder is taken by `figures`; choose another name")
     if faults:
         raise _refusal(path, faults)
-    return Config(output, sweeps, file.cluster)
+    try:
+        shared = {name: _with_sweeps(name, plot, sweeps) for name, plot in file.figures.items()}
+        shared = _checked_figures(shared, list(sweeps.values()), path.parent)
+    except ValueError as error:
+        raise _refusal(path, [str(error)]) from None
+    return Config(output, sweeps, file.cluster, shared)
+
+
+def _checked_figures(figures: dict[str, Any], sweeps: list[Sweep], folder: Path) -> dict[str, Any]:
+    """With their theory loaded. Observables are not known yet, so x and y cannot be checked."""
+    parameters = {name: None for sweep in sweeps for name in sweep.shown_grid.values}
+    checked, names = {}, [name.lower() for name in figures]
+    for name, plot in figures.items():
+        if names.count(name.lower()) > 1:
+            raise ValueError(f"figures.{name}: names are files, and must differ by more than case")
+        for key in ("series", "panels", "select"):
+            if unknown := [each for each in getattr(plot, key) or () if each not in parameters]:
+                reason = unknown_name(unknown[0], parameters)
+                raise ValueError(f"figures.{name}.{key}.{unknown[0]}: {reason}")
+        try:
+            checked[name] = load_plot(plot, folder)
+        except ValueError as error:
+            raise ValueError(f"figures.{name}.{error}") from None
+    return checked
+
+
+def _with_sweeps(name: str, plot: SharedPlot, sweeps: dict[str, Sweep]) -> SharedPlot:
+    if unknown := [each for each in plot.sweeps if each not in sweeps]:
+        raise ValueError(f"figures.{name}.sweeps.{unknown[0]}: {unknown_name(unknown[0], sweeps)}")
+    having = [label for label, sweep in sweeps.items() if plot.x in sweep.grid.axes]
+    return plot.model_copy(update={"sweeps": plot.sweeps or having or list(sweeps)})
 
 
 def _check_scaling(sweep: Sweep) -> None:
@@ -163,11 +250,17 @@ def _read_yaml(path: Path) -> dict[Any, Any]:
 
 
 def _explain(fault: Any) -> str:
-    *parents, last = place = [str(part) for part in fault["loc"] if part != "[key]"]
+    *parents, last = place = [str(part) for part in fault["loc"] if part not in NO_KEYS]
     if fault["type"] == "extra_forbidden":
-        reason = unknown_name(last, SECTIONS[len(parents)].model_fields)
+        reason = unknown_name(
+            last, SECTIONS[place[0] if parents else "", len(parents)].model_fields
+        )
     elif fault["type"] == "missing":
         reason = "missing; it is required"
+    elif fault["loc"][-2:-1] == ("[key]",):
+        return f"{'.'.join(parents)}: a size must be a number"
+    elif "theory" in parents[-1:] and "figures" in parents:
+        return f"{'.'.join(parents)}: expected my_file.py:my_function, or false"
     elif fault["type"] == "string_pattern_mismatch" and place[0] == "cluster":
         reason = "goes into a job script, and must be a single word or, in a list, a single line"
     elif fault["type"] == "string_pattern_mismatch" and parents:
@@ -183,7 +276,7 @@ def _explain(fault: Any) -> str:
 
 
 def _refusal(path: Path, faults: list[str]) -> ConfigError:
-    return ConfigError("\n".join(f"{path}: {fault}" for fault in faults))
+    return ConfigError("\n".join(f"{path}: {fault}" for fault in dict.fromkeys(faults)))
 
 
 def schema() -> str:

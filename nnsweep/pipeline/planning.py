@@ -9,9 +9,10 @@ from typing import Any
 
 from nnsweep.declarations import Experiment, Study, Transition
 from nnsweep.declarations.loading import look_up
-from nnsweep.engine.signature import as_annotated
-from nnsweep.engine.sweep import Precision, Sweep, plan_sweep
+from nnsweep.engine.signature import takes_whole
+from nnsweep.engine.sweep import MAX_RESULTS, Precision, Sweep, plan_sweep
 from nnsweep.engine.versions import study_version
+from nnsweep.figures.kinds import Plot
 from nnsweep.studies import find_study
 
 USUAL_BUDGET = 100_000
@@ -21,7 +22,7 @@ FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, b
 def plan(
     experiment: Experiment,
     grid: Mapping[str, Any],
-    replicas: int | None,
+    replicas: int | Mapping[Any, int] | None,
     seed: int,
     folder: Path = Path(),
     reference: str = "",
@@ -40,7 +41,7 @@ def plan(
             raise ValueError("replicas: missing; it is required, unless there is a `precision`")
         if budget is not None:
             raise ValueError("budget: it limits a run with `precision`, and there is none")
-        return on(grid, replicas)
+        return _by_size(on(grid), replicas) if isinstance(replicas, Mapping) else on(grid, replicas)
     if replicas is not None:
         raise ValueError("replicas: `precision` chooses them; set their limit with `budget`")
     budget = USUAL_BUDGET if budget is None else budget
@@ -79,12 +80,52 @@ def load_study(study: str | Study | None, folder: Path = Path()) -> str | Study 
     return found
 
 
+def load_plot(plot: Plot, folder: Path = Path()) -> Plot:
+    """With the function itself in place of a theory that is given as `file.py:name`."""
+    if not isinstance(plot.theory, str):
+        return plot
+    try:
+        if ":" not in plot.theory:
+            raise ValueError(f"expected my_file.py:my_function or false, not {plot.theory!r}")
+        if not callable(found := look_up(plot.theory, folder)):
+            raise ValueError(f"{plot.theory} is no function")
+    except ValueError as error:
+        raise ValueError(f"theory: {error}") from error
+    return plot.model_copy(update={"theory": found})
+
+
 def _with_study(sweep: Sweep, asked: str | Study | None) -> Sweep:
     experiment = sweep.experiment
     study = find_study(experiment, asked, sweep.shown_grid.values, sweep.choices.own_names)
     own = asked if experiment.built_in else study
     name = study_version(own) if isinstance(own, Study) else own or ""
     return replace(sweep, study=study, study_name=name)
+
+
+def _by_size(sweep: Sweep, replicas: Mapping[Any, int]) -> Sweep:
+    """With a number of replicas for each size. Sizes that the grid lacks are passed over."""
+    for size, count in replicas.items():
+        if not isinstance(count, Real) or isinstance(count, bool) or count % 1 != 0 or count < 1:
+            raise ValueError(
+                f"replicas.{size}: must be a whole number of at least 1, not {count!r}"
+            )
+    values, size = sweep.grid.values, (sweep.study.transition or Transition()).size
+    if size not in values:  # then it is the one axis that the keys describe
+        fitting = [name for name, each in sweep.grid.axes.items() if set(each) <= set(replicas)]
+        if len(fitting) != 1:
+            raise ValueError(
+                f"replicas: they go by {size}, which the grid lacks; "
+                "name the size with nn.Transition(size=...)"
+            )
+        (size,) = fitting
+    if missing := [each for each in values[size] if each not in replicas]:
+        raise ValueError(f"replicas: there is no number for {size} = {missing[0]}")
+    wanted = [int(replicas[point[size]]) for point in sweep.grid.points()]
+    if len(wanted) * (most := max(wanted)) > MAX_RESULTS:
+        raise ValueError(
+            f"replicas: {len(wanted):,} points × {most:,} is past the limit of {MAX_RESULTS:,}"
+        )
+    return replace(sweep, replicas=most, wanted=wanted if min(wanted) < most else None)
 
 
 def _to_precision(sweep: Sweep, half_width: float, budget: int, bounded: bool) -> Sweep:
@@ -101,6 +142,5 @@ def _to_precision(sweep: Sweep, half_width: float, budget: int, bounded: bool) -
             "precision: this capacity comes from a mean, not from a fraction; give replicas"
         )
     every = sweep.models.parameters if sweep.models else sweep.experiment.parameters.values()
-    (example,) = as_annotated([float(values[-1])], [each for each in every if each.name == control])
-    whole = isinstance(example, int)
+    whole = takes_whole([each for each in every if each.name == control], float(values[-1]))
     return replace(sweep, precision=Precision(half_width, budget, control, bounded, whole))

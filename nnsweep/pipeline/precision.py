@@ -140,7 +140,9 @@ class Pursuit:
         low, _, high = intervals[0][1]
         if len(intervals) > 1:
             limit = Curve(group[0].point | {transition.size: math.inf})
-            low, _, high = self._at(ends, limit).values
+            low, centre, high = self._at(ends, limit).values
+            if np.isnan(centre):  # more replicas would not bring a limit back
+                return 0
         width, n = (high - low) / 2, intervals[0][0].replicas
         pairs = [
             self._pair(curve, centre, centre - a, b - centre) for curve, (a, centre, b) in intervals

@@ -1,23 +1,30 @@
-"""The self-contained report, and the table of capacities that a run prints."""
+"""The self-contained report, and the tables of capacities as text and as LaTeX."""
 
 import base64
+import io
 import json
 import math
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import fill
 from typing import Any
 
 import jinja2
 import xarray as xr
+from PIL import Image
 from tabulate import tabulate
 
 from nnsweep.engine.grid import describe
 from nnsweep.engine.store.dataset import read_zarr
 from nnsweep.engine.store.generation import Generation
-from nnsweep.pipeline.tables import as_frame
+from nnsweep.pipeline.capacities import Estimate, best_estimates, estimates
+from nnsweep.pipeline.latex import tabular
+from nnsweep.pipeline.outline import short
 
-HEADINGS = ("sweep", "point", "measured", "95 % interval", "theory", "off by", "note")
-MAX_HEADLINES = 30
+HEADINGS = ("point", "measured", "95 % interval", "theory", "off by", "note")
+MAX_HEADLINES = 20  # of one sweep
+NOTE_COLUMNS = 44
+THUMBNAIL_PIXELS = 400, 300
 
 
 @dataclass(frozen=True)
@@ -25,63 +32,99 @@ class Section:
     name: str
     about: dict[str, Any]
     figures: list[dict[str, str]]
+    thumbnail: str
     capacities: list[tuple[str, ...]]
-    headlines: list[tuple[str, ...]]
-    extrapolated: bool
+    best: list[Estimate]
+
+    @property
+    def headlines(self) -> list[tuple[str, ...]]:
+        """The cells of each curve's best estimate, and one row for those that have none."""
+        known = [row for row in self.best if row.known]
+        missing = [row for row in self.best if not row.known]
+        rows = [_cells(row) for row in known[:MAX_HEADLINES]]
+        if more := len(known) - len(rows):
+            rows.append((f"{more:,} more", "", "", "", "", f"in {self.name}/capacity.csv"))
+        for note in dict.fromkeys(row.note for row in missing[:MAX_HEADLINES]):
+            alike = [row for row in missing if row.note == note]
+            rows.append(
+                _cells(alike[0])
+                if len(alike) == 1
+                else (f"{len(alike):,} points", "–", "", "", "", note)
+            )
+        return rows
 
 
-def report(output: Path, papers: dict[str, list[str]]) -> None:
-    """`papers` are those to cite, for each sweep."""
-    sections = [_section(output / name, cited) for name, cited in papers.items()]
-    headlines = _headlines(sections)
+def report(output: Path, outlines: dict[str, dict[str, str]], has_overlays: bool) -> None:
+    sections = [_section(output / name, outline) for name, outline in outlines.items()]
+    overlays = _figures(output / "figures") if has_overlays else []
     template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
     page = jinja2.Template(template, autoescape=True, trim_blocks=True)
-    html = page.render(headings=HEADINGS, headlines=headlines, sections=sections)
+    headlines = {each.name: each.headlines for each in sections if each.best}
+    html = page.render(headings=HEADINGS, headlines=headlines, sections=sections, overlays=overlays)
     (output / "report.html").write_text(html, encoding="utf-8")
-
-    shown = len(HEADINGS) - (not any(row[-1] for row in headlines))
-    table = tabulate([row[:shown] for row in headlines], HEADINGS[:shown], disable_numparse=True)
-    (output / "capacities.txt").write_text(f"{table}\n" if headlines else "", encoding="utf-8")
-
-
-def _headlines(sections: list[Section]) -> list[tuple[str, ...]]:
-    """Where the table would be long, sweeps without a limit to set beside theory take one line."""
-    rows = [row for section in sections for row in section.headlines]
-    if len(rows) <= MAX_HEADLINES:
-        return rows
-    return [row for each in sections if each.extrapolated for row in each.headlines] + [
-        (each.name, "finite N only", "", "", "", "", f"see {each.name}/capacity.csv")
-        for each in sections
-        if each.headlines and not each.extrapolated
-    ]
+    (output / "capacities.txt").write_text(_as_text(sections), encoding="utf-8")
+    tables = [f"% {each.name}\n{tabular(each.best)}" for each in sections if each.best]
+    (output / "capacities.tex").write_text("\n".join(tables), encoding="utf-8")
 
 
-def _section(folder: Path, papers: list[str]) -> Section:
+def _as_text(sections: list[Section]) -> str:
+    rows = [(each.name, *cells) for each in sections for cells in each.headlines]
+    shown = 1 + len(HEADINGS) - (not any(row[-1] for row in rows))
+    if not rows:
+        return ""
+    headings = ("sweep", *HEADINGS)[:shown]
+    wrapped = [(*row[:-1], fill(row[-1], NOTE_COLUMNS))[:shown] for row in rows]
+    return tabulate(wrapped, headings, disable_numparse=True) + "\n"
+
+
+def _section(folder: Path, outline: dict[str, str]) -> Section:
     path = folder / "summary.zarr"
     summary = read_zarr(path)
-    capacity = read_zarr(path, "capacity") if (path / "capacity").exists() else None
-    grid, versions = json.loads(summary.attrs["grid"]), json.loads(summary.attrs["versions"])
-    up_to = "up to " * ("precision" in summary.attrs)
+    versions, count = json.loads(summary.attrs["versions"]), summary["replicas"]
+    fewest, most = int(count.where(count > 0).min()), int(count.max())
     about = {
-        "experiment": summary.attrs["experiment"],
-        **{name: _axis(values) for name, values in grid["axes"].items()},
-        "fixed parameters": describe(grid["fixed"]) or "none",
-        "replicas": f"{up_to}{int(summary['replicas'].max()):,} at each point",
-        "gave up": f"{int(summary['gave_up'].sum()):,} of {int(summary['replicas'].sum()):,}",
+        **{term: text for term, text in outline.items() if term != "cite"},
+        "replicas": f"{fewest:,} to " * (fewest < most) + f"{most:,} at each point",
+        "gave up": f"{int(summary['gave_up'].sum()):,} of {int(count.sum()):,}",
         **_unsettled(summary),
         "cost": _cost(Generation(folder / "store" / summary.attrs["generation"]).seconds()),
-        **({"cite": "; ".join(papers)} if papers else {}),
+        **{term: text for term, text in outline.items() if term == "cite"},
         "seed": summary.attrs["seed"],
         "generation": summary.attrs["generation"],
         "versions": ", ".join(f"{name} {version}" for name, version in versions[-1].items()),
     }
-    captions = json.loads((folder / "figures" / "captions.json").read_bytes())
-    figures = [
-        {"name": name, "caption": caption, "png": _encoded(folder / "figures" / f"{name}.png")}
-        for name, caption in captions.items()
+    rows, size = [], ""
+    if (path / "capacity").exists():
+        capacity = read_zarr(path, "capacity")
+        rows, size = estimates(capacity), capacity.attrs["size"]
+    figures = _figures(folder / "figures")
+    drawn = [folder / "figures" / f"{each['name']}.png" for each in figures if not each["problem"]]
+    thumbnail = _thumbnail(drawn[0]) if drawn else ""
+    every = [_cells(row) for row in rows]
+    return Section(folder.name, about, figures, thumbnail, every, best_estimates(rows, size))
+
+
+def _figures(folder: Path) -> list[dict[str, str]]:
+    listed = json.loads((folder / "figures.json").read_bytes())
+    return [
+        {
+            "name": name,
+            **about,
+            "png": "" if about["problem"] else _encoded((folder / f"{name}.png").read_bytes()),
+        }
+        for name, about in listed.items()
     ]
-    rows = ([], [], False) if capacity is None else _capacity_rows(folder.name, capacity)
-    return Section(folder.name, about, figures, *rows)
+
+
+def _thumbnail(path: Path) -> str:
+    with Image.open(path) as image:
+        image.thumbnail(THUMBNAIL_PIXELS)
+        image.save(small := io.BytesIO(), "PNG")
+    return _encoded(small.getvalue())
+
+
+def _encoded(png: bytes) -> str:
+    return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
 def _unsettled(summary: xr.Dataset) -> dict[str, str]:
@@ -95,50 +138,21 @@ def _cost(seconds: float) -> str:
     return f"{seconds / 3600:,.1f} core-hours" if seconds > 3600 else f"{seconds:,.1f} core-seconds"
 
 
-def _capacity_rows(sweep: str, capacity: xr.Dataset) -> tuple[list[Any], list[Any], bool]:
-    """Every row; each curve's at the largest size with a number; and whether any is a limit."""
-    name = next(str(each) for each in capacity.data_vars if str(each).endswith("_c"))
-    axes = capacity[name].dims
-    size = [axis for axis in axes if math.inf in capacity[axis].values.tolist()]
-    rows, best, extrapolated = [], {}, False
-    for row in as_frame(capacity).to_dict("records"):
-        ends = ("", "_low", "_high", "_sem", "_theory")
-        value, low, high, sem, theory = (row[name + end] for end in ends)
-        at_limit = any(row[axis] == math.inf for axis in size)  # where theory applies
-        extrapolated |= at_limit and not math.isnan(value)
-        off = (value - theory) / sem if at_limit and 0 < sem < math.inf else math.nan
-        systematic = row.get(f"{name}_systematic", math.nan)
-        notes = [f"systematic error {systematic:.4f}" if systematic >= 0 else "", row["note"]]
-        cells = (
-            sweep,
-            describe({axis: _short(row[axis]) for axis in axes}),
-            _number(f"{name} = {{:.4f}}", value),
-            _number("{:.4f} to {:.4f}", low, high),
-            _number("{:.4f}", theory),
-            _number("{:+.1f} s.e.", off),
-            "; ".join(filter(None, notes)),
-        )
-        rows.append(cells)
-        curve = tuple(row[axis] for axis in axes if axis not in size)
-        if curve not in best or not math.isnan(value):
-            best[curve] = cells
-    return rows, list(best.values()), extrapolated
+def _cells(row: Estimate) -> tuple[str, ...]:
+    doubt = (
+        ""
+        if math.isnan(row.range[0])
+        else _number("{:.4f} to {:.4f} with the systematic error", *row.range)
+    )
+    return (
+        describe({axis: short(value) for axis, value in row.point.items()}),
+        _number(f"{row.name} = {{:.4f}}", row.value),
+        _number("{:.4f} to {:.4f}", *row.interval),
+        _number("{:.4f}", row.theory),
+        _number("{:+.1f} s.e.", row.deviation),
+        "; ".join(filter(None, [doubt, row.note])),
+    )
 
 
 def _number(form: str, *values: float) -> str:
     return "–" if any(map(math.isnan, values)) else form.format(*values)
-
-
-def _short(value: object) -> str:
-    return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _axis(values: list[object]) -> str:
-    texts = [_short(value) for value in values]
-    if len(texts) <= 8:
-        return ", ".join(texts)
-    return f"{texts[0]}, {texts[1]}, …, {texts[-1]} ({len(texts)} values)"
-
-
-def _encoded(path: Path) -> str:
-    return base64.b64encode(path.read_bytes()).decode()

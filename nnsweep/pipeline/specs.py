@@ -6,10 +6,11 @@ configuration. It does see a newer input file.
 
 import json
 import shlex
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from nnsweep.declarations import ExperimentError
+from nnsweep.declarations import ExperimentError, Study
 from nnsweep.engine.code.environment import named_variables
 from nnsweep.engine.code.fingerprint import short_hash
 from nnsweep.engine.code.opened import changed_files
@@ -17,6 +18,8 @@ from nnsweep.engine.grid import Grid
 from nnsweep.engine.store.provenance import disagreeing, from_json
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.version import digest
+from nnsweep.engine.versions import study_version
+from nnsweep.figures.kinds import Plot
 from nnsweep.pipeline import PACKAGE
 from nnsweep.pipeline.config import Config
 
@@ -26,9 +29,15 @@ INPUTS = ".inputs.json"  # the files that the user's code has read, with their c
 SOURCES = {
     "analyse": (
         *("analysis/*.py", "declarations/*.py", "figures/*.py", "models/**/*.py", "studies/*.py"),
-        *("theory/*.py", "pipeline/analyse.py", "pipeline/tables.py"),
+        *("theory/*.py", "pipeline/analyse.py", "pipeline/overlay.py", "pipeline/tables.py"),
     ),
-    "report": ("pipeline/report.*", "experiments/*.py"),
+    "report": (
+        "pipeline/report.*",
+        "pipeline/capacities.py",
+        "pipeline/latex.py",
+        "pipeline/outline.py",
+        "experiments/*.py",
+    ),
 }
 
 
@@ -47,12 +56,20 @@ def write_specs(config: Config) -> None:
             "study": sweep.study_name,
             "seed": sweep.seed,
             "size": [goal.half_width, goal.budget, goal.bounded] if goal else sweep.replicas,
+            "wanted": sweep.wanted,
             "grid": [sweep.grid.axes, sweep.grid.fixed],
-            "scaling": sweep.scaling and sweep.scaling.model_dump(),
         }
         _update(config.output / name / "spec.json", spec)
+        scaling = sweep.scaling and sweep.scaling.model_dump()
+        asked = {"scaling": scaling, "figures": _figures(sweep.figures)}
+        _update(config.output / ".specs" / "sweeps" / f"{name}.json", asked)
+    _update(config.output / ".specs" / "figures.json", _figures(config.figures))
     _update(config.output / ".specs" / "analyse.json", {"code": code["analyse"]})
-    report = {"code": code["report"], "sweeps": list(config.sweeps)}
+    report = {
+        "code": code["report"],
+        "sweeps": list(config.sweeps),
+        "figures": list(config.figures),
+    }
     _update(config.output / ".specs" / "report.json", report)
 
 
@@ -91,6 +108,15 @@ def _meet(sweep: Sweep, grid: dict[str, Any]) -> bool:
     ours, theirs = sweep.shown_grid.values, Grid(**grid).values
     axes = ours.keys() & theirs.keys() - {sweep.precision and sweep.precision.control}
     return all({*ours[name]} & {*theirs[name]} for name in axes)
+
+
+def _figures(figures: Mapping[str, Plot]) -> dict[str, Any]:
+    """Their keywords, with a hash in place of a theory's function."""
+    specs = {}
+    for name, plot in figures.items():
+        own = callable(plot.theory) and study_version(Study(theory={name: plot.theory}))
+        specs[name] = repr(plot.model_copy(update={"theory": own or plot.theory}))
+    return specs
 
 
 def _update(path: Path, spec: dict[str, Any]) -> None:

@@ -25,6 +25,7 @@ from nnsweep.engine.code.shipping import pack_now
 from nnsweep.engine.sweep import Sweep
 from nnsweep.pipeline import run_stage
 from nnsweep.pipeline.config import Config
+from nnsweep.pipeline.outline import outline
 from nnsweep.pipeline.specs import INPUTS, check_spec
 
 FOR_STAGES = (
@@ -74,11 +75,21 @@ def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
 
 def analyse(sweep: Sweep, folder: Path) -> None:
     """The study travels as it was when the run began, whatever has been edited since."""
-    forked("analyse", folder, pack_now(sweep.study, "the study"), sweep.scaling)
+    forked("analyse", folder, pack_now((sweep.study, sweep.figures), "the study"), sweep.scaling)
+
+
+def overlay(config: Config) -> None:
+    studies = {name: sweep.study for name, sweep in config.sweeps.items()}
+    forked("overlay", config.output, pack_now((studies, config.figures), "the figures"))
 
 
 def report(config: Config) -> None:
-    forked("report", config.output, {name: each.papers for name, each in config.sweeps.items()})
+    forked(
+        "report",
+        config.output,
+        {name: outline(each) for name, each in config.sweeps.items()},
+        bool(config.figures),
+    )
 
 
 def forked(stage: str, *arguments: object) -> None:

@@ -19,7 +19,7 @@ def status_lines(config: Config) -> Iterator[str]:
         rest = forecast(stage, config.output / name)
         left, size = (~rest.done).sum(), stage.size
         state = f"{left:,} left" if left else "complete"
-        searching = " in this stage of its search" * bool(left and stage.wanted)
+        searching = " in this stage of its search" * bool(left and stage.precision)
         yield f"{name}: {size - left:,} of {size:,} results done, {state}{searching}"
         if left:
             seconds += [rest.core_seconds, *[math.nan] * bool(searching)]

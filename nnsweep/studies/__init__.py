@@ -1,6 +1,7 @@
 """How the results of each built-in experiment are read. Editing a study recomputes no replica."""
 
 from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from nnsweep.declarations import Experiment, Study, Value
@@ -48,5 +49,5 @@ def find_study(
     if studies.by_name:
         outline = SweepOutline(experiment, values, own, with_theory)
         name = name or (studies.choose(outline) if studies.choose else next(iter(studies.by_name)))
-        study = studies.by_name[name](outline)
+        study = replace(studies.by_name[name](outline), optional_figures=True)
     return asked.on_top_of(study) if isinstance(asked, Study) else study

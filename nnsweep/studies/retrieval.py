@@ -21,7 +21,7 @@ from nnsweep.studies.sweep import SweepOutline
 
 BY_SIZE = ("N", "rule", "degree", "interaction", "patterns")
 BY_RULE = ("rule", "kappa", "patterns")
-BASIN_EDGE = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True)
+BASIN_EDGE = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True, bounds=(0, 1))
 PHASE_LINES = {"$T_M$": "retrieval_line", "$T_c$": "first_order_line", "$T_g$": "glass_line"}
 PHASES = (
     ("stable\nretrieval", 0.025, 0.17),
@@ -200,6 +200,7 @@ def _study(sweep: SweepOutline, transition: Transition, figures: Sequence[Drawin
         covers=OF_NETWORK,
         medians=("stability",),
         flags=("stored",),
+        fractions=("retrieved",),
         labels=LABELS,
     ).on_top_of(of_any_model(sweep))
 

@@ -11,6 +11,7 @@ rule analyse:
     input:
         SWEEP / "replicas.zarr",
         SPECS / "analyse.json",
+        SPECS / "sweeps" / "{sweep}.json",
     output:
         FINDINGS,
     run:
@@ -26,3 +27,16 @@ use rule analyse as analyse_with_capacity with:
 
 
 ruleorder: analyse_with_capacity > analyse
+
+
+# The folder is not declared, since Snakemake would delete whatever else a user keeps there.
+rule overlay:
+    input:
+        [OUTPUT / name / "replicas.zarr" for plot in RUN.figures.values() for name in plot.sweeps],
+        SPECS / "analyse.json",
+        SPECS / "figures.json",
+    output:
+        OUTPUT / "figures" / "figures.json",
+    localrule: True
+    run:
+        stages.overlay(RUN)

@@ -82,9 +82,16 @@ def assemble(
         )
         attrs = {"boolean": int(column.stored_as.kind == "b")} if column.has_gaps else {}
         dataset[name] = (*dims, *column.dims), values, attrs
-    if not computed.all():
+    if not computed.all() or _has_blank_result(arrays, len(shape)):
         dataset["computed"] = dims, computed.reshape(shape)
     return dataset
+
+
+def _has_blank_result(arrays: dict[str, Any], dims: int) -> bool:
+    """Whether one is all NaN. Without `computed`, it would look like a joined sweep's padding."""
+    loaded = [each for each in arrays.values() if not isinstance(each, DiskArray)]
+    blank = [np.isnan(each).all(tuple(range(dims, each.ndim))) for each in loaded]
+    return bool(blank and np.all(blank, axis=0).any())
 
 
 def _attributes(about: dict[str, Any], computed: NDArray[np.bool_]) -> dict[str, Any]:

@@ -1,0 +1,84 @@
+"""A table of capacities as rows for people to read."""
+
+import math
+from dataclasses import dataclass, replace
+from typing import Any
+
+import xarray as xr
+
+from nnsweep.analysis.extrapolation import Z
+from nnsweep.pipeline.tables import as_frame
+
+
+@dataclass(frozen=True)
+class Estimate:
+    name: str
+    """Such as alpha_c."""
+    point: dict[str, Any]
+    value: float
+    interval: tuple[float, float]
+    range: tuple[float, float]
+    """The same with the exponent in doubt; NaN if it is not."""
+    theory: float
+    note: str
+
+    @property
+    def known(self) -> bool:
+        return not math.isnan(self.value)
+
+    @property
+    def is_limit(self) -> bool:
+        return math.inf in self.point.values()
+
+    @property
+    def deviation(self) -> float:
+        """From theory, in standard errors that follow from the range if there is one."""
+        low, high = self.interval if math.isnan(self.range[0]) else self.range
+        arm = self.value - low if self.theory < self.value else high - self.value
+        comparable = self.is_limit and 0 < arm < math.inf  # theory is for infinite size
+        return Z * (self.value - self.theory) / arm if comparable else math.nan
+
+
+def estimates(capacity: xr.Dataset) -> list[Estimate]:
+    """Every row."""
+    names = [str(each) for each in getattr(capacity, "data_vars", ()) if str(each).endswith("_c")]
+    if not names or "note" not in capacity:
+        raise ValueError("expected what nn.capacity returned")
+    name = names[0]
+    # A size that was selected is no axis, but must still be seen.
+    axes = [
+        *capacity[name].dims,
+        *(k for k, each in capacity.coords.items() if not each.ndim and each.item() == math.inf),
+    ]
+    return [
+        Estimate(
+            name,
+            {str(axis): row[axis] for axis in axes},
+            row[name],
+            (row[f"{name}_low"], row[f"{name}_high"]),
+            (row.get(f"{name}_range_low", math.nan), row.get(f"{name}_range_high", math.nan)),
+            row[f"{name}_theory"],
+            row["note"],
+        )
+        for row in as_frame(capacity).to_dict("records")
+    ]
+
+
+def best_estimates(rows: list[Estimate], size: str) -> list[Estimate]:
+    """For each curve its limit or, failing that, its largest size with a value.
+
+    A finite size that stands in for a limit that failed says why it did.
+    """
+    curves: dict[tuple, list[Estimate]] = {}
+    for row in rows:
+        key = tuple(value for name, value in row.point.items() if name != size)
+        curves.setdefault(key, []).append(row)
+    found = []
+    for curve in curves.values():
+        finite, last = [row for row in curve if not row.is_limit], curve[-1]
+        best = next((row for row in reversed(curve) if row.known), finite[-1])
+        if best.known and not last.known and last.is_limit and len(finite) > 1:
+            notes = dict.fromkeys([*best.note.split("; "), *last.note.split("; ")])
+            best = replace(best, note="; ".join(filter(None, notes)))
+        found.append(best)
+    return found

@@ -1,0 +1,24 @@
+"""The figures at the top of a configuration, which overlay its sweeps."""
+
+from pathlib import Path
+
+from nnsweep.analysis import Findings
+from nnsweep.analysis.pieces import small_loaded
+from nnsweep.engine.code.shipping import Packed
+from nnsweep.engine.store.dataset import read_zarr
+from nnsweep.figures.draw import draw_request
+from nnsweep.pipeline.analyse import save_figures
+
+
+def overlay(output: Path, packed: Packed) -> None:
+    """`packed` holds each sweep's study, and the figures."""
+    (studies, figures), _ = packed.unpack()
+    sweeps = {
+        name: Findings(small_loaded(read_zarr(output / name / "replicas.zarr")), studies[name])
+        for name in {name for plot in figures.values() for name in plot.sweeps}
+    }
+    attempts = (
+        draw_request(name, plot, {each: sweeps[each] for each in plot.sweeps})
+        for name, plot in figures.items()
+    )
+    save_figures(attempts, output / "figures")
