@@ -4,6 +4,7 @@ from .boltzmann.classifier import BoltzmannClassifier
 from .boltzmann.machine import BoltzmannMachine
 from .declarations import ExperimentError, Replica, Study, Transition, experiment
 from .dynamics.annealing import anneal
+from .dynamics.graphs import random_links
 from .dynamics.schedules import geometric_schedule
 from .dynamics.spins import random_patterns
 from .figures.kinds import Curves
@@ -34,6 +35,7 @@ __all__ = [
     "plot",
     "plot_all",
     "plot_scaling",
+    "random_links",
     "random_patterns",
     "read_patterns",
     "read_table",

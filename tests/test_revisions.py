@@ -16,6 +16,7 @@ import nnsweep as nn
 from nnsweep.engine.code.fingerprint import revision_of
 from nnsweep.experiments import BUILT_IN
 from nnsweep.models.dynamics import DYNAMICS
+from nnsweep.models.links import LINKS
 from nnsweep.models.model import NetworkModel, NeuronModel
 from nnsweep.models.patterns import FilePatterns
 from nnsweep.models.rules.own import FileCouplings
@@ -31,6 +32,7 @@ NETWORK = dict(N=22, p=5, m=0.2, cue=0.6, cues=4, steps=8)
 POINTS = {
     "storage": [NEURON, NEURON | dict(distribution="gaussian"), NEURON | dict(p=61)],
     "retrieval": [NETWORK | dict(trajectory=3), NETWORK | dict(temperature=0.4)],
+    "one_pattern": [dict(N=22, stability=1.5, symmetry=0.4, cue=0.6, cues=4, steps=8)],
     "solutions": [dict(N=9, p=5, m=0.2), dict(N=9, p=5, distribution="gaussian")],
     "annealing": [dict(N=8, sweeps=5, reads=4)],
     "encoder": [dict(visible=3, max_cycles=5)],
@@ -109,6 +111,10 @@ def cases():
             chosen = {key: each for key, each in point.items() if key != "m" or key in part.options}
             outputs = partial(replayed, experiment, chosen | dict(patterns=name))
             found[f"patterns {name} in {experiment}"] = part, outputs
+    for name, links in LINKS.items():
+        rules = (dict(rule=each) for each in ("hebb", "centered_hebb", "optimal", "storkey"))
+        points = [NETWORK | each | dict(N=44, links=name, connectivity=0.7) for each in rules]
+        found[f"links {name}"] = links, partial(replayed, "retrieval", *points)
     of_file = dict(patterns=str(FILES / "pinned_patterns.npy"), cue=0.6)
     couplings = of_file | dict(rule=str(FILES / "pinned_couplings.npy"))
     return found | {
@@ -118,6 +124,7 @@ def cases():
             nn.random_patterns,
             lambda: nn.random_patterns(3, 70, 0.3, 0).sum(1),
         ),
+        "nn.random_links": (nn.random_links, lambda: nn.random_links(9, 0.3, rng=0).indices),
         "nn.count_solutions": (nn.count_solutions, lambda: [nn.count_solutions([[1] * 5], [1], 1)]),
         "nn.train_network": (nn.train_network, trained),
         "nn.Network": (nn.Network, recalled),

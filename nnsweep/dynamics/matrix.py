@@ -25,15 +25,11 @@ class MatrixMemory:
         `norms` turn fields into stabilities; by default they are the lengths of the rows.
         `fields` come from outside, and are added to J·s.
         """
-        self._outgoing: Any = self._by_source(J)  # what a flip of one spin changes
+        self._outgoing: Any = np.ascontiguousarray(J.T)  # what a flip of one spin changes
+        self._outgoing.ravel()[:: len(J) + 1] = 0
         self.fields = fields
         if norms is not None:
             self._norms = norms
-
-    def _by_source(self, J: Any) -> Any:
-        outgoing = np.ascontiguousarray(J.T)
-        outgoing.ravel()[:: len(J) + 1] = 0
-        return outgoing
 
     @cached_property
     def _lengths(self) -> NDArray[np.float64]:

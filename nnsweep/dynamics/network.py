@@ -33,6 +33,8 @@ class Network:
     """Rows proved unable to store the patterns. They hold least-squares couplings."""
     kappa: float = 0.0
     """The stability that was asked for."""
+    cyclic: bool = False
+    """Whether each pattern should lead to the next, and the last to the first, not to itself."""
 
     @classmethod
     def from_couplings(
@@ -64,7 +66,7 @@ class Network:
         """
         packed = as_patterns(patterns)
         N, sparse = packed.N, scipy.sparse.issparse(J)
-        J = scipy.sparse.csc_array(J) if sparse else np.asarray(J)
+        J = scipy.sparse.csr_array(J) if sparse else np.asarray(J)
         if J.shape != (N, N):
             raise ValueError(
                 f"patterns of {N} spins need couplings of shape {(N, N)}, not {J.shape}"
@@ -76,7 +78,7 @@ class Network:
                 raise ValueError(f"fields must be one number or {N}, not of shape {fields.shape}")
             fields = read_only(np.full(N, fields, float))
         if sparse:
-            return cls(packed, SparseMemory(J.astype(float), fields=fields))
+            return cls(packed, SparseMemory.of(J, fields))
         return cls(packed, MatrixMemory(np.array(J, float, order="F"), fields=fields))
 
     @property
@@ -93,7 +95,13 @@ class Network:
     @cached_property
     def stabilities(self) -> NDArray[np.float64]:
         """Δ of each pattern at each neuron, shape (p, N), read-only."""
-        return read_only(self.memory.stabilities(self.patterns.unpack()).round(DECIMALS))
+        xi = self.patterns.unpack()
+        found = self.memory.stabilities(xi).round(DECIMALS)
+        return read_only(found * xi * self._wanted(xi) if self.cyclic else found)
+
+    def _wanted(self, xi: NDArray[np.int8]) -> NDArray[np.int8]:
+        """What one step should make of each pattern."""
+        return np.roll(xi, -1, axis=0) if self.cyclic else xi
 
     @property
     def stability(self) -> float:
@@ -111,7 +119,8 @@ class Network:
         J, xi = self.couplings, self.patterns.unpack()
         strongest: Any = abs(J).max(axis=1)
         strongest = strongest.toarray().ravel() if scipy.sparse.issparse(J) else strongest
-        return min(map(one_step_radius, strongest, (xi * (xi @ J.T + self.fields)).min(axis=0)))
+        fields = self._wanted(xi) * (xi @ J.T + self.fields)
+        return min(map(one_step_radius, strongest, fields.min(axis=0)))
 
     @property
     def symmetry(self) -> float:
@@ -144,20 +153,21 @@ class Network:
         (`parallel`), or one by one in a new random order (`sequential`).
 
         At T = 0 a cue stops at a fixed point or a 2-cycle, or after `steps` sweeps (default
-        1000). At T > 0 exactly `steps` sweeps are made (default 100). In place of a
-        `trajectory`, `watch` may be called with the states after each sweep.
+        1000). At T > 0, and in a `cyclic` network, exactly `steps` sweeps are made (default 100).
+        In place of a `trajectory`, `watch` may be called with the states after each sweep.
         """
         cues = self._as_states(cues, "cues")
         if update not in ("parallel", "sequential"):
             raise ValueError(f"update must be 'parallel' or 'sequential', not {update!r}")
         if not 0 <= temperature <= 1e6:
             raise ValueError(f"the temperature must lie between 0 and 1e6, not {temperature}")
+        settles = not (temperature or self.cyclic)
         if steps is None:
-            steps = THERMAL_STEPS if temperature else STEPS_TO_SETTLE
+            steps = STEPS_TO_SETTLE if settles else THERMAL_STEPS
         if not isinstance(steps, Integral) or steps < 0:
             raise ValueError(f"steps must be a whole number of at least 0, not {steps!r}")
 
-        run = (self.memory, cues, update, temperature, int(steps), rng)
+        run = (self.memory, cues, update, temperature, int(steps), settles, rng)
         if not trajectory:
             return evolve(*run, watch)
         overlaps, energies = [], []

@@ -45,10 +45,14 @@ def evolve(
     update: Update,
     temperature: float,
     steps: int,
+    settles: bool,
     seed: Seed,
     watch: Callable[[NDArray[np.int8]], None] | None = None,
 ) -> Recall:
-    """Sweep up to `steps` times; `watch` is shown all states after each sweep."""
+    """Sweep `steps` times or, if the run `settles`, until it has.
+
+    `watch` is shown all states after each sweep.
+    """
     (k, N), sequential = cues.shape, update == "sequential"
     # At small N, starting a generator takes longer than a sweep.
     rng = np.random.default_rng(seed) if temperature or sequential else None
@@ -56,7 +60,7 @@ def evolve(
     final, taken, period = cues.copy(), np.full(k, steps), np.zeros(k, int)
     tally = memory.tally(final, update)
 
-    if temperature and steps:
+    if steps and not settles:
         summed = np.zeros((k, N), np.float32)
         for _ in range(steps):
             sweep(final, tally)

@@ -8,12 +8,14 @@ from nnsweep.declarations.loading import look_up
 from nnsweep.experiments.annealing import ANNEALING
 from nnsweep.experiments.classification import CLASSIFICATION
 from nnsweep.experiments.encoder import ENCODER
+from nnsweep.experiments.one_pattern import ONE_PATTERN
 from nnsweep.experiments.retrieval import RETRIEVAL
 from nnsweep.experiments.solutions import SOLUTIONS
 from nnsweep.experiments.storage import STORAGE
 
 BUILT_IN = {
-    each.name: each for each in (STORAGE, RETRIEVAL, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)
+    each.name: each
+    for each in (STORAGE, RETRIEVAL, ONE_PATTERN, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)
 }
 
 

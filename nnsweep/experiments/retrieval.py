@@ -1,21 +1,20 @@
 """A network of N neurons that learns p = αN patterns, and recalls them from cues."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from nnsweep.declarations import Experiment, Replica, Seed
+from nnsweep.dynamics.graphs import Graph, as_graph
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.dynamics import Run
 from nnsweep.models.links import Links
 from nnsweep.models.model import NetworkModel
-from nnsweep.models.observables import of_storage, overlap_with
+from nnsweep.models.observables import OF_FEATURES, of_storage
 from nnsweep.models.papers import HOPFIELD
-from nnsweep.models.patterns import Patterns
+from nnsweep.models.patterns import Patterns, PatternSet
 from nnsweep.models.rules.rule import Rule
 
 
@@ -38,62 +37,60 @@ def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
     symmetry            Σ J_ij J_ji / Σ J_ij²
     converged           neither learning nor, at T = 0, any cue met its step limit
     example             with patterns from a file: one as it is stored, cued and recalled
+    feature_overlap     with `patterns: features`, the overlap of cues of the features
+    feature_retrieved   the share of those that reach threshold
     """
-    p, seed, asked = model.pattern_count, replica.seed, model.observables
-    # Patterns and networks are large, and points that share them come in a row.
-    patterns, m = replica.shared(draw, model.patterns, p, model.N, seed, keep_all=False)
-    network = replica.shared(train, patterns, m, model.links, model.rule, seed, keep_all=False)
+    N, seed, asked, dynamics = model.N, replica.seed, model.observables, model.update
+    # Patterns, links and networks are large, and points that share them come in a row.
+    drawn = replica.shared(draw, model.patterns, model.pattern_count, N, seed, keep_all=False)
+    graph = replica.shared(connect, model.links, N, seed, keep_all=False)
+    m = model.patterns.bias(drawn.learned)
+    network = replica.shared(train, drawn.learned, m, graph, model.rule, seed, keep_all=False)
     options = model.has_stabilities, asked.kappa, asked.histogram_start, asked.histogram_stop
     stored = replica.shared(of_storage, network, *options)
 
-    targets = patterns.unpack(np.arange(model.update.cues or 1) % p)
-    overlaps = overlap_with(targets, m, network)
-    run = _recall(model, network, targets, overlaps, seed)
-    cues, states = (run.cues, run.states) if run else (targets, targets)
+    def recall(patterns: PackedSpins, purpose: str, traced: int | None = None) -> Run | None:
+        return (
+            dynamics.recall(network, patterns, m, seed, purpose, traced) if dynamics.cues else None
+        )
 
-    found = asked.of_recall(run, overlaps)
+    run = recall(drawn.targets, "recall", asked.trajectory)
+    targets, cues, states = (
+        (run.targets, run.cues, run.states) if run else (dynamics.targets(drawn.targets),) * 3
+    )
+
+    found = asked.of_recall(run)
+    if drawn.features:
+        of_features = asked.of_recall(recall(drawn.features, "features"))
+        found |= {name: of_features[usual] for name, usual in OF_FEATURES.items()}
     if shape := model.patterns.stack_shape:
         example = np.reshape([targets[0], cues[0], states[0]], (3, *shape[1:]))
         found["example"] = ("stage", "row", "column"), example
-    settled = not run or bool(model.update.temperature or run.settled.all())
+    settled = not run or bool(dynamics.temperature or network.cyclic or run.settled.all())
     return model.observe.extend(
         found | stored | {"converged": network.converged and settled},
         network=lambda: replace(network, kappa=asked.kappa) if asked.kappa else network,
-        patterns=lambda: patterns.unpack().astype(float),
-        states=lambda: states[: model.update.cues].astype(float),
-        targets=lambda: targets[: model.update.cues].astype(float),
+        patterns=lambda: drawn.learned.unpack().astype(float),
+        states=lambda: states[: dynamics.cues].astype(float),
+        targets=lambda: targets[: dynamics.cues].astype(float),
         rng=lambda: seed.generator("observe"),
     )
 
 
-def draw(source: Patterns, p: int, N: int, seed: Seed) -> tuple[PackedSpins, float]:
-    """The patterns and their bias."""
-    patterns = source.draw(seed.generator(), p, N)
-    return patterns, source.bias(patterns)
+def draw(source: Patterns, p: int, N: int, seed: Seed) -> PatternSet:
+    return source.draw_set(seed.generator(), p, N)
 
 
-def train(patterns: PackedSpins, m: float, links: Links, rule: Rule, seed: Seed) -> Network:
-    return links.train(rule.for_bias(lambda: m), patterns, **rule.generator(seed))
+def connect(links: Links, N: int, seed: Seed) -> Graph | None:
+    """None stands for the full network."""
+    return as_graph(links.draw(seed.generator("links"), N), N) if links.diluted else None
 
 
-def _recall(
-    model: NetworkModel,
-    network: Network,
-    targets: NDArray[np.int8],
-    overlaps: Callable[[NDArray], NDArray],
-    seed: Seed,
-) -> Run | None:
-    """All rules meet the same cues and the same noise, and what is measured changes neither."""
-    dynamics, traced = model.update, model.observables.trajectory
-    if not dynamics.cues:
-        return None
-    noise = f"recall {model.pattern_count} {float(dynamics.cue)} {float(dynamics.temperature)}"
-    run = dynamics.run(network, targets, overlaps, seed.generator(noise), traced)
-    if traced and traced > dynamics.sweeps:
-        longer = dynamics.with_options({"steps": traced})
-        again = longer.run(network, targets, overlaps, seed.generator(noise), traced)
-        return replace(run, trajectory=again.trajectory)
-    return run
+def train(patterns: PackedSpins, m: float, graph: Graph | None, rule: Rule, seed: Seed) -> Network:
+    informed, generator = rule.for_bias(lambda: m), rule.generator(seed)
+    if graph is None:
+        return informed.train_network(patterns, **generator)
+    return informed.train_diluted(patterns, graph, **generator)
 
 
 RETRIEVAL = Experiment(

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, ClassVar
 
 import numpy as np
@@ -10,33 +10,40 @@ from annotated_types import Ge, Le
 from numpy.random import Generator
 from numpy.typing import NDArray
 
+from nnsweep.declarations import Seed
 from nnsweep.declarations.parts import Part, by_name
 from nnsweep.declarations.values import Count, Overlap, Size
 from nnsweep.dynamics.memory import Update
 from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Recall
 from nnsweep.dynamics.spins import noisy_copies
+from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.patterns import MAX_ENTRIES
 
 LONG_RUN = 20  # sweeps
 IN_EQUILIBRIUM = ("overlap", "q", "half_overlap_load", "retrieval_capacity")
+PARALLEL_STEPS = ("first_step_overlap", "second_step_overlap")
 
 
 @dataclass(frozen=True)
 class Run:
     """What became of the cues. Each array has a row for each cue."""
 
+    targets: NDArray[np.int8]
+    """Where each cue should have ended."""
     cues: NDArray[np.int8]
-    after_one_sweep: NDArray[np.int8]
     states: NDArray[np.int8]
     settled: NDArray[np.bool_]
-    mean: NDArray
-    """The last states or, at T > 0, their mean over the second half of the run."""
+    first_overlaps: NDArray
+    """After one sweep."""
+    last_overlaps: NDArray
+    mean_overlaps: NDArray
+    """The last ones or, at T > 0, their mean over the second half of the run."""
     q: float
     second_half: NDArray | None
     """At T > 0, the overlaps after each sweep of it; shape (sweeps, cues)."""
     trajectory: NDArray | None
-    """If it was asked for, the overlaps from the cues on; shape (sweeps + 1, cues)."""
+    """If it was asked for, the overlaps from the cues on, for at least that many sweeps."""
 
 
 class Dynamics(Part):
@@ -54,16 +61,63 @@ class Dynamics(Part):
         """Their number at T > 0, and their limit at T = 0."""
         return self.steps or (THERMAL_STEPS if self.temperature else STEPS_TO_SETTLE)
 
-    def run(
+    def recall(
         self,
         network: Network,
-        targets: NDArray[np.int8],
-        overlaps: Callable[[NDArray], NDArray],
-        rng: Generator,
+        patterns: PackedSpins,
+        m: float,
+        seed: Seed,
+        purpose: str,
         traced: int | None = None,
     ) -> Run:
-        """Cue each target and let it evolve, keeping the overlaps of the first `traced` sweeps."""
-        cues = noisy_copies(targets, wrong_spins(targets.shape[1], self.cue), rng)
+        """Cue the patterns in turn, keeping the overlaps of the first `traced` sweeps.
+
+        All networks meet the same cues and the same noise, and `traced` changes neither.
+        """
+        settings = f"{float(self.cue)} {float(self.temperature)}"
+
+        def run(dynamics: Dynamics) -> Run:
+            rng = seed.generator(f"{purpose} {len(patterns)} {settings}")
+            evolve = dynamics._follow_cycle if network.cyclic else dynamics._settle
+            return evolve(network, patterns, m, rng, traced)
+
+        # A cycle has no end to wait for, so its default length is that of a run at T > 0.
+        usual = (
+            self.with_options({"steps": self.steps or THERMAL_STEPS}) if network.cyclic else self
+        )
+        if traced and traced > usual.sweeps:
+            longer = run(self.with_options({"steps": traced}))
+            return replace(run(usual), trajectory=longer.trajectory)
+        return run(usual)
+
+    def targets(self, patterns: PackedSpins, ahead: int = 0) -> NDArray[np.int8]:
+        """Those of the cues or, in a cycle, the patterns that come so many places after them."""
+        return patterns.unpack((np.arange(self.cues or 1) + ahead) % len(patterns))
+
+    def _follow_cycle(
+        self, network: Network, patterns: PackedSpins, m: float, rng: Generator, traced: int | None
+    ) -> Run:
+        """After t sweeps, a cue of pattern μ is compared with pattern μ + t."""
+        cues = noisy_copies(self.targets(patterns), wrong_spins(patterns.N, self.cue), rng)
+        seen: list[NDArray] = []
+
+        def watch(now: NDArray[np.int8]) -> None:
+            seen.append(overlap_with(self.targets(patterns, len(seen)), m, network)(now))
+
+        watch(cues)
+        last = network.recall(cues, self.update, self.temperature, rng, self.sweeps, watch=watch)
+        series = np.array(seen)
+        late = series[-2 * (self.sweeps // 4) :] if self.temperature else None
+        overlaps = series[1], series[-1], series[-1] if late is None else late.mean(axis=0)
+        states = self.targets(patterns, self.sweeps), cues, last.states
+        return Run(*states, last.period > 0, *overlaps, math.nan, late, series)
+
+    def _settle(
+        self, network: Network, patterns: PackedSpins, m: float, rng: Generator, traced: int | None
+    ) -> Run:
+        targets = self.targets(patterns)
+        overlaps = overlap_with(targets, m, network)
+        cues = noisy_copies(targets, wrong_spins(patterns.N, self.cue), rng)
         early: list[NDArray] = [] if traced is None else [overlaps(cues)]
         late: list[NDArray] = []
 
@@ -91,8 +145,10 @@ class Dynamics(Part):
             mean, q = last.states, np.mean(last.magnetisation**2, dtype=float)
         second_half = np.array(late) if late else None
         trajectory = None if traced is None else _continued(np.array(early), last, traced)
+        final = overlaps(last.states)
+        measured = overlaps(first.states), final, overlaps(mean) if self.temperature else final
         settled = last.period > 0
-        return Run(cues, first.states, last.states, settled, mean, q, second_half, trajectory)
+        return Run(targets, cues, last.states, settled, *measured, q, second_half, trajectory)
 
     def check(self, N: int) -> None:
         if self.cues * N > MAX_ENTRIES:
@@ -107,9 +163,10 @@ class Dynamics(Part):
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
         if type(self) not in (Parallel, Sequential):
             return False
-        if self.temperature and quantity in ("first_step_overlap", "retrieval_capacity"):
+        at_zero = quantity in (*PARALLEL_STEPS, *IN_EQUILIBRIUM) and "temperature" not in named
+        if self.temperature and at_zero:
             return False
-        if quantity == "first_step_overlap":
+        if quantity in PARALLEL_STEPS:
             return self.update == "parallel"
         # The theory of the state near a pattern is for long runs that start on it.
         return quantity not in IN_EQUILIBRIUM or (self.cue == 1 and self.sweeps >= LONG_RUN)
@@ -132,6 +189,18 @@ DYNAMICS = by_name(Parallel(), Sequential())
 
 def wrong_spins(N: int, cue: float) -> int:
     return round(N * (1 - cue) / 2)
+
+
+def overlap_with(targets: NDArray[np.int8], m: float, network: Network) -> Callable[..., NDArray]:
+    """A function that gives each state's centred overlap with its target.
+
+    Under bias the plain overlap would score the all-plus state as a memory. A neuron without
+    inputs merely keeps its cue, and so adds nothing.
+    """
+    centred = targets - (m if abs(m) < 1 else 0.0)
+    full = np.vecdot(centred, targets)
+    centred *= network.memory.has_inputs
+    return lambda states: np.vecdot(centred, states) / full
 
 
 def _continued(seen: NDArray, last: Recall, sweeps: int) -> NDArray:

@@ -10,7 +10,8 @@ from nnsweep.declarations import parts
 from nnsweep.declarations.parts import Part, Slot, by_name
 from nnsweep.declarations.values import Formula, Point, Positive, Size
 from nnsweep.models.dynamics import DYNAMICS, Dynamics, Parallel
-from nnsweep.models.links import Links
+from nnsweep.models.hidden_patterns import Features, Prototypes
+from nnsweep.models.links import LINKS, Links, SymmetricLinks
 from nnsweep.models.observables import (
     NetworkObservables,
     NetworkObserver,
@@ -31,12 +32,39 @@ from nnsweep.models.rules.own import FileCouplings, OwnRule
 from nnsweep.models.rules.rule import Rule
 from nnsweep.models.rules.table import NETWORK_DEFAULT, NEURON_DEFAULT, RULES
 
-
-def _patterns_slot(random: Patterns) -> Slot:
-    return Slot(Patterns, random.name, by_name(random), OwnPatterns, FilePatterns)
+SPARSE_STABILITIES = 10**7  # the p·N beyond which they outweigh a network of local couplings
 
 
-class Model(parts.Model):
+def _patterns_slot(random: Patterns, *others: Patterns) -> Slot:
+    return Slot(Patterns, random.name, by_name(random, *others), OwnPatterns, FilePatterns)
+
+
+class ModelWithTheory(parts.Model):
+    @property
+    def theory_values(self) -> dict[str, Any]:
+        """What a formula can name, beside the options of the parts."""
+        return {name: getattr(self, name) for name in self.parameters()}
+
+    def predict(self, quantity: str, formula: Formula | None = None, /, **more: Any) -> float:
+        """The rule's formula for a quantity, or the one given, at this model's parameters.
+
+        It is NaN unless every part is one that the formula was derived for.
+        """
+        rule = getattr(self, "rule", None)
+        formula = formula or (rule and rule.formula(quantity))
+        if formula is None:
+            return math.nan
+        named, others = _names(formula), [part for part in self.parts if part is not rule]
+        if not all(part.theory_holds(quantity, named) for part in others):
+            return math.nan
+        values: dict[str, Any] = more | (rule.options if rule else {})
+        for part in others:
+            values |= part.options
+        values |= self.theory_values
+        return _evaluate(formula, *(values[name] for name in named))
+
+
+class Model(ModelWithTheory):
     """N inputs or neurons, and p = αN patterns."""
 
     slots = {
@@ -86,26 +114,14 @@ class Model(parts.Model):
 
     def check(self) -> None:
         if self.pattern_count < 1:
-            raise ValueError("p = round(alpha·N) is 0; there must be at least one pattern")
+            raise ValueError(
+                f"p = round(alpha·{self.inputs:g}) is 0; there must be at least one pattern"
+            )
         self.patterns.check(self.pattern_count, self.N)
 
-    def predict(self, quantity: str, formula: Formula | None = None, /, **more: Any) -> float:
-        """The rule's formula for a quantity, or the one given, at this model's parameters.
-
-        It is NaN unless every part is one that the formula was derived for.
-        """
-        rule = getattr(self, "rule", None)
-        formula = formula or (rule and rule.formula(quantity))
-        if formula is None:
-            return math.nan
-        named, others = _names(formula), [part for part in self.parts if part is not rule]
-        if not all(part.theory_holds(quantity, named) for part in others):
-            return math.nan
-        values: dict[str, Any] = more | (rule.options if rule else {})
-        for part in others:
-            values |= part.options
-        values |= {"N": self.N, "alpha": self.p / self.inputs if self.p else self.alpha}
-        return _evaluate(formula, *(values[name] for name in named))
+    @property
+    def theory_values(self) -> dict[str, Any]:
+        return {"N": self.N, "alpha": self.p / self.inputs if self.p else self.alpha}
 
 
 class NeuronModel(Model):
@@ -139,8 +155,8 @@ class NeuronModel(Model):
 
 class NetworkModel(Model):
     slots = {
-        "patterns": _patterns_slot(RandomPatterns()),
-        "links": Slot(Links),
+        "patterns": _patterns_slot(RandomPatterns(), Prototypes(), Features()),
+        "links": Slot(Links, SymmetricLinks.name, LINKS),
         "rule": Slot(Rule, NETWORK_DEFAULT, RULES, OwnRule, FileCouplings),
         "update": Slot(Dynamics, Parallel.name, DYNAMICS),
         "observables": Slot(NetworkObservables),
@@ -158,33 +174,68 @@ class NetworkModel(Model):
         return self.links.inputs(self.N)
 
     @property
+    def theory_values(self) -> dict[str, Any]:
+        return super().theory_values | {"directed": self.links.directed}
+
+    @property
+    def learned_count(self) -> int:
+        return self.patterns.learned_count(self.pattern_count)
+
+    @property
     def has_stabilities(self) -> bool:
-        asked, entries = self.observables.stabilities, self.pattern_count * self.N
-        return entries <= self.rule.stabilities_up_to if asked == "auto" else bool(asked)
+        asked, entries = self.observables.stabilities, self.learned_count * self.N
+        sparse = self.links.diluted and self.rule.local
+        limit = SPARSE_STABILITIES if sparse else self.rule.stabilities_up_to
+        return entries <= limit if asked == "auto" else bool(asked)
 
     def check(self) -> None:
+        self.links.check(self.N)
         super().check()
+        p, N, kappa = self.learned_count, self.N, self.observables.kappa
         limit = MAX_ENTRIES if self.has_stabilities else self.rule.max_entries
-        if self.pattern_count * self.N > limit:
+        if p * N > limit:
             raise ValueError(f"p·N may not exceed {limit:,}")
-        if self.patterns.independent and not self.rule.learns:
+        self._check_combination()
+        if self.links.diluted:
+            self.rule.check_diluted(p, N, kappa, self.inputs, self.links.directed)
+        else:
+            self.rule.check(p, N, kappa, network=True)
+        self.update.check(N)
+        self.observables.check()
+
+    def _check_combination(self) -> None:
+        rule, patterns = self.rule, self.patterns
+        if (patterns.independent or patterns.hidden) and not rule.learns:
             raise ValueError(
                 "couplings from a file know nothing of random patterns; "
                 "give the patterns that they store, as in `patterns: FILE`"
             )
-        self.rule.check(self.pattern_count, self.N, self.observables.kappa, network=True)
-        self.update.check(self.N)
-        self.observables.check()
+        if rule.cyclic and self.update.update != Parallel.update:
+            raise ValueError(
+                f"{rule.name} needs parallel updates: all spins pass to the next pattern at once"
+            )
+        if rule.cyclic and patterns.hidden:
+            raise ValueError(
+                f"{rule.name} learns an order of patterns, and the hidden {patterns.name} have none"
+            )
 
     def seconds(self) -> float:
-        p, N = self.pattern_count, self.N
-        recall = self.update.spin_updates(N) * self.rule.update_seconds(p, N)
-        return 1e-3 + self.rule.network_seconds(p, N) + recall
+        p, N, updates = self.learned_count, self.N, self.update.spin_updates(self.N)
+        if self.links.diluted:
+            return (
+                1e-3 + self.rule.diluted_seconds(p, N, self.inputs) + 1e-10 * self.inputs * updates
+            )
+        return 1e-3 + self.rule.network_seconds(p, N) + updates * self.rule.update_seconds(p, N)
 
     def bytes(self) -> float:
-        p, N, cues = self.pattern_count, self.N, self.update.cues
-        patterns = (30 if self.has_stabilities else 0.35) * p * N
-        return patterns + self.rule.network_bytes(p, N, cues) + 50 * cues * N
+        p, N, cues = self.learned_count, self.N, self.update.cues
+        patterns = max(
+            30 * p * N * self.has_stabilities, self.patterns.bytes(self.pattern_count, N)
+        )
+        if not self.links.diluted:
+            return patterns + self.rule.network_bytes(p, N, cues) + 50 * cues * N
+        matrix = 0 if self.rule.learns_sparsely else 20 * N * N
+        return patterns + matrix + 13 * self.inputs * N + 50 * cues * N
 
 
 @lru_cache(maxsize=256)

@@ -20,6 +20,7 @@ from nnsweep.models.neuron import Neuron
 BINS = 70
 OF_RECALL = ("overlap", "first_step_overlap", "retrieved", "q", "settled", "autocorrelation")
 OF_STABILITIES = ("stability", "stored", "error_fraction", "stability_outside")
+OF_FEATURES = {"feature_overlap": "overlap", "feature_retrieved": "retrieved"}
 OF_NEURON = ("stability", "stored", "converged", "error_fraction", "steps")
 OF_NETWORK = (
     *OF_RECALL,
@@ -56,32 +57,24 @@ class NeuronObservables(Observables):
         )
 
 
-class NetworkObservables(Observables):
-    """How well a network stores its patterns, and how well it recalls them."""
+class RecallObservables(Part):
+    """How well a network recalls its patterns."""
 
     threshold: Overlap = 0.8
     trajectory: Annotated[Count, Le(10**6)] | None = None
-    stabilities: bool | Literal["auto"] = "auto"
-    histogram_start: FiniteFloat = -2.0
-    histogram_stop: FiniteFloat = 5.0
 
-    def check(self) -> None:
-        if self.histogram_start >= self.histogram_stop:
-            raise ValueError("histogram_start must lie below histogram_stop")
-
-    def of_recall(self, run: Run | None, overlaps: Callable[[NDArray], NDArray]) -> dict[str, Any]:
+    def of_recall(self, run: Run | None) -> dict[str, Any]:
         """None stands for a model without cues."""
         found: dict[str, Any] = dict.fromkeys(OF_RECALL, math.nan) | {"equilibrated": True}
         if self.trajectory is not None:
-            traced = run.trajectory if run else None
-            missing = np.full(self.trajectory + 1, np.nan)
-            found["overlap_by_step"] = "step", missing if traced is None else traced.mean(axis=1)
+            traced, length = run.trajectory if run else None, self.trajectory + 1
+            means = np.full(length, np.nan) if traced is None else traced[:length].mean(axis=1)
+            found["overlap_by_step"] = "step", means
         if run is None:
             return found
-        final = overlaps(run.states)
-        found["overlap"] = (final if run.mean is run.states else overlaps(run.mean)).mean()
-        found["first_step_overlap"] = overlaps(run.after_one_sweep).mean()
-        found["retrieved"] = np.mean(final >= self.threshold - 1e-12)
+        found["overlap"] = run.mean_overlaps.mean()
+        found["first_step_overlap"] = run.first_overlaps.mean()
+        found["retrieved"] = np.mean(run.last_overlaps >= self.threshold - 1e-12)
         found["q"], found["settled"] = run.q, run.settled.mean()
         if run.second_half is not None:
             found["autocorrelation"] = tau = autocorrelation_time(run.second_half)
@@ -91,6 +84,18 @@ class NetworkObservables(Observables):
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
         # The threshold must lie within the overlap's jump, from 0.967 to a remnant of the cue.
         return quantity != "retrieval_capacity" or 0.5 <= self.threshold <= 0.96
+
+
+class NetworkObservables(RecallObservables, Observables):
+    """How well a network stores its patterns, and how well it recalls them."""
+
+    stabilities: bool | Literal["auto"] = "auto"
+    histogram_start: FiniteFloat = -2.0
+    histogram_stop: FiniteFloat = 5.0
+
+    def check(self) -> None:
+        if self.histogram_start >= self.histogram_stop:
+            raise ValueError("histogram_start must lie below histogram_stop")
 
 
 def histogram_edges(histogram_start: float = -2.0, histogram_stop: float = 5.0) -> NDArray:
@@ -109,18 +114,6 @@ def of_storage(network: Network, wanted: bool, kappa: float, *limits: float) -> 
         found["error_fraction"] = np.mean(Delta <= kappa)
         found["stability_outside"] = 1 - counts.sum() / Delta.size
     return found | {"stability_density": density, "symmetry": network.symmetry}
-
-
-def overlap_with(targets: NDArray[np.int8], m: float, network: Network) -> Callable[..., NDArray]:
-    """A function that gives each state's centred overlap with its target.
-
-    Under bias the plain overlap would score the all-plus state as a memory. A neuron without
-    inputs merely keeps its cue, and so adds nothing.
-    """
-    centred = targets - (m if abs(m) < 1 else 0.0)
-    full = np.vecdot(centred, targets)
-    centred *= network.memory.has_inputs
-    return lambda states: np.vecdot(centred, states) / full
 
 
 class Observer(Part):

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
 from numpy.random import Generator
@@ -24,6 +24,14 @@ from nnsweep.kernels.bits import PackedSpins
 MAX_ENTRIES = 5 * 10**8  # of an array of floats: the inputs, the stabilities, or the cues
 
 
+class PatternSet(NamedTuple):
+    learned: PackedSpins
+    targets: PackedSpins
+    """Those that recall is cued with, and scored against."""
+    features: PackedSpins | None = None
+    """A second set of targets."""
+
+
 class Patterns(Part):
     """A source of patterns for a network, and of associations for a neuron."""
 
@@ -31,9 +39,23 @@ class Patterns(Part):
     """Whether all spins are drawn independently, and a smaller set is the start of a larger one."""
     fixed_size: ClassVar[bool] = False
     """Whether they exist at one N only, so that nothing can be extrapolated."""
+    hidden: ClassVar[bool] = False
+    """Whether recall is scored against states that the network has not learned."""
 
     def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
         raise NotImplementedError
+
+    def draw_set(self, rng: Generator, p: int, N: int) -> PatternSet:
+        """For a network. By default it must recall what it has learned."""
+        patterns = self.draw(rng, p, N)
+        return PatternSet(patterns, patterns)
+
+    def learned_count(self, p: int) -> int:
+        return p
+
+    def bytes(self, p: int, N: int) -> float:
+        """Roughly what drawing a set takes."""
+        return 0.35 * self.learned_count(p) * N
 
     def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
         """Inputs and outputs. By default the outputs are random."""
@@ -54,8 +76,8 @@ class Patterns(Part):
         return None
 
     def check(self, p: int, N: int) -> None:
-        if p * N > MAX_ENTRIES and not self.independent:
-            raise ValueError(f"p·N may not exceed {MAX_ENTRIES:,}")
+        if self.learned_count(p) * N > MAX_ENTRIES and not self.independent:
+            raise ValueError(f"the patterns to learn may not exceed {MAX_ENTRIES:,} spins")
 
 
 class RandomPatterns(Patterns):

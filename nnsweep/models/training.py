@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 
 from nnsweep.declarations.experiment import revision
 from nnsweep.declarations.values import convert
+from nnsweep.dynamics.graphs import as_graph, mean_inputs
 from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.spins import as_associations, as_patterns
 from nnsweep.kernels.bits import PackedSpins
@@ -66,7 +67,11 @@ def train_neuron(
 
 @revision(_revisions)
 def train_network(
-    patterns: ArrayLike | PackedSpins, rule: str | Callable = NETWORK_DEFAULT, **options: Any
+    patterns: ArrayLike | PackedSpins,
+    rule: str | Callable = NETWORK_DEFAULT,
+    *,
+    links: Any = None,
+    **options: Any,
 ) -> Network:
     """Find couplings, with J_ii = 0, that make the patterns fixed points.
 
@@ -75,6 +80,8 @@ def train_network(
     patterns : array of ±1, shape (p, N)
     rule : str or callable
         A built-in rule's name, or your own function `f(patterns)` or `f(inputs, outputs)`.
+    links : array or scipy.sparse matrix of shape (N, N), optional
+        Row i marks the inputs of neuron i, as in `random_links`. The couplings are then sparse.
     **options
         As for `train_neuron`.
 
@@ -90,8 +97,13 @@ def train_network(
     """
     chosen, kappa, generator = _configured(rule, options)
     packed = as_patterns(patterns)
-    chosen.check(len(packed), packed.N, kappa, network=True)
-    network = chosen.train_network(packed, **generator)
+    if links is None:
+        chosen.check(len(packed), packed.N, kappa, network=True)
+        network = chosen.train_network(packed, **generator)
+    else:
+        graph = as_graph(links, packed.N)
+        chosen.check_diluted(len(packed), packed.N, kappa, mean_inputs(graph))
+        network = chosen.train_diluted(packed, graph, **generator)
     return replace(network, kappa=kappa) if kappa else network
 
 

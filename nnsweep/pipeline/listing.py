@@ -6,7 +6,7 @@ from textwrap import fill, indent
 
 from nnsweep.declarations import Experiment
 from nnsweep.experiments import BUILT_IN
-from nnsweep.models.dynamics import DYNAMICS
+from nnsweep.models.model import NetworkModel
 from nnsweep.models.rules.table import RULES
 from nnsweep.studies import BUILT_IN_STUDIES
 
@@ -23,9 +23,12 @@ def catalogue() -> Iterator[str]:
         yield f"  {name}: {rule.description}{'' if rule.trains_neurons else ' (Networks only.)'}"
         if rule.parameters:
             yield f"    Options: {', '.join(_written(rule.parameters.values()))}"
-    yield "\nUpdates\n"
-    for name, dynamics in DYNAMICS.items():
-        yield f"  {name}: {dynamics.description}"
+    for heading, slot in {"Patterns": "patterns", "Links": "links", "Updates": "update"}.items():
+        yield f"\n{heading}\n"
+        for name, part in NetworkModel.slots[slot].built_in.items():
+            yield f"  {name}: {part.description}"
+            if slot != "update":
+                yield f"    Options: {', '.join(_written(part.parameters.values()))}"
 
 
 def _parameters(experiment: Experiment) -> Iterator[str]:

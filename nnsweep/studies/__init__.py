@@ -5,7 +5,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from nnsweep.declarations import Experiment, Study, Value
-from nnsweep.studies import annealing, classification, encoder, retrieval, solutions, storage
+from nnsweep.studies import (
+    annealing,
+    classification,
+    encoder,
+    one_pattern,
+    retrieval,
+    solutions,
+    storage,
+)
 from nnsweep.studies.sweep import SweepOutline
 
 
@@ -18,6 +26,7 @@ class Studies(NamedTuple):
 BUILT_IN_STUDIES = {
     "storage": Studies(storage.STUDIES, storage.choose),
     "retrieval": Studies(retrieval.STUDIES, retrieval.choose),
+    "one_pattern": Studies({"basins": one_pattern.basins}),
     "solutions": Studies({"entropy": solutions.entropy}),
     "annealing": Studies({"cooling": annealing.cooling}),
     "encoder": Studies({"learning": encoder.learning}),

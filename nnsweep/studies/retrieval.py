@@ -15,11 +15,13 @@ from nnsweep.figures.kinds import (
     Map,
 )
 from nnsweep.models.dynamics import wrong_spins
-from nnsweep.models.observables import OF_NETWORK, histogram_edges
-from nnsweep.studies.common import errors, of_any_model
+from nnsweep.models.observables import OF_FEATURES, OF_NETWORK, histogram_edges
+from nnsweep.studies.common import errors, of_any_model, real_load
 from nnsweep.studies.sweep import SweepOutline
 
-BY_SIZE = ("N", "rule", "degree", "interaction", "patterns")
+# Options of the parts that are usually studied for their own sake.
+OPTIONS = ("sleep", "examples", "quality", "feature_load", "firing_threshold", "connectivity")
+BY_SIZE = ("N", "rule", "degree", "interaction", "patterns", *OPTIONS, "links")
 BY_RULE = ("rule", "kappa", "patterns")
 BASIN_EDGE = Transition("retrieved", "cue", rising=True, exponent=0.5, timed=True, bounds=(0, 1))
 PHASE_LINES = {"$T_M$": "retrieval_line", "$T_c$": "first_order_line", "$T_g$": "glass_line"}
@@ -36,9 +38,13 @@ EXAMPLES = Images(
     caption="One pattern as it is stored, as it is cued, and as it is recalled. White is +1.",
 )
 LABELS = {
+    "connectivity": "connectivity $c$",
     "cue": "cue overlap $m_0$",
     "cue_c": "critical overlap $m_c$",
     "Delta": r"stability $\Delta$",
+    "feature_load": "features per neuron",
+    "feature_overlap": "overlap with a feature",
+    "firing_threshold": r"firing threshold $\theta$",
     "first_step_overlap": "overlap $m_1$",
     "overlap_by_step": "overlap $m(t)$",
     "q": "Edwards-Anderson $q$",
@@ -67,13 +73,17 @@ def capacity(sweep: SweepOutline) -> Study:
     overlap = sweep.caption(
         "The final overlap. Beyond capacity the dynamics stops in states that keep a trace of "
         "the cue.",
-        overlap="Line: the retrieval state of Amit, Gutfreund and Sompolinsky.",
+        overlap="Line: the retrieval state for N → ∞, where theory gives one.",
     )
     limit = "The load at which half the cues are retrieved, and its extrapolation."
+    series = ("N", "temperature", "rule", "patterns", *OPTIONS, "links")
+    features = "The final overlap of cues of the hidden features, which the network has not seen."
     figures: list[Drawing] = [
         Curves("retrieved", "retrieved", sweep.load, BY_SIZE, retrieved),
-        Curves("overlap", "overlap", sweep.load, ("N", "temperature", "rule", "patterns"), overlap),
-        Extrapolation("extrapolation", ("rule", "temperature", "patterns"), limit),
+        Curves("overlap", "overlap", sweep.load, series, overlap),
+        Curves("features", "feature_overlap", sweep.load, series, features),
+        Extrapolation("extrapolation", ("rule", "temperature", "patterns", *OPTIONS), limit),
+        *_along_options(sweep, "overlap", "The final overlap."),
     ]
     return _study(sweep, _breakdown(sweep), figures)
 
@@ -149,8 +159,9 @@ def basins(sweep: SweepOutline) -> Study:
 
 def fixed_points(sweep: SweepOutline) -> Study:
     """The load up to which half the networks keep every pattern as a fixed point."""
+    along_options = _along_options(sweep, "stability", "The least stability in the network.")
     if not sweep.varies(sweep.load):
-        return _study(sweep, _stored(sweep), [_stabilities(sweep)])
+        return _study(sweep, _stored(sweep), [*along_options, _stabilities(sweep)])
     stored = sweep.caption(
         "The fraction of networks in which every pattern is a fixed point.",
         capacity="Dashed: the capacity for N → ∞.",
@@ -172,6 +183,7 @@ def fixed_points(sweep: SweepOutline) -> Study:
         Extrapolation("capacity", "rule", limit),
         errors(sweep),
         Curves("symmetry", "symmetry", sweep.load, ("rule", "N"), symmetry, diluted),
+        *along_options,
     ]
     return _study(sweep, _stored(sweep), figures)
 
@@ -184,6 +196,7 @@ def _study(sweep: SweepOutline, transition: Transition, figures: Sequence[Drawin
     scales = all(rule.extensive for rule in sweep.parts("rule").values())
     one_size = all(each.fixed_size for each in sweep.parts("patterns").values())
     predicted = ("overlap", "q", "first_step_overlap") if sweep.has_theory else ()
+    per_input = sweep.load == "alpha" and any(c < 1 for c in sweep.values.get("connectivity", ()))
     trajectory = Curves(
         "trajectory",
         y="overlap_by_step",
@@ -196,13 +209,33 @@ def _study(sweep: SweepOutline, transition: Transition, figures: Sequence[Drawin
         other_transitions=(_stored(sweep), _retrieved(sweep), _overlap(sweep), BASIN_EDGE),
         theory={name: sweep.theory(name) for name in predicted},
         figures=[EXAMPLES, *figures, trajectory],
-        realised={"cue": lambda N, cue: 1 - 2 * wrong_spins(N, cue) / N},
-        covers=OF_NETWORK,
+        realised={"cue": real_cue} | ({"alpha": _load_per_input} if per_input else {}),
+        covers=(*OF_NETWORK, *OF_FEATURES),
         medians=("stability",),
         flags=("stored",),
         fractions=("retrieved",),
-        labels=LABELS,
+        labels=LABELS | ({"alpha": r"load $\alpha = p/(cN)$"} if per_input else {}),
     ).on_top_of(of_any_model(sweep))
+
+
+def real_cue(N: int, cue: float) -> float:
+    return 1 - 2 * wrong_spins(N, cue) / N
+
+
+def _load_per_input(N: int, alpha: float, connectivity: float) -> float:
+    return real_load(connectivity * N, alpha)  # type: ignore[arg-type]
+
+
+def _along_options(sweep: SweepOutline, y: str, caption: str) -> list[Drawing]:
+    """Against each option that varies: the capacity or, with few loads, the observable y."""
+    figures: list[Drawing] = []
+    for x in filter(sweep.varies, OPTIONS):
+        series = [each for each in (*OPTIONS, "links", "rule", "patterns") if each != x]
+        if len(sweep.values[x]) > len(sweep.values[sweep.load]):
+            figures += [Curves(f"{y}_by_{x}", y, x, (sweep.load, *series, "N"), caption)]
+        else:
+            figures += [CapacityCurves(f"capacity_by_{x}", x, series, "The capacity.")]
+    return figures
 
 
 def _breakdown(sweep: SweepOutline) -> Transition:

@@ -10,6 +10,14 @@ from nnsweep.theory.binary import (
 )
 from nnsweep.theory.box import box_capacity, box_stability
 from nnsweep.theory.by_rule import first_step_overlap, stability_density, stability_peak
+from nnsweep.theory.hebb_variants import (
+    clipped_capacity,
+    clipped_overlap,
+    diluted_capacity,
+    diluted_overlap,
+    sequence_capacity,
+    sequence_overlap,
+)
 from nnsweep.theory.hopfield import (
     centered_hebb_capacity,
     hopfield_capacity,
@@ -20,11 +28,13 @@ from nnsweep.theory.hopfield import (
     hopfield_q,
     hopfield_retrieval_temperature,
 )
+from nnsweep.theory.one_pattern import one_pattern_first_step, one_pattern_second_step
 from nnsweep.theory.recall import (
     diluted_symmetry,
     hebb_second_step_overlap,
     kepler_abbott_overlap,
 )
+from nnsweep.theory.sparse_coding import sparse_capacity, sparse_overlap
 from nnsweep.theory.spherical import (
     cover,
     gardner_capacity,

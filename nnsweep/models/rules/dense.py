@@ -18,7 +18,7 @@ class Dense(Rule):
         "Krotov and Hopfield, Adv. Neural Inf. Process. Syst. 29, 1172 (2016)",
         "Demircigil, Heusel, Löwe, Upgang and Vermet, J. Stat. Phys. 168, 288 (2017)",
     )
-    extensive = keeps_matrix = False
+    extensive = pairwise = keeps_matrix = False
     stabilities_up_to = 10**6  # they cost p²N, far more than recall
 
     degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] = 3

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import FiniteFloat
 
+from nnsweep.dynamics.graphs import Graph
 from nnsweep.dynamics.matrix import TIE, MatrixMemory
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
@@ -12,6 +13,7 @@ from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.models.neuron import Neuron, signed
 from nnsweep.models.papers import GARDNER
 from nnsweep.models.rules.additive import AdditiveRule
+from nnsweep.models.rules.masking import cut, two_way_mask
 from nnsweep.models.rules.optimal.rule import spherical_capacity
 
 
@@ -44,12 +46,21 @@ class SymmetricPerceptron(AdditiveRule):
 
     name = "symmetric_perceptron"
     papers = (GARDNER,)
+    needs_two_way_links = True
 
     kappa: FiniteFloat = 0.0
 
     def train_network(self, patterns: PackedSpins) -> Network:
+        return self._learn(patterns, None)
+
+    def train_diluted(self, patterns: PackedSpins, graph: Graph) -> Network:
+        return cut(self._learn(patterns, two_way_mask(graph)), graph)
+
+    def _learn(self, patterns: PackedSpins, linked: NDArray | None) -> Network:
         J, xi = np.zeros((patterns.N, patterns.N)), patterns.unpack().astype(np.float64)
-        converged, steps = _cycle_together(xi, self.kappa + TIE, self.step_limit(len(xi)), J)
+        converged, steps = _cycle_together(
+            xi, self.kappa + TIE, self.step_limit(len(xi)), linked, J
+        )
         scale = np.sqrt(np.sum(J * J) / patterns.N) or 1.0
         return Network(patterns, MatrixMemory(J / scale), converged, steps)
 
@@ -79,7 +90,9 @@ def _cycle(eta: NDArray, kappa: float, max_steps: int, counts: NDArray) -> bool:
 
 
 @kernel
-def _cycle_together(patterns: NDArray, kappa: float, max_steps: int, J: NDArray) -> tuple:
+def _cycle_together(
+    patterns: NDArray, kappa: float, max_steps: int, linked: NDArray | None, J: NDArray
+) -> tuple:
     p, N = patterns.shape
     norms, pull = np.zeros(N), np.zeros(N)  # pull is ε·ξ
     mu = steps = right_in_a_row = 0
@@ -97,7 +110,8 @@ def _cycle_together(patterns: NDArray, kappa: float, max_steps: int, J: NDArray)
             for i in range(N):
                 spin, own_pull = xi[i], pull[i]
                 for j in range(N):
-                    J[i, j] += own_pull * xi[j] + spin * pull[j]
+                    if linked is None or linked[i, j]:
+                        J[i, j] += own_pull * xi[j] + spin * pull[j]
                 J[i, i] = 0
                 norms[i] = np.sqrt(dot(J[i], J[i], N))
             steps, right_in_a_row = steps + 1, 0

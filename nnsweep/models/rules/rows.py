@@ -1,4 +1,4 @@
-"""A network as N neurons, each of which learns its own spin from all the others."""
+"""A network as N neurons, each of which learns its own spin from its inputs."""
 
 import math
 from collections.abc import Callable, Iterable
@@ -6,35 +6,62 @@ from collections.abc import Callable, Iterable
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.dynamics.graphs import Graph, on_links
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.network import Network
+from nnsweep.dynamics.sparse import SparseMemory
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.rules.least_squares import least_squares
 
+Train = Callable[[NDArray, NDArray], Neuron]
+
 
 def learn_rows(
-    train: Callable[[NDArray, NDArray], Neuron],
+    train: Train,
     patterns: PackedSpins,
     J: NDArray | None = None,
     rows: Iterable[int] | None = None,
     steps: int = 0,
 ) -> Network:
-    """Fill these rows of J, by default all, scaled so that a pattern's field is its stability.
-
-    A row that is proved unable to store the patterns has no couplings of its own, and takes the
-    least-squares ones. `steps` is the work that the other rows have taken.
-    """
-    xi, N = patterns.unpack(), patterns.N
+    """Fill these rows of J, by default all. `steps` is the work that the others have taken."""
+    xi, N, learning = patterns.unpack(), patterns.N, _Learning(train, steps)
     J = np.zeros((N, N), order="F") if J is None else J
-    converged, inseparable = True, []
     for i in range(N) if rows is None else rows:
-        inputs, outputs = np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy()
-        neuron = train(inputs, outputs)
-        converged, steps = converged and neuron.converged, steps + neuron.steps
-        if neuron.inseparable:
-            inseparable.append(int(i))
-            neuron = least_squares(inputs, outputs)
-        row = neuron.couplings / math.sqrt(N - 1)
+        row = learning.row(i, np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy())
         J[i, :i], J[i, i + 1 :] = row[:i], row[i:]
-    return Network(patterns, MatrixMemory(J, np.ones(N)), converged, steps, tuple(inseparable))
+    return learning.network(patterns, MatrixMemory(J, np.ones(N)))
+
+
+def learn_diluted_rows(train: Train, patterns: PackedSpins, graph: Graph) -> Network:
+    """Each neuron learns from the inputs that it has."""
+    by_neuron, learning = patterns.transposed().unpack(), _Learning(train)
+    weights, starts = np.empty(graph.nnz), graph.indptr
+    for i in np.flatnonzero(np.diff(starts)):
+        links = slice(starts[i], starts[i + 1])
+        inputs = np.ascontiguousarray(by_neuron[graph.indices[links]].T)
+        weights[links] = learning.row(i, inputs, by_neuron[i])
+    return learning.network(patterns, SparseMemory(on_links(graph, weights), np.ones(patterns.N)))
+
+
+class _Learning:
+    """Trains one row after another, and keeps account of how that went."""
+
+    def __init__(self, train: Train, steps: int = 0) -> None:
+        self.train, self.steps, self.converged, self.inseparable = train, steps, True, list[int]()
+
+    def row(self, i: int, inputs: NDArray, outputs: NDArray) -> NDArray:
+        """Its couplings, scaled so that a pattern's field is its stability.
+
+        A row that is proved unable to store the patterns has no couplings of its own, and takes
+        the least-squares ones.
+        """
+        neuron = self.train(inputs, outputs)
+        self.converged, self.steps = self.converged and neuron.converged, self.steps + neuron.steps
+        if neuron.inseparable:
+            self.inseparable.append(int(i))
+            neuron = least_squares(inputs, outputs)
+        return neuron.couplings / math.sqrt(inputs.shape[1])
+
+    def network(self, patterns: PackedSpins, memory: MatrixMemory) -> Network:
+        return Network(patterns, memory, self.converged, self.steps, tuple(self.inseparable))

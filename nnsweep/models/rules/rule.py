@@ -12,11 +12,13 @@ from numpy.typing import NDArray
 from nnsweep.declarations import Seed
 from nnsweep.declarations.parts import Part
 from nnsweep.declarations.values import Formula, parameters_of
+from nnsweep.dynamics.graphs import Graph, mean_inputs
 from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.patterns import MAX_ENTRIES
-from nnsweep.models.rules.rows import learn_rows
+from nnsweep.models.rules.masking import cut
+from nnsweep.models.rules.rows import learn_diluted_rows, learn_rows
 
 MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
 CALL_SECONDS = 1e-4
@@ -45,6 +47,13 @@ class Rule(Part):
     """Whether a step is the addition of one pattern to the couplings."""
     extensive: ClassVar[bool] = True
     """Whether its capacity grows in proportion to N."""
+    local: ClassVar[bool] = False
+    """Whether a coupling depends only on the two neurons that it links."""
+    cyclic: ClassVar[bool] = False
+    """Whether it leads from each pattern to the next, and not to itself."""
+    pairwise: ClassVar[bool] = True
+    """Whether its memory lies in couplings between pairs, which dilution can remove."""
+    needs_two_way_links: ClassVar[bool] = False
     learns: ClassVar[bool] = True
     keeps_matrix: ClassVar[bool] = True
     max_entries: ClassVar[int] = MAX_ENTRIES
@@ -59,6 +68,23 @@ class Rule(Part):
     def train_network(self, patterns: PackedSpins, /, *_: Any, **generator: Any) -> Network:
         """By default each neuron learns by itself."""
         return learn_rows(lambda *task: self.train_neuron(*task, **generator), patterns)
+
+    def train_diluted(self, patterns: PackedSpins, graph: Graph, /, *_: Any, **rng: Any) -> Network:
+        """By default each neuron learns from the inputs that it has.
+
+        A rule for whole networks learns with all links and then loses some. Those that are left
+        grow in proportion, so that the mean field stays as it was.
+        """
+        if self.trains_neurons:
+            return learn_diluted_rows(
+                lambda *task: self.train_neuron(*task, **rng), patterns, graph
+            )
+        return cut(self.train_network(patterns, **rng), graph, patterns.N / mean_inputs(graph))
+
+    @property
+    def learns_sparsely(self) -> bool:
+        """Whether it needs no N × N matrix on diluted links."""
+        return self.local or self.trains_neurons
 
     @property
     def trains_neurons(self) -> bool:
@@ -100,6 +126,16 @@ class Rule(Part):
         if self.convex and kappa < 0:
             raise ValueError(f"kappa must be at least 0: {self.name} finds no negative stability")
 
+    def check_diluted(
+        self, p: int, N: int, kappa: float, inputs: float, directed: bool = False
+    ) -> None:
+        """The same for a network whose neurons have so many inputs on average."""
+        if not self.pairwise:
+            raise ValueError(f"{self.name} has no couplings between pairs, so none can be diluted")
+        if directed and self.needs_two_way_links:
+            raise ValueError(f"{self.name} keeps J symmetric, so its links cannot be directed")
+        self.check(p, math.ceil(inputs) + 1 if self.learns_sparsely else N, kappa, network=True)
+
     def neuron_seconds(self, p: int, N: int, real_inputs: bool = False) -> float:
         return CALL_SECONDS + 1e-8 * p * N * (0.7 + min(p, N) / 1000)
 
@@ -107,6 +143,13 @@ class Rule(Part):
         """Rows that are not learned one by one take a few products of matrices."""
         by_rows = type(self).train_network is Rule.train_network
         return N * self.neuron_seconds(p, N) if by_rows else 1e-7 * N**2 + 1e-10 * p * N**2
+
+    def diluted_seconds(self, p: int, N: int, inputs: float) -> float:
+        if self.local:
+            return N * inputs * (5e-8 + 1e-11 * p)
+        if self.trains_neurons:
+            return N * self.neuron_seconds(p, math.ceil(inputs))
+        return self.network_seconds(p, N)
 
     def update_seconds(self, p: int, N: int) -> float:
         """For one spin during recall."""
