@@ -19,7 +19,7 @@ from nnsweep.kernels.lanes import in_blocks, load, store
 from nnsweep.models.rules.masking import cut, two_way_mask
 from nnsweep.models.rules.rule import Rule
 
-SLEEP_PER_LOAD = 0.9  # the default; the stability peaks near it
+ERASED = 0.9  # by default, of the weight of all patterns but one; the stability peaks near there
 DREAMS_AT_ONCE = 256  # their random numbers are drawn together
 WIDTH = 16
 
@@ -27,7 +27,7 @@ WIDTH = 16
 class Unlearning(Rule):
     """From Hebb's J, relax a random state to a fixed point s, and subtract rate·ssᵀ/N.
 
-    That is one dream, or step, and there are sleep·N/rate of them. By default sleep = 0.9·α.
+    That is one dream, or step, and there are sleep·N/rate of them. The default is 0.9(p − 1)/N.
     """
 
     name = "unlearning"
@@ -44,9 +44,8 @@ class Unlearning(Rule):
         return cut(self._learn(patterns, mean_inputs(graph), two_way_mask(graph), rng), graph)
 
     def dreams(self, p: int, inputs: float) -> int:
-        return round(
-            (SLEEP_PER_LOAD * p if self.sleep is None else self.sleep * inputs) / self.rate
-        )
+        weight = ERASED * (p - 1) if self.sleep is None else self.sleep * inputs
+        return round(weight / self.rate)
 
     def network_seconds(self, p: int, N: int) -> float:
         return self.dreams(p, N) * (2e-8 * N + 1.5e-10 * N**2)
