@@ -292,15 +292,11 @@ def test_links_can_be_replaced(sweep):
         def inputs(self, N):
             return 2 * self.reach
 
-        def train(self, rule, patterns):
-            i = np.arange(patterns.N)
-            near = (i[:, None] - i + self.reach) % patterns.N <= 2 * self.reach
-            return nn.Network.from_couplings(
-                rule.train_network(patterns).couplings * near, patterns
-            )
+        def draw(self, rng, N):
+            return (np.arange(N)[:, None] - np.arange(N) + self.reach) % N <= 2 * self.reach
 
     def count(network, patterns):
-        return {"inputs": np.count_nonzero(network.couplings[0]), "learned": len(patterns)}
+        return {"inputs": network.couplings.nnz / 50, "learned": len(patterns)}
 
     found = sweep("retrieval", 1, N=50, alpha=0.5, links=Ring, reach=[3, 5], observe=count)
     assert found[["inputs", "learned"]].to_dataarray()[..., 0].values.tolist() == [[6, 10], [3, 5]]
@@ -361,10 +357,21 @@ AXES = {
     "retrieval": dict(
         N=[16, 12],
         alpha=[0.5, 0.2],
-        patterns=["random", alike],
+        patterns=["random", alike, "prototypes", "features"],
         m=[0, 0.3],
         flips=[0.1, 0.4],
-        rule=["hebb", "centered_hebb", "perceptron", "minover", "dense", diluted],
+        examples=[2, 1],
+        quality=[0.5, 0.9],
+        feature_load=[0.5, 0.2],
+        links=["symmetric", "directed"],
+        connectivity=[0.8, 1],
+        rule=[
+            *("hebb", "centered_hebb", "perceptron", "minover", "dense", diluted),
+            *("covariance", "unlearning", "dreaming"),
+        ],
+        firing_threshold=[0.1, -0.1],
+        sleep=[0.1, 0.3],
+        rate=[0.5, 0.1],
         kappa=[0.2, 0],
         c=[0.9, 0.5],
         max_steps=[30, 5],
@@ -385,6 +392,18 @@ AXES = {
             lambda network: {"sum": network.overlaps([1] * network.patterns.N).sum()},
         ],
         power=[1, 2],
+    ),
+    "one_pattern": dict(
+        N=[16, 12],
+        stability=[1.5, 0.5],
+        symmetry=[0.5, 0],
+        update=["sequential", "parallel"],
+        temperature=[0.3, 0],
+        cue=[0.5, 0.8],
+        cues=[3, 2],
+        steps=[8, 5],
+        threshold=[0.9, 0.5],
+        trajectory=[3],
     ),
     "solutions": dict(
         N=[7, 5],
@@ -463,7 +482,8 @@ def test_every_parameter_has_values_to_try():
         parts = [each for slot in slots for each in (slot.base(), *slot.built_in.values())]
         options = {option for part in parts for option in part.parameters}
         if name == "storage":
-            options -= {"degree", "interaction"}
+            of_neurons = (each for each in parts if getattr(each, "trains_neurons", True))
+            options = {option for part in of_neurons for option in part.parameters}
         assert {*experiment.parameters, *options} - {"p"} <= set(AXES[name]), name
 
 
@@ -483,6 +503,10 @@ def test_a_point_in_a_grid_equals_the_point_alone(
         name: each if name in varied else each[rng.integers(len(each))]
         for name, each in axes.items()
     }
+    if "connectivity" in grid and grid["connectivity"] != 1:  # these refuse some diluted links
+        refusing = ["dense", "unlearning"] if "directed" in grid["links"] else ["dense"]
+        grid["rule"] = [each for each in grid["rule"] if each not in refusing]
+        grid = usable(experiment, grid)
     if "alpha" in grid and seed % 2:
         grid["p"] = np.round(np.multiply(grid.pop("alpha"), 10)).astype(int).tolist()
     whole = nn.sweep(experiment, grid, 2, seed, client=client)

@@ -29,6 +29,19 @@ def direction(J):
     return J / np.linalg.norm(J, axis=-1, keepdims=True)
 
 
+def one_step_on(xi, rule):
+    """What a step should make of each pattern."""
+    return np.roll(xi, -1, axis=0) if RULES[rule].cyclic else xi
+
+
+def signed_fields(network, xi, rule):
+    return one_step_on(xi, rule) * (xi @ network.couplings.T + network.fields)
+
+
+def trained(xi, rule, **options):
+    return nn.train_network(xi, rule, **({"rng": 0} if RULES[rule].is_random else {}), **options)
+
+
 def without(i, xi):
     return np.delete(xi, i, axis=1), xi[:, i]
 
@@ -61,15 +74,16 @@ def test_no_neuron_claims_to_store_a_contradiction(rule):
 @every_rule
 def test_a_network_reports_what_its_couplings_do(rule):
     xi = nn.random_patterns(4, 70, rng=2)
-    network = nn.train_network(xi, rule)
+    network = trained(xi, rule)
     J = network.couplings
     assert J.shape == (70, 70)
     assert not J.diagonal().any()
     norms = 1 if rule == "max_norm" else np.linalg.norm(J, axis=1)
-    assert_allclose(network.stabilities, xi * (xi @ J.T) / norms, atol=1e-10)
+    assert_allclose(network.stabilities, signed_fields(network, xi, rule) / norms, atol=1e-10)
     assert network.symmetry == pytest.approx(np.sum(J * J.T) / np.sum(J * J))
     assert (network.converged, len(network.failed_rows)) == (True, 0)
-    for update in ("parallel", "sequential"):
+    assert_array_equal(network.recall(xi, steps=1).states, one_step_on(xi, rule))
+    for update in () if network.cyclic else ("parallel", "sequential"):
         recalled = network.recall(xi, update, rng=0)
         assert_array_equal(recalled.states, xi)
         assert (recalled.steps.max(), recalled.period.min()) == (0, 1)
@@ -81,9 +95,9 @@ def test_a_network_reports_what_its_couplings_do(rule):
 )
 def test_degenerate_networks_are_finite_and_honest(rule, p, N, m):
     xi = nn.random_patterns(p, N, m, rng=3)
-    network = nn.train_network(xi, rule)
+    network = trained(xi, rule)
     assert np.isfinite(network.couplings).all()
-    stored = (xi * (xi @ network.couplings.T) > 1e-9).all(axis=0)
+    stored = (signed_fields(network, xi, rule) > 1e-9).all(axis=0)
     assert_array_equal(network.failed_rows, np.flatnonzero(~stored))
     assert (network.stability > 0) == stored.all()
 
@@ -103,15 +117,15 @@ def test_a_row_of_a_network_is_that_neuron(rule):
 @pytest.mark.parametrize("seed", range(3))
 def test_one_step_corrects_the_worst_cue_inside_the_radius(rule, seed):
     xi = nn.random_patterns(3, 60, rng=seed)
-    network = nn.train_network(xi, rule, kappa=1.5)
+    network = trained(xi, rule, kappa=1.5)
     wrong = int(np.ceil(network.radius)) - 1
     assert wrong >= 1
-    for pattern in xi:
+    for pattern, wanted in zip(xi, one_step_on(xi, rule), strict=True):
         # For each neuron, flip the inputs that help it most.
-        support = network.couplings * np.outer(pattern, pattern)
+        support = network.couplings * np.outer(wanted, pattern)
         cues = np.tile(pattern, (60, 1))
         cues[np.arange(60)[:, None], np.argsort(-support)[:, :wrong]] *= -1
-        assert (network.recall(cues, steps=1).states == pattern).all()
+        assert (network.recall(cues, steps=1).states == wanted).all()
 
 
 @pytest.mark.parametrize("rule", ITERATIVE)
