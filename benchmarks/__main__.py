@@ -6,7 +6,10 @@ from importlib import import_module
 
 from tabulate import tabulate
 
-KERNELS = ("optimal", "networks", "recall", "diluted", "unlearning", "plain", "binary", "boltzmann")
+KERNELS = (
+    *("optimal", "positive", "logistic", "networks", "recall", "diluted", "unlearning"),
+    *("plain", "binary", "boltzmann"),
+)
 GROUPS = (*KERNELS, "analysis", "commands", "sweeps", "scale", "store", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
 

@@ -57,6 +57,7 @@ def one_load(
     m: float = 0,
     kind: Distribution = "binary",
     prototypes: int = 0,
+    rule: str = "optimal",
 ) -> Times:
     """With `prototypes`, each input is one of so many, with a tenth of its spins flipped."""
     rng, p = np.random.default_rng(N), round(alpha * N)
@@ -64,7 +65,7 @@ def one_load(
     for inputs, _ in problems if prototypes else ():
         inputs[:] = noisy_copies(inputs[np.arange(p) % prototypes], N // 10, rng)
     etas = [(inputs * outputs[:, None]).astype(float) for inputs, outputs in problems]
-    solvers = {"nnsweep": lambda: [nn.train_neuron(*problem).stability for problem in problems]}
+    solvers = {"nnsweep": lambda: [nn.train_neuron(*task, rule).stability for task in problems]}
     times, answers = race(
         solvers | {name: partial(each, peer, etas) for name, peer in peers.items()}
     )

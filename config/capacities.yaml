@@ -81,3 +81,12 @@ sweeps:
       rule: unlearning
       sleep: [0.46, 0.49, 0.52, 0.55]
       cues: 0
+
+  positive:
+    experiment: storage
+    replicas: 6000
+    grid:
+      N: [50, 100, 200, 400]
+      alpha: [{start: 0.16, stop: 0.6, step: 0.04}, {start: 0.8, stop: 1.24, step: 0.04}]
+      kappa: [0.0, 0.5, 1.0]
+      rule: positive

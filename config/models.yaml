@@ -112,3 +112,29 @@ sweeps:
       cue: [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
       steps: 50
       threshold: 0.99
+
+  positive:
+    experiment: storage
+    replicas: 400
+    grid:
+      N: [25, 50, 100, 200]
+      alpha: {start: 0.2, stop: 1.6, step: 0.1}
+      rule: positive
+
+  logistic:
+    experiment: storage
+    replicas: 40
+    grid:
+      N: 200
+      alpha: {start: 1.5, stop: 6.0, step: 0.25}
+      rule: logistic
+      penalty: [0.001, 0.1, 10]
+
+  teacher_student:
+    experiment: teacher_student
+    replicas: 60
+    grid:
+      N: 200
+      alpha: [0.2, 0.4, 0.6, 0.8, 1.2, 1.6, 2, 2.5, 3, 4, 5, 6, 7, 8]
+      rule: [hebb, pseudo_inverse, logistic, optimal]
+      noise: [0, 0.1]

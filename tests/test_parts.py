@@ -347,11 +347,12 @@ AXES = {
         m=[0, 0.3],
         distribution=["gaussian", "binary"],
         flips=[0.1, 0.4],
-        rule=["optimal", "centered_hebb", "minover", "perceptron", summed],
+        rule=["optimal", "centered_hebb", "minover", "perceptron", "logistic", summed],
         kappa=[0.2, 0],
         c=[3, 1],
         max_steps=[30, 5],
         jitter=[0, 2],
+        penalty=[1, 0.1],
         observe=[largest, lambda rng: {"luck": rng.random()}],
     ),
     "retrieval": dict(
@@ -367,7 +368,7 @@ AXES = {
         connectivity=[0.8, 1],
         rule=[
             *("hebb", "centered_hebb", "perceptron", "minover", "dense", diluted),
-            *("covariance", "unlearning", "dreaming"),
+            *("covariance", "unlearning", "dreaming", "logistic"),
         ],
         firing_threshold=[0.1, -0.1],
         sleep=[0.1, 0.3],
@@ -376,6 +377,7 @@ AXES = {
         c=[0.9, 0.5],
         max_steps=[30, 5],
         degree=[4, 3],
+        penalty=[0.1],
         interaction=["polynomial", "exponential"],
         update=["sequential", "parallel"],
         temperature=[0.3, 0],
@@ -463,6 +465,10 @@ AXES = {
         samples=[1, 2],
     ),
 }
+AXES["teacher_student"] = {
+    name: each if name in ("alpha", "rule", "patterns") else each[:1]
+    for name, each in AXES["storage"].items()
+} | dict(noise=[0.2, 0])
 
 
 def usable(experiment, grid):
@@ -481,7 +487,7 @@ def test_every_parameter_has_values_to_try():
         slots = experiment.model.slots.values() if experiment.model else ()
         parts = [each for slot in slots for each in (slot.base(), *slot.built_in.values())]
         options = {option for part in parts for option in part.parameters}
-        if name == "storage":
+        if name in ("storage", "teacher_student"):
             of_neurons = (each for each in parts if getattr(each, "trains_neurons", True))
             options = {option for part in of_neurons for option in part.parameters}
         assert {*experiment.parameters, *options} - {"p"} <= set(AXES[name]), name

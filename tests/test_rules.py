@@ -57,7 +57,7 @@ def test_a_neuron_reports_what_its_couplings_do(rule, distribution):
     size = abs(neuron.couplings).max() if rule == "max_norm" else np.mean(neuron.couplings**2)
     assert size == pytest.approx(1)
     assert 0 < neuron.stability <= qp_stability(eta) + 1e-9
-    assert rule == "binary" or qp_stability(eta) <= neuron.ceiling + 1e-9
+    assert rule in ("binary", "positive") or qp_stability(eta) <= neuron.ceiling + 1e-9
     assert_array_equal(inputs, before)
 
 

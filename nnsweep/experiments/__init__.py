@@ -12,10 +12,20 @@ from nnsweep.experiments.one_pattern import ONE_PATTERN
 from nnsweep.experiments.retrieval import RETRIEVAL
 from nnsweep.experiments.solutions import SOLUTIONS
 from nnsweep.experiments.storage import STORAGE
+from nnsweep.experiments.teacher_student import TEACHER_STUDENT
 
 BUILT_IN = {
     each.name: each
-    for each in (STORAGE, RETRIEVAL, ONE_PATTERN, SOLUTIONS, ANNEALING, ENCODER, CLASSIFICATION)
+    for each in (
+        STORAGE,
+        TEACHER_STUDENT,
+        RETRIEVAL,
+        ONE_PATTERN,
+        SOLUTIONS,
+        ANNEALING,
+        ENCODER,
+        CLASSIFICATION,
+    )
 }
 
 

@@ -1,6 +1,7 @@
 """One neuron that must store p = αN associations."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 from numpy.typing import NDArray
@@ -11,6 +12,7 @@ from nnsweep.models.neuron import Neuron
 from nnsweep.models.observables import Observer
 from nnsweep.models.patterns import Patterns
 from nnsweep.models.rules.rule import Rule
+from nnsweep.models.teacher import Teacher
 
 
 def storage(model: NeuronModel, replica: Replica) -> dict[str, Any]:
@@ -22,13 +24,23 @@ def storage(model: NeuronModel, replica: Replica) -> dict[str, Any]:
     error_fraction  the share of patterns at or below kappa; NaN if proved not separable
     steps           the learning time; NaN if proved not separable
     """
+    sets = replica.shared(Associations, model.patterns, model.N, replica.seed)
+    return measure(model, replica, sets, model.observables.of)
+
+
+def measure(
+    model: NeuronModel,
+    replica: Replica,
+    sets: "Associations",
+    observables: Callable[[Neuron | None], dict[str, Any]],
+) -> dict[str, Any]:
+    """Train the model's neuron and observe it. None stands for a set known to be inseparable."""
     p, seed = model.pattern_count, replica.seed
-    sets = replica.shared(Associations, model.patterns, model.N, seed)
     if sets.known_inseparable(model.rule, p) and type(model.observe) is Observer:
-        return model.observables.of(None)
+        return observables(None)
     neuron = replica.shared(sets.train, model.rule, p, keep_all=False)
     return model.observe.extend(
-        model.observables.of(neuron),
+        observables(neuron),
         neuron=lambda: neuron,
         patterns=lambda: sets.first(p)[0].astype(float),
         outputs=lambda: sets.first(p)[1].astype(float),
@@ -37,14 +49,16 @@ def storage(model: NeuronModel, replica: Replica) -> dict[str, Any]:
 
 
 class Associations:
-    """One replica's sets at all loads.
+    """One replica's sets at all loads. With a teacher, the outputs are the teacher's.
 
     Where each set is the start of the larger ones, they are drawn ahead, and a proof that one is
     not separable holds for those too.
     """
 
-    def __init__(self, patterns: Patterns, N: int, seed: Seed) -> None:
-        self._patterns, self._N, self._seed = patterns, N, seed
+    def __init__(
+        self, patterns: Patterns, N: int, seed: Seed, teacher: Teacher | None = None
+    ) -> None:
+        self._patterns, self._N, self._seed, self._teacher = patterns, N, seed, teacher
         self._count, self._inseparable_from = 0, dict[Rule, float]()
 
     def first(self, p: int) -> tuple[NDArray, NDArray]:
@@ -52,6 +66,8 @@ class Associations:
         if p > self._count or (p < self._count and not nested):
             self._count = 2 * p if nested and self._count else p
             self._drawn = self._patterns.associations(self._seed.generator(), self._count, self._N)
+            if self._teacher:
+                self._drawn = self._drawn[0], self._teacher.outputs(self._seed, self._drawn[0])
         inputs, outputs = self._drawn
         return inputs[:p], outputs[:p]
 

@@ -30,7 +30,7 @@ class Neuron:
     embedding: NDArray[np.float64] | None = None
     """Weights u ≥ 0 that sum to 1, shape (p,), from the rules for which J ∝ Σ u·output·input."""
     ceiling: float = math.inf
-    """No couplings have a greater stability: ‖Σ u·output·input‖, or for `binary` among J = ±1."""
+    """No couplings have a greater stability: ‖Σ u·output·input‖, or among J = ±1 or J ≥ 0."""
 
     def __post_init__(self) -> None:
         for values in (self.couplings, self.stabilities, self.embedding):

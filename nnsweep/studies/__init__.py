@@ -13,6 +13,7 @@ from nnsweep.studies import (
     retrieval,
     solutions,
     storage,
+    teacher_student,
 )
 from nnsweep.studies.sweep import SweepOutline
 
@@ -25,6 +26,7 @@ class Studies(NamedTuple):
 
 BUILT_IN_STUDIES = {
     "storage": Studies(storage.STUDIES, storage.choose),
+    "teacher_student": Studies(teacher_student.STUDIES),
     "retrieval": Studies(retrieval.STUDIES, retrieval.choose),
     "one_pattern": Studies({"basins": one_pattern.basins}),
     "solutions": Studies({"entropy": solutions.entropy}),

@@ -41,7 +41,7 @@ def capacity(sweep: SweepOutline) -> Study:
     if inexact := [name for name, rule in rules.items() if not rule.exact]:
         adding = [name for name, rule in rules.items() if rule.adds_patterns]
         figures.append(replace(_learning_time(sweep, "additions"), only={"rule": adding}))
-        figures.append(replace(errors(sweep), only={"rule": inexact}))
+        figures.append(replace(_errors(sweep), only={"rule": inexact}))
     # With J = ±1, ±1 patterns put the stability on a lattice that depends on the parity of N.
     spins = sweep.values.get("distribution") != ["gaussian"]
     on_lattice = spins and any(rule.discrete for rule in rules.values())
@@ -89,7 +89,7 @@ STUDIES = {each.__name__: each for each in (capacity, mean_stability, algorithm)
 
 
 def _study(sweep: SweepOutline, transition: Transition, figures: Sequence[Drawing]) -> Study:
-    predicted = ("stored", "stability", "steps") if sweep.has_theory else ()
+    predicted = ("stored", "stability", "steps", "error_fraction") if sweep.has_theory else ()
     return Study(
         transition=sweep.along_load(transition),
         other_transitions=[sweep.along_load(_half_stored(sweep))],
@@ -125,6 +125,12 @@ def _stability(sweep: SweepOutline) -> Curves:
         stability="Lines: each rule's theory for N → ∞.",
     )
     return Curves("stability", "stability", sweep.load, ("rule", "m", "N"), caption)
+
+
+def _errors(sweep: SweepOutline) -> Curves:
+    usual = errors(sweep)
+    caption = sweep.caption(usual.caption, error_fraction="Solid lines: theory for N → ∞.")
+    return replace(usual, series=("rule", "penalty", "N"), caption=caption)
 
 
 def _phase_diagram(sweep: SweepOutline) -> PhaseDiagram:

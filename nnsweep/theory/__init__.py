@@ -28,6 +28,7 @@ from nnsweep.theory.hopfield import (
     hopfield_q,
     hopfield_retrieval_temperature,
 )
+from nnsweep.theory.logistic import logistic_error_fraction, logistic_teacher_overlap
 from nnsweep.theory.one_pattern import one_pattern_first_step, one_pattern_second_step
 from nnsweep.theory.recall import (
     diluted_symmetry,
@@ -41,4 +42,14 @@ from nnsweep.theory.spherical import (
     gardner_derrida,
     gardner_stability,
     gardner_volume,
+    positive_capacity,
+    positive_stability,
+)
+from nnsweep.theory.teacher import (
+    generalisation_error,
+    hebb_teacher_overlap,
+    optimal_teacher_overlap,
+    pseudo_inverse_teacher_overlap,
+    teacher_capacity,
+    teacher_stability,
 )

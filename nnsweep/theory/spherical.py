@@ -52,6 +52,18 @@ def gardner_stability(alpha: float, m: float = 0.0) -> float:
 
 
 @elementwise
+def positive_capacity(kappa: float) -> float:
+    """With every J ≥ 0, half of Gardner's for unbiased patterns (Amit, Campbell and Wong 1989)."""
+    return gardner_capacity(kappa) / 2
+
+
+@elementwise
+def positive_stability(alpha: float) -> float:
+    """The inverse of `positive_capacity`; NaN beyond α = 1."""
+    return stability_at(alpha, positive_capacity)
+
+
+@elementwise
 def gardner_derrida(alpha: float, kappa: float = 0.0) -> float:
     """A lower bound on the share of unbiased patterns that must have a stability below κ.
 

@@ -72,6 +72,7 @@ class Hebb(Rule):
         "stability_peak": lambda alpha: math.nan,
         "stability_density": recall.hebb_density,
         "first_step_overlap": recall.hebb_first_step,
+        "teacher_overlap": theory.hebb_teacher_overlap,
     }
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
@@ -95,7 +96,10 @@ class CenteredHebb(Rule):
     name = "centered_hebb"
     papers = ("Amit, Gutfreund and Sompolinsky, Phys. Rev. A 35, 2293 (1987)",)
     local = True
-    formulas = HOPFIELD_FORMULAS | {"retrieval_capacity": theory.centered_hebb_capacity}
+    formulas = HOPFIELD_FORMULAS | {
+        "retrieval_capacity": theory.centered_hebb_capacity,
+        "teacher_overlap": theory.hebb_teacher_overlap,
+    }
 
     m: Annotated[float, Ge(-1), Le(1)] | None = None
 

@@ -15,7 +15,7 @@ from nnsweep.models.neuron import Neuron
 from nnsweep.models.rules.least_squares import NEGLIGIBLE, least_squares
 from nnsweep.models.rules.optimal.cholesky import factorise_soundly
 from nnsweep.models.rules.rule import Rule
-from nnsweep.theory import recall
+from nnsweep.theory import recall, teacher
 
 NEARLY_FREE = 1 - 1e-6  # a neuron with this on the diagonal of the projector
 
@@ -34,6 +34,7 @@ class PseudoInverse(Rule):
         "stability_peak": recall.projector_stability,
         "stability_density": lambda Delta, alpha: 0.0 if alpha < 1 else math.nan,
         "first_step_overlap": recall.projector_first_step,
+        "teacher_overlap": teacher.pseudo_inverse_teacher_overlap,
     }
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:

@@ -23,9 +23,10 @@ def learn_rows(
     J: NDArray | None = None,
     rows: Iterable[int] | None = None,
     steps: int = 0,
+    best_fit: Train = least_squares,
 ) -> Network:
     """Fill these rows of J, by default all. `steps` is the work that the others have taken."""
-    xi, N, learning = patterns.unpack(), patterns.N, _Learning(train, steps)
+    xi, N, learning = patterns.unpack(), patterns.N, _Learning(train, best_fit, steps)
     J = np.zeros((N, N), order="F") if J is None else J
     for i in range(N) if rows is None else rows:
         row = learning.row(i, np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy())
@@ -33,9 +34,9 @@ def learn_rows(
     return learning.network(patterns, MatrixMemory(J, np.ones(N)))
 
 
-def learn_diluted_rows(train: Train, patterns: PackedSpins, graph: Graph) -> Network:
+def learn_diluted_rows(train: Train, patterns: PackedSpins, graph: Graph, best_fit: Train) -> Network:
     """Each neuron learns from the inputs that it has."""
-    by_neuron, learning = patterns.transposed().unpack(), _Learning(train)
+    by_neuron, learning = patterns.transposed().unpack(), _Learning(train, best_fit)
     weights, starts = np.empty(graph.nnz), graph.indptr
     for i in np.flatnonzero(np.diff(starts)):
         links = slice(starts[i], starts[i + 1])
@@ -47,20 +48,21 @@ def learn_diluted_rows(train: Train, patterns: PackedSpins, graph: Graph) -> Net
 class _Learning:
     """Trains one row after another, and keeps account of how that went."""
 
-    def __init__(self, train: Train, steps: int = 0) -> None:
-        self.train, self.steps, self.converged, self.inseparable = train, steps, True, list[int]()
+    def __init__(self, train: Train, best_fit: Train, steps: int = 0) -> None:
+        self.train, self.best_fit = train, best_fit
+        self.steps, self.converged, self.inseparable = steps, True, list[int]()
 
     def row(self, i: int, inputs: NDArray, outputs: NDArray) -> NDArray:
         """Its couplings, scaled so that a pattern's field is its stability.
 
         A row that is proved unable to store the patterns has no couplings of its own, and takes
-        the least-squares ones.
+        those of the `best_fit`.
         """
         neuron = self.train(inputs, outputs)
         self.converged, self.steps = self.converged and neuron.converged, self.steps + neuron.steps
         if neuron.inseparable:
             self.inseparable.append(int(i))
-            neuron = least_squares(inputs, outputs)
+            neuron = self.best_fit(inputs, outputs)
         return neuron.couplings / math.sqrt(inputs.shape[1])
 
     def network(self, patterns: PackedSpins, memory: MatrixMemory) -> Network:

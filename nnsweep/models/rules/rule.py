@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Annotated, Any, ClassVar, Self
 
 from annotated_types import Ge, Le
@@ -17,6 +17,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.patterns import MAX_ENTRIES
+from nnsweep.models.rules.least_squares import least_squares
 from nnsweep.models.rules.masking import cut
 from nnsweep.models.rules.rows import learn_diluted_rows, learn_rows
 
@@ -67,7 +68,12 @@ class Rule(Part):
 
     def train_network(self, patterns: PackedSpins, /, *_: Any, **generator: Any) -> Network:
         """By default each neuron learns by itself."""
-        return learn_rows(lambda *task: self.train_neuron(*task, **generator), patterns)
+        train = partial(self.train_neuron, **generator)
+        return learn_rows(train, patterns, best_fit=self.best_fit)
+
+    def best_fit(self, inputs: NDArray, outputs: NDArray) -> Neuron:
+        """The couplings of a network's row that is proved unable to store its patterns."""
+        return least_squares(inputs, outputs)
 
     def train_diluted(self, patterns: PackedSpins, graph: Graph, /, *_: Any, **rng: Any) -> Network:
         """By default each neuron learns from the inputs that it has.
@@ -76,9 +82,8 @@ class Rule(Part):
         grow in proportion, so that the mean field stays as it was.
         """
         if self.trains_neurons:
-            return learn_diluted_rows(
-                lambda *task: self.train_neuron(*task, **rng), patterns, graph
-            )
+            train = partial(self.train_neuron, **rng)
+            return learn_diluted_rows(train, patterns, graph, self.best_fit)
         return cut(self.train_network(patterns, **rng), graph, patterns.N / mean_inputs(graph))
 
     @property

@@ -8,10 +8,12 @@ from nnsweep.models.rules.covariance import Covariance
 from nnsweep.models.rules.dense import Dense
 from nnsweep.models.rules.dreaming import Dreaming
 from nnsweep.models.rules.hebb import CenteredHebb, Hebb
+from nnsweep.models.rules.logistic.rule import Logistic
 from nnsweep.models.rules.max_norm import MaxNorm
 from nnsweep.models.rules.minover import Minover
 from nnsweep.models.rules.optimal.rule import Optimal
 from nnsweep.models.rules.perceptron import Perceptron, SymmetricPerceptron
+from nnsweep.models.rules.positive import Positive
 from nnsweep.models.rules.pseudo_inverse import PseudoInverse
 from nnsweep.models.rules.rule import Rule
 from nnsweep.models.rules.sequence import Sequence
@@ -33,6 +35,8 @@ RULES: dict[str, Rule] = by_name(
     Minover(),
     Optimal(),
     MaxNorm(),
+    Positive(),
+    Logistic(),
     Binary(),
     BeliefPropagation(),
     Dense(),

@@ -10,23 +10,28 @@ MAX_SWEEPS = 400
 MAX_MOMENTUM = 0.95
 MAX_REST = 8.0
 SETTLED = 3.0  # changes of the support per sweep
+POSITIVE_SETTLED = 1.5  # its exchanges cost more, since the bounds are in the support
 REST_PER_SLOPE = 8.0
+POSITIVE_RATE = 1.6  # about half the couplings rest at 0, so a pattern needs a longer step
 
 
 @inner
-def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
+def adatron(A: NDArray, N: int, positive: bool) -> tuple[NDArray, int]:
     """Lower ‖Aᵀu − e‖ over u ≥ 0 one pattern at a time, in float32; return u and the sweeps.
 
     This is the AdaTron of Anlauf and Biehl with Nesterov's momentum between sweeps. It stops
     once a sweep changes so few members of the support that exact exchanges are cheaper.
+    If the couplings must be `positive`, patterns feel only the positive part of them.
     """
     p, width = A.shape
     u, last_u = np.zeros(p, np.float32), np.zeros(p, np.float32)
     r, last_r = np.zeros(width, np.float32), np.zeros(width, np.float32)
     r[N] = last_r[N] = -1
+    floor = np.zeros(width, np.float32)
+    floor[N] = -np.inf
     rates = np.zeros(p, np.float32)
     for i in range(p):
-        rates[i] = 1 / single_dot(A[i], A[i])
+        rates[i] = (POSITIVE_RATE if positive else 1) / single_dot(A[i], A[i])
     order, wakes = np.zeros(p, np.int32), np.zeros(p, np.int32)
     random, streak, last_loss, churn = 1, 0, 1.0, 0.0
 
@@ -44,7 +49,7 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
         patience = REST_PER_SLOPE / np.sqrt(last_loss)
         for k in range(awake):
             i = order[k]
-            slope = single_dot(A[i], r)
+            slope = _clipped_dot(A[i], r, floor) if positive else single_dot(A[i], r)
             step = max(-slope * rates[i], -u[i])
             if step != 0:
                 u[i] += step
@@ -53,17 +58,28 @@ def adatron(A: NDArray, N: int) -> tuple[NDArray, int]:
             elif last_u[i] == 0:  # far from the margin, it can sit out some sweeps
                 wakes[i] = sweep + int(min(slope * patience, MAX_REST))
 
-        loss = single_dot(r, r)
+        loss = _clipped_dot(r, r, floor) if positive else single_dot(r, r)
         streak = streak + 1 if loss <= last_loss else 0
         momentum = np.float32(min(streak / (streak + 3), MAX_MOMENTUM))
         changes = 0
         for i in range(p):
             changes += (u[i] > 0) != (last_u[i] > 0)
             u[i], last_u[i] = u[i] + momentum * (u[i] - last_u[i]), u[i]
+        for j in range(N * positive):
+            changes += (r[j] > 0) != (last_r[j] > 0)
         for j in range(width):
             r[j], last_r[j] = r[j] + momentum * (r[j] - last_r[j]), r[j]
         last_loss = loss
         churn += (changes - churn) * min(1.0, 6 / (sweep + 3))
-        if churn < SETTLED or loss < 1e-12:
+        if churn < (POSITIVE_SETTLED if positive else SETTLED) or loss < 1e-12:
             break
     return last_u, sweep
+
+
+@inner
+def _clipped_dot(x: NDArray, y: NDArray, floor: NDArray) -> np.float32:
+    """The product of x with max(y, floor)."""
+    total = np.float32(0)
+    for j in range(len(x)):
+        total += x[j] * (y[j] if y[j] > floor[j] else floor[j])
+    return total

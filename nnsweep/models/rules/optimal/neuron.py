@@ -21,6 +21,7 @@ from nnsweep.kernels.gram import real_gram, spin_gram
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import dot, padded
 from nnsweep.models.neuron import Neuron
+from nnsweep.models.rules.optimal import signs
 from nnsweep.models.rules.optimal.active_set import exchange
 from nnsweep.models.rules.optimal.adatron import adatron
 
@@ -30,14 +31,15 @@ DUALITY_GAP = 1e-9
 LEAST_STABILITY = 1e-10
 
 
-def optimal(inputs: NDArray, outputs: NDArray) -> Neuron:
-    """Maximise the least stability exactly, over couplings of any real value."""
+def optimal(inputs: NDArray, outputs: NDArray, positive: bool = False) -> Neuron:
+    """Maximise the least stability exactly, over couplings of any real value, or only J ≥ 0."""
     N, flat = inputs.shape[1], inputs.ravel()
     if flat.dtype.kind == "i":
         given = flat, None, 1.0
     else:
         given = None, flat, blas.dnrm2(flat) / math.sqrt(len(flat)) or 1.0  # type: ignore[assignment]
-    return Neuron(*_solve(*given, outputs, N, padded(N + 1), STEPS_PER_INPUT * (N + 10)))
+    max_steps = STEPS_PER_INPUT * (N + 10)
+    return Neuron(*_solve(*given, outputs, N, padded(N + 1), max_steps, positive))
 
 
 @kernel
@@ -49,9 +51,11 @@ def _solve(
     N: int,
     width: int,
     max_steps: int,
+    positive: bool,
 ) -> tuple:
     """All in one call, since at small N a few calls from Python take longer than the solution."""
-    rough = np.zeros((len(outputs), width), np.float32)
+    p = len(outputs)
+    rough = np.zeros((p + N * positive, width), np.float32)
     if spins is not None:
         A: NDArray = rough
         _fill(A, spins, outputs, N, scale)
@@ -60,21 +64,28 @@ def _solve(
         _fill(A, reals, outputs, N, scale)
         _fill(rough, reals, outputs, N, scale)
 
-    guess, sweeps = adatron(rough, N)
+    guess, sweeps = adatron(rough[:p], N, positive)
+    if positive:
+        signs.append_bounds(A, p, N)
+        guess = signs.guess_bounds(A, p, N, guess)
     support, n = _strongest_first(guess, N + 1)
     gram = np.zeros((len(support), len(support)))
     if spins is not None:
         spin_gram(A, support[:n], N + 1, gram)
+        signs.correct_gram(A, p, support[:n], gram)
     if reals is not None:
         real_gram(A, support[:n], gram)
     u, r, slopes, exchanges = exchange(A, N, guess, support, gram, n, max_steps)
+    if positive:
+        signs.apply_bounds(A, p, N, u, r, slopes)
+    u, slopes = u[:p], slopes[:p]
     ceiling, converged = _normalise(u, r, slopes, N, scale)
     return r[:N], slopes, converged, sweeps + exchanges, u, ceiling
 
 
 @inner
 def _fill(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -> None:
-    for mu in range(len(A)):
+    for mu in range(len(outputs)):
         row, given, factor = A[mu], inputs[mu * N :], outputs[mu] / scale
         for j in range(N):
             row[j] = factor * given[j]

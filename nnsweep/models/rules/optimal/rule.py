@@ -39,6 +39,9 @@ class Optimal(Rule):
         "first_step_overlap": recall.optimal_first_step,
         "rough_critical_overlap": theory.kepler_abbott_overlap,
         "diluted_symmetry": theory.diluted_symmetry,
+        "teacher_overlap": theory.optimal_teacher_overlap,
+        "teacher_stability": theory.teacher_stability,
+        "teacher_capacity": theory.teacher_capacity,
     }
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:

@@ -1,0 +1,1 @@
+"""Logistic regression, and the solver that finds its couplings."""

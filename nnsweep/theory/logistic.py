@@ -1,0 +1,85 @@
+"""A neuron that minimises the logistic loss. The problem is convex, so replica symmetry holds.
+
+Let q = ‖J‖²/N. A pattern that would have the field h if it were left out has the field
+Δ = h + V·f once it is learned, where f = 1/(1 + exp Δ) is its pull on the couplings. Then
+
+    1/V = penalty + α⟨f(1 − f)/(1 + V·f(1 − f))⟩
+    q(1 − R²) = αV²⟨f²⟩
+    R√q = αVc⟨f⟩₀
+
+with R and c as in `teacher`. ⟨·⟩₀ is over the patterns on the teacher's boundary. Random outputs
+are those of a teacher with the noise ½.
+"""
+
+import math
+from functools import lru_cache
+
+import numpy as np
+import scipy
+from numpy.typing import NDArray
+
+from nnsweep.theory.numerics import elementwise, normal_cdf, require, require_load
+from nnsweep.theory.teacher import signal
+
+POINTS = 3001
+
+
+@elementwise
+def logistic_error_fraction(alpha: float, penalty: float, kappa: float = 0.0) -> float:
+    """The share of unbiased random patterns with a stability below κ: Φ(κ − V·f(κ√q)/√q)."""
+    V, length, _ = _solution(alpha, penalty, 0.5)
+    return normal_cdf(kappa - V * scipy.special.expit(-kappa * length) / length)
+
+
+@elementwise
+def logistic_teacher_overlap(alpha: float, penalty: float, noise: float = 0.0) -> float:
+    """R, the cosine between the couplings of the student and its teacher."""
+    _, across, along = _solution(alpha, penalty, noise)
+    return along / math.hypot(along, across)
+
+
+@lru_cache(maxsize=4096)
+def _solution(alpha: float, penalty: float, noise: float) -> tuple[float, float, float]:
+    """V, and the parts of √q across and along the teacher; NaN if they are not found."""
+    require_load(alpha)
+    require(0 < penalty < math.inf, "the penalty must be positive", penalty)
+    c = signal(noise)
+
+    def excess(logs: NDArray, penalty: float) -> NDArray:
+        return np.log(_iterate(*np.exp(logs), alpha, penalty, noise)) - logs
+
+    # At a large penalty f = ½. The solution is followed down from there, a decade at a time.
+    start = max(penalty, 10 * (1 + alpha))
+    logs = np.log([1, math.sqrt(alpha) / 2, alpha / 2]) - math.log(start)
+    for each in np.geomspace(start, penalty, 1 + math.ceil(math.log10(start / penalty))):
+        found = scipy.optimize.root(excess, logs, (each,), options={"factor": 0.5, "xtol": 1e-11})
+        logs = found.x
+    V, across, along = np.exp(logs) if abs(found.fun).max() < 1e-8 else [math.nan] * 3
+    return V, across, c * along
+
+
+def _iterate(
+    V: float, across: float, along: float, alpha: float, penalty: float, noise: float
+) -> list[float]:
+    """The right sides of the equations. `along` is in units of c, so that it never vanishes."""
+    along *= signal(noise)
+    length = math.hypot(along, across)
+    # Summing over Δ saves solving for it. The points crowd where f changes.
+    unit = min(across, 1)
+    end = math.asinh((9 * length + math.log1p(V)) / unit)
+    s, ds = np.linspace(-end, end, POINTS, retstep=True)
+    Delta = unit * np.sinh(s)
+    f = scipy.special.expit(-Delta)
+    h, stretch = Delta - V * f, 1 + V * f * (1 - f)
+    dh = stretch * unit * np.cosh(s) * ds
+
+    def normal(width: float) -> NDArray:
+        return np.exp(-((h / width) ** 2) / 2) * dh / (width * math.sqrt(2 * math.pi))
+
+    agrees = scipy.special.ndtr(h * along / (across * length))
+    weights = 2 * (noise + (1 - 2 * noise) * agrees) * normal(length)
+    return [
+        1 / (penalty + alpha * weights @ (f * (1 - f) / stretch)),
+        V * math.sqrt(alpha * weights @ f**2),
+        alpha * V * normal(across) @ f,
+    ]
