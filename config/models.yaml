@@ -120,15 +120,16 @@ sweeps:
       N: [25, 50, 100, 200]
       alpha: {start: 0.2, stop: 1.6, step: 0.1}
       rule: positive
+      distribution: gaussian # for which Cover's formula is exact
 
   logistic:
     experiment: storage
     replicas: 40
     grid:
       N: 200
-      alpha: {start: 1.5, stop: 6.0, step: 0.25}
+      alpha: {start: 0.25, stop: 5.0, step: 0.25}
       rule: logistic
-      penalty: [0.001, 0.1, 10]
+      penalty: [0.0001, 0.01, 1]
 
   teacher_student:
     experiment: teacher_student

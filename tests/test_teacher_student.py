@@ -61,12 +61,12 @@ def test_the_error_follows_theory_with_and_without_noise(sweep, rule):
 
 def test_noise_makes_the_capacity_finite(client):
     grid = dict(N=[50, 100], alpha=np.arange(2, 5.1, 0.25), noise=[0.1, 0.25])
-    found = nn.sweep("teacher_student", grid, 150, client=client, study="capacity")
+    found = nn.sweep("teacher_student", grid, 150, client=client)
     assert (found.error.isnull() == found.stability.isnull()).all() and found.error.isnull().any()
     capacity = nn.capacity(found).sel(N=np.inf)
     width = capacity.alpha_c_high - capacity.alpha_c_low  # four standard errors
     assert (abs(capacity.alpha_c - capacity.alpha_c_theory) < width).all()
-    assert list(nn.plot_all(found)) == ["stored", "capacity"]
+    assert list(nn.plot_all(found)) == ["error", "stability", "stored", "capacity"]
 
 
 def test_the_error_is_that_on_new_inputs_and_the_noise_is_the_share_flipped(sweep):

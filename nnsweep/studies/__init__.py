@@ -26,7 +26,7 @@ class Studies(NamedTuple):
 
 BUILT_IN_STUDIES = {
     "storage": Studies(storage.STUDIES, storage.choose),
-    "teacher_student": Studies(teacher_student.STUDIES),
+    "teacher_student": Studies({"generalisation": teacher_student.generalisation}),
     "retrieval": Studies(retrieval.STUDIES, retrieval.choose),
     "one_pattern": Studies({"basins": one_pattern.basins}),
     "solutions": Studies({"entropy": solutions.entropy}),

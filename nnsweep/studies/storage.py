@@ -112,7 +112,7 @@ def _half_stored(sweep: SweepOutline) -> Transition:
 def _stored(sweep: SweepOutline) -> Curves:
     caption = sweep.caption(
         "The fraction of pattern sets that are stored.",
-        stored="Solid lines: Cover's formula, which holds for m = κ = 0; below N = 20, ±1 "
+        stored="Solid lines: Cover's formula, which holds for m = κ = 0; at small N, ±1 "
         "patterns fall short of it.",
         capacity="Dashed: the capacity for N → ∞.",
     )

@@ -1,9 +1,7 @@
-"""The theory and figures of `teacher_student`."""
-
-from dataclasses import replace
+"""The transition, theory and figures of `teacher_student`."""
 
 from nnsweep.declarations import Study, Transition
-from nnsweep.figures.kinds import CapacityCurves, Curves
+from nnsweep.figures.kinds import CapacityCurves, Curves, Drawing
 from nnsweep.models.observables import OF_NEURON
 from nnsweep.studies.common import of_any_model
 from nnsweep.studies.sweep import SweepOutline
@@ -11,30 +9,21 @@ from nnsweep.theory import generalisation_error
 
 
 def generalisation(sweep: SweepOutline) -> Study:
-    """How the error on new inputs falls with the number of examples."""
+    """How the error on new inputs falls with the load, and up to which load examples are stored."""
     overlap = sweep.theory("teacher_overlap")
     predicted = {
         "error": lambda **point: generalisation_error(overlap(**point)),
         "teacher_overlap": overlap,
         "stability": sweep.theory("teacher_stability"),
     }
-    x = "noise" if sweep.varies("noise") and not sweep.varies(sweep.load) else sweep.load
-    series = [name for name in ("rule", "noise", "penalty", "N") if name != x]
-    error = sweep.caption(
-        "The chance that student and teacher disagree on a new Gaussian input. Sets that are "
-        "proved not separable are left out.",
-        teacher_overlap="Lines: theory for N → ∞.",
-    )
-    stability = sweep.caption(
-        "The median stability of the examples, with sets that are not separable ranked lowest.",
-        teacher_stability="Lines: theory for N → ∞.",
-    )
+    # Only noise sets a limit to the examples that the best couplings store.
+    exact = all(rule.exact for rule in sweep.parts("rule").values())
+    has_capacity = exact and any(sweep.values.get("noise", ()))
+    half_stored = Transition(theory=sweep.theory("teacher_capacity"), extrapolate=has_capacity)
     return Study(
+        transition=sweep.along_load(half_stored),
         theory=predicted if sweep.has_theory else {},
-        figures=[
-            Curves("error", "error", x, series, error),
-            Curves("stability", "stability", x, series, stability),
-        ],
+        figures=_of_student(sweep) + (_of_capacity(sweep) if has_capacity else []),
         covers=("error", "teacher_overlap", *OF_NEURON),
         medians=("stability", "steps"),
         labels={
@@ -45,9 +34,24 @@ def generalisation(sweep: SweepOutline) -> Study:
     ).on_top_of(of_any_model(sweep))
 
 
-def capacity(sweep: SweepOutline) -> Study:
-    """The load at which half the sets of examples are stored, which noise makes finite."""
-    half_stored = Transition("stored", "alpha", theory=sweep.theory("teacher_capacity"))
+def _of_student(sweep: SweepOutline) -> list[Drawing]:
+    x = "noise" if sweep.varies("noise") and not sweep.varies(sweep.load) else sweep.load
+    series = [name for name in ("rule", "noise", "penalty", "N") if name != x]
+    error = sweep.caption(
+        "The chance that student and teacher disagree on a new Gaussian input. Sets that are "
+        "proved not separable are left out.",
+        teacher_overlap="Lines: theory for N → ∞.",
+    )
+    stability = sweep.caption(
+        "The median stability of the examples, with sets that are not separable ranked lowest.",
+        teacher_stability="Solid lines: theory for N → ∞.",
+    )
+    return [
+        Curves(y, y, x, series, text) for y, text in (("error", error), ("stability", stability))
+    ]
+
+
+def _of_capacity(sweep: SweepOutline) -> list[Drawing]:
     stored = sweep.caption(
         "The fraction of sets of examples that are stored.",
         teacher_capacity="Dashed: the capacity for N → ∞.",
@@ -55,14 +59,7 @@ def capacity(sweep: SweepOutline) -> Study:
     against_noise = sweep.caption(
         "The capacity against the noise.", teacher_capacity="Lines: theory for N → ∞."
     )
-    return replace(
-        generalisation(sweep),
-        transition=sweep.along_load(half_stored),
-        figures=[
-            Curves("stored", "stored", sweep.load, ("rule", "N"), stored),
-            CapacityCurves("capacity", "noise", "kappa", against_noise),
-        ],
-    )
-
-
-STUDIES = {each.__name__: each for each in (generalisation, capacity)}
+    return [
+        Curves("stored", "stored", sweep.load, ("rule", "N"), stored),
+        CapacityCurves("capacity", "noise", "kappa", against_noise),
+    ]

@@ -31,7 +31,7 @@ def generalisation_error(overlap: float) -> float:
 
 def signal(noise: float) -> float:
     """c = (1 − 2·noise)√(2/π), the mean product of an output with the teacher's field."""
-    require(0 <= noise <= 0.5, "the noise must lie between 0 and 0.5", noise)
+    _require_noise(noise)
     return (1 - 2 * noise) * math.sqrt(2 / math.pi)
 
 
@@ -55,20 +55,20 @@ def pseudo_inverse_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
 
 @elementwise
 def teacher_capacity(kappa: float, noise: float = 0.0) -> float:
-    """The load up to which a student can reach the stability κ; infinite at κ = noise = 0.
+    """The load up to which a student can reach the stability κ; NaN at κ = noise = 0: no limit.
 
     1/α_c is the least ⟨I₂((κ − Rt)/√(1 − R²))⟩ over R. Here t is the teacher's field times the
     output: |z| for a standard normal z, or −|z| with the chance `noise`.
     """
     require_margin(kappa)
-    return math.inf if kappa == noise == 0 else 1 / _best_student(kappa, noise)[1]
+    return math.nan if kappa == noise == 0 else _capacity(kappa, noise)
 
 
 @elementwise
 @lru_cache(maxsize=4096)
 def teacher_stability(alpha: float, noise: float = 0.0) -> float:
     """The greatest stability at load α: the inverse of `teacher_capacity`; NaN beyond α_c."""
-    return stability_at(alpha, lambda kappa: teacher_capacity(kappa, noise))
+    return stability_at(alpha, lambda kappa: _capacity(kappa, noise))
 
 
 @elementwise
@@ -78,19 +78,27 @@ def optimal_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
     return math.nan if math.isnan(kappa) else _best_student(kappa, noise)[0]
 
 
+def _capacity(kappa: float, noise: float) -> float:
+    return math.inf if kappa == noise == 0 else 1 / _best_student(kappa, noise)[1]
+
+
 def _best_student(kappa: float, noise: float) -> tuple[float, float]:
     """R and 1/α_c."""
-    signal(noise)
+    _require_noise(noise)
 
     def inverse_load(angle: float) -> float:
         k, slope = kappa / math.sin(angle), 1 / math.tan(angle)
 
-        def right(t: float) -> float:
+        def weighted(t: float) -> float:
             return 2 * normal_density(t) * squared_shortfall(k - slope * t)
 
         # At a small angle only the smallest t count, and quadrature must not miss them.
         reach = min(9, (k + 9) / slope)
-        return (1 - noise) * integral(right, 0, reach) + noise * integral(right, -9, 0)
+        return (1 - noise) * integral(weighted, 0, reach) + noise * integral(weighted, -9, 0)
 
     angle, height = maximum(lambda angle: -inverse_load(angle), 0, math.pi / 2)
     return math.cos(angle), -height
+
+
+def _require_noise(noise: float) -> None:
+    require(0 <= noise <= 0.5, "the noise must lie between 0 and 0.5", noise)
