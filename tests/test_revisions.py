@@ -31,6 +31,7 @@ NEURON = dict(N=21, p=9, m=0.2, kappa=0.1)
 NETWORK = dict(N=22, p=5, m=0.2, cue=0.6, cues=4, steps=8)
 POINTS = {
     "storage": [NEURON, NEURON | dict(distribution="gaussian"), NEURON | dict(p=61)],
+    "teacher_student": [NEURON | dict(p=41), NEURON | dict(distribution="gaussian", noise=0.3)],
     "retrieval": [NETWORK | dict(trajectory=3), NETWORK | dict(temperature=0.4)],
     "one_pattern": [dict(N=22, stability=1.5, symmetry=0.4, cue=0.6, cues=4, steps=8)],
     "solutions": [dict(N=9, p=5, m=0.2), dict(N=9, p=5, distribution="gaussian")],

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from nnsweep.declarations import Experiment, Replica
-from nnsweep.experiments.storage import Associations, measure
+from nnsweep.experiments.storage import STORAGE, Associations, measure
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.teacher import StudentModel
 from nnsweep.theory import generalisation_error
@@ -40,4 +40,5 @@ TEACHER_STUDENT = Experiment(
     StudentModel,
     cost=lambda model: model.seconds(),
     memory=lambda model: model.bytes(),
+    unchecked=STORAGE.unchecked,
 )

@@ -46,7 +46,7 @@ def _solution(alpha: float, penalty: float, noise: float) -> tuple[float, float,
     c = signal(noise)
 
     def excess(logs: NDArray, penalty: float) -> NDArray:
-        return np.log(_iterate(*np.exp(logs), alpha, penalty, noise)) - logs
+        return np.log(_iterate(np.exp(logs), alpha, penalty, noise)) - logs
 
     # At a large penalty f = ½. The solution is followed down from there, a decade at a time.
     start = max(penalty, 10 * (1 + alpha))
@@ -58,11 +58,9 @@ def _solution(alpha: float, penalty: float, noise: float) -> tuple[float, float,
     return V, across, c * along
 
 
-def _iterate(
-    V: float, across: float, along: float, alpha: float, penalty: float, noise: float
-) -> list[float]:
+def _iterate(unknowns: NDArray, alpha: float, penalty: float, noise: float) -> list[float]:
     """The right sides of the equations. `along` is in units of c, so that it never vanishes."""
-    along *= signal(noise)
+    V, across, along = unknowns * [1, 1, signal(noise)]
     length = math.hypot(along, across)
     # Summing over Δ saves solving for it. The points crowd where f changes.
     unit = min(across, 1)
