@@ -34,11 +34,13 @@ def learn_rows(
     return learning.network(patterns, MatrixMemory(J, np.ones(N)))
 
 
-def learn_diluted_rows(train: Train, patterns: PackedSpins, graph: Graph, best_fit: Train) -> Network:
+def learn_diluted_rows(
+    train: Train, patterns: PackedSpins, graph: Graph, best_fit: Train
+) -> Network:
     """Each neuron learns from the inputs that it has."""
     by_neuron, learning = patterns.transposed().unpack(), _Learning(train, best_fit)
     weights, starts = np.empty(graph.nnz), graph.indptr
-    for i in np.flatnonzero(np.diff(starts)):
+    for i in np.flatnonzero(np.diff(starts)).tolist():
         links = slice(starts[i], starts[i + 1])
         inputs = np.ascontiguousarray(by_neuron[graph.indices[links]].T)
         weights[links] = learning.row(i, inputs, by_neuron[i])
