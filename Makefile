@@ -33,7 +33,7 @@ schema: .venv/ready ## after a change to nnsweep/pipeline/config.py
 	$(BIN)/python -c "from nnsweep.pipeline.config import schema; print(schema())" > workflow/schemas/config.schema.json
 
 pins: ## after a change to the dependencies
-	$(BIN)/uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 \
+	$(BIN)/uv pip compile pyproject.toml --extra dev --extra docs --universal --python-version 3.11 \
 		--no-header --no-annotate --quiet --output-file requirements.txt
 
 .venv/ready: requirements.txt pyproject.toml
