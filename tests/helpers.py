@@ -109,7 +109,8 @@ class Lab:
         import nnsweep as nn
 
         def mine(rng, N, alpha, replica):
-            while replica.number >= int(os.getenv("STALL_FROM", 10)) and os.path.exists({stall!r}):
+            first = int(os.getenv("stall_from".upper(), 10))  # a name that no fingerprint sees
+            while replica.number >= first and os.path.exists({stall!r}):
                 open({stall!r} + f"ed-{{os.getpid()}}", "w").close()
                 time.sleep(0.05)
             inputs = rng.normal(size=(round(alpha * N), N))

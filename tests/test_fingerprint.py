@@ -42,7 +42,11 @@ class Model:
     shift = 3
     @logged
     def field(self, x):
-        return self.gain * x + self.shift + 4
+        return self.gain * x + self.shift + self.bias()
+    def bias(self):
+        return + 4
+    def plot(self):
+        return "dashes"
 
 RUN = Model(0.5).field
 
@@ -88,6 +92,7 @@ EDITS = [
     ("keep", '"energy"', '"Energy"'),
     ("keep", "1 / N", "2 / N"),
     ("keep", '"red"', '"green"'),
+    ("keep", '"dashes"', '"crosses"'),
     ("keep", "}, 0", "}, 1"),
     ("keep", '{"a", "b"}', '{"b", "a"}'),
     ("keep", "def figure", "def other(): pass\ndef figure"),
@@ -243,6 +248,8 @@ def test_kernels_run_where_no_cache_can_be_written(probe, tmp_path):
         "import numpy; it = numpy.vectorize(lambda x: VALUE)",
         "import functools; it = functools.partial(max, VALUE)",
         "import enum\nclass it(enum.Enum):\n  a = VALUE",
+        "import numba; it = numba.njit(numba.float64[(slice(None),) * VALUE](numba.float64["
+        "(slice(None),) * VALUE]))(lambda x: x)",
         "class it:\n  @property\n  def f(self): return VALUE",
         "import contextlib\n@contextlib.contextmanager\ndef it(): yield VALUE",
         "import scipy.stats; it = scipy.stats.norm(VALUE)",
@@ -256,6 +263,13 @@ def test_values_inside_objects_count(definition):
     source = definition + "\ndef mine(rng, N): return {'x': it}"
     one, again, two = (version_of(run_as_main(source.replace("VALUE", k), "")) for k in "112")
     assert one == again != two
+
+
+def test_a_sparse_matrix_is_the_same_after_use():
+    source = "import scipy.sparse as sp; J = sp.csr_array(([1, 2], [1, 0], [0, 2]))\n{}\n"
+    source += "def mine(rng, N): return {{'x': J.sum()}}"
+    fresh, used = (version_of(run_as_main(source.format(use), "")) for use in ("", "J.max()"))
+    assert fresh == used
 
 
 def test_workers_and_the_store_see_a_module_as_it_is_in_memory(tmp_path):

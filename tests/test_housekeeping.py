@@ -59,7 +59,7 @@ def test_a_colleagues_results_join_ones_own(sweep, client):
 
 def test_results_that_conflict_are_refused_and_nothing_is_merged(sweep, monkeypatch):
     def mine(rng, k):
-        return {"x": k * float(os.environ["GAIN"]), "seconds": time.perf_counter()}
+        return {"x": k * float(os.environ["gain".upper()]), "seconds": time.perf_counter()}
 
     for store, gain in (("results", "1"), ("theirs", "2"), ("alike", "1")):
         monkeypatch.setenv("GAIN", gain)
@@ -70,6 +70,16 @@ def test_results_that_conflict_are_refused_and_nothing_is_merged(sweep, monkeypa
     assert "x differs at k = 1, replica" in said and files("results") == before
     assert "seconds differs" in nnsweep("merge", "alike", succeeds=False)
     assert "2 new results" in nnsweep("merge", "alike", "--ignore", "seconds")
+
+
+def test_of_two_versions_of_a_colleagues_rule_the_later_one_joins(sweep):
+    sweep("results/a", "storage", {"N": 5, "p": 2, "rule": "hebb"})
+    for sign in "-+":
+        write(Path("r.py"), f"def f(inputs, outputs): return {sign}outputs @ inputs")
+        theirs = sweep("theirs/a", "storage", {"N": 5, "p": 2, "rule": "r.py:f"})
+    assert "kept apart" in nnsweep("merge", "theirs")
+    merged = nn.load("results/a").stability.sel(rule="r.py:f")
+    assert merged.values.tolist() == theirs.stability.values.tolist()
 
 
 def test_a_damaged_or_missing_source_is_named(sweep):

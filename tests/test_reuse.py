@@ -179,7 +179,7 @@ def test_a_function_of_nnsweep_whose_results_change(sweep, monkeypatch, name, bo
 
 def test_the_spot_check_catches_what_no_fingerprint_shows(sweep, monkeypatch):
     def mine(rng, k):
-        return {"x": k * float(os.environ["GAIN"]), "seconds": time.perf_counter()}
+        return {"x": k * float(os.environ["gain".upper()]), "seconds": time.perf_counter()}
 
     for gain, grid, computed in (("1", [1, 2], 4), ("1", [1, 2], 0), ("2", [3], 2), ("1", [2], 0)):
         monkeypatch.setenv("GAIN", gain)
@@ -188,10 +188,101 @@ def test_the_spot_check_catches_what_no_fingerprint_shows(sweep, monkeypatch):
         assert ("mine no longer gives the stored x at k = " in sweep.said) == (gain == "2")
 
 
+def test_a_variable_of_the_environment_counts_even_where_the_check_sees_none(sweep, monkeypatch):
+    def mine(rng, k):
+        time.sleep(0.01 * (k == 2))
+        return {"x": float(os.environ["GAIN"]) * (k == 2)}
+
+    for gain, computed in ((1, 6), (1, 0), (3, 6)):
+        monkeypatch.setenv("GAIN", str(gain))
+        assert (sweep(mine, {"k": [0, 1, 2]}).x.max(), sweep.computed) == (gain, computed)
+    assert "$GAIN" in sweep.said
+
+
+@pytest.mark.parametrize(
+    "listing",
+    [
+        "glob.glob('data/*.txt')",
+        "glob.glob('*.txt', root_dir='data')",
+        "list(Path('data').glob('*.txt'))",
+        "list(Path().rglob('*.txt'))",
+        "list(Path('data').iterdir())",
+        "os.listdir('data')",
+    ],
+)
+def test_a_file_that_is_added_to_a_folder_which_the_code_lists(sweep, listing):
+    mine = notebook(
+        "import glob, os, time\nfrom pathlib import Path\ndef f(rng, k):\n"
+        f"    time.sleep(0.01 * (k == 2))\n    return {{'x': len({listing}) * (k == 2)}}"
+    )["f"]
+    for name, count, computed in (("data/a.txt", 1, 6), ("b.png", 1, 0), ("data/b.txt", 2, 6)):
+        write(Path(name), "")
+        assert (sweep(mine, {"k": [0, 1, 2]}).x.max(), sweep.computed) == (count, computed)
+
+
+def test_a_file_counts_for_each_rule_that_shares_its_loader_and_from_any_folder(
+    client, tmp_path, monkeypatch
+):
+    cells = notebook(
+        "import functools, time, numpy as np\n"
+        f"@functools.cache\ndef J(): return np.load({str(tmp_path / 'J.npy')!r})\n"
+        "def a(patterns):\n    time.sleep(0.01 * (len(patterns) == 3))\n"
+        "    return J() * (len(patterns) == 3)\n"
+        "def b(patterns): return 2 * a(patterns)"
+    )
+    grid = {"N": 4, "p": [1, 2, 3], "rule": [cells["a"], cells["b"]]}
+    (tmp_path / "other").mkdir()
+    for folder, J, symmetry in ((tmp_path, np.ones((4, 4)), 1), (tmp_path / "other", np.tri(4), 0)):
+        monkeypatch.chdir(folder)
+        np.save(tmp_path / "J.npy", J)
+        found = nn.sweep("retrieval", grid, 1, store=tmp_path / "store", client=client)
+        assert (found.symmetry.sel(p=3) == symmetry).all()
+
+
+def test_results_off_the_present_grid_move_on_to_a_new_generation(sweep):
+    sweep("retrieval", {"N": 30, "p": [2, 5], "rule": ["storkey", outer]})
+    sweep("retrieval", {"N": 20, "p": 2, "rule": ["hebb", outer]})
+    edited = notebook("def outer(patterns): return -patterns.T @ patterns")["outer"]
+    sweep("retrieval", {"N": 20, "p": 2, "rule": edited})
+    held = nn.load("store").computed.sum(["N", "p", "replica"]).to_pandas().to_dict()
+    assert held == {"hebb": 2, "outer": 2, "storkey": 4}
+
+
+def test_a_check_that_fails_is_no_agreement(sweep):
+    cells = notebook("def f(rng, k): return {'x': k}")
+    sweep(cells["f"], {"k": 1})
+    exec("def f(rng, k): return {'x': k / (k - 1)}", cells)
+    with pytest.raises(nn.ExperimentError, match="not adopted: f now fails at k = 1"):
+        sweep(cells["f"], {"k": 2}, adopt=True)
+
+
+def test_adopted_results_keep_the_default_that_they_were_computed_with(sweep):
+    source = "def f(patterns, gain={}): return patterns.T @ patterns - gain"
+    grid = {"N": 20, "p": 3}
+    before = sweep("retrieval", grid | {"rule": notebook(source.format(1))["f"]})
+    grid |= {"rule": notebook(source.format(2))["f"], "gain": [1, 2]}
+    after = sweep("retrieval", grid, adopt=True)
+    assert sweep.computed == 2
+    assert_array_equal(after.stability.sel(gain=1), before.stability)
+    assert (after.stability.sel(gain=2) != before.stability).any()
+
+
+def test_a_compiled_helper_gets_the_present_globals_on_workers_that_are_running():
+    cells = notebook(
+        "import functools, numba\n@numba.njit\ndef gain(n): return gain(n - 1) if n else GAIN\n"
+        "@numba.njit('int64(float64)')\ndef whole(x): return x\n"
+        "class Lazy:\n    @functools.cached_property\n    def x(self): return gain(2)\n"
+        "def f(rng): return {'x': Lazy().x + whole(0.5)}"
+    )
+    with local_client(1) as running:
+        for cells["GAIN"] in (1, 2):
+            assert nn.sweep(cells["f"], {}, 1, client=running).x == cells["GAIN"]
+
+
 def test_an_observable_can_be_left_unchecked(sweep, monkeypatch):
     @nn.experiment(unchecked=["job"])
     def mine(rng):
-        return {"x": rng.random(), "job": int(os.environ["JOB"])}
+        return {"x": rng.random(), "job": int(os.environ["job".upper()])}
 
     for job, computed in (("1", 2), ("2", 0)):
         monkeypatch.setenv("JOB", job)

@@ -14,7 +14,7 @@ from nnsweep.engine.store import reuse
 from nnsweep.engine.store.generation import Generation, generations
 from nnsweep.engine.store.merging import Holdings
 from nnsweep.engine.store.parts import Header
-from nnsweep.engine.store.provenance import Provenance
+from nnsweep.engine.store.provenance import Provenance, restated
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.versions import take_snapshot
 
@@ -37,9 +37,9 @@ def adopt(sweep: Sweep, runner: Runner, name: str | None = None, force: bool = F
     if target == source:
         return f"generation {source.name} is in use already"
     target.begin(sweep)
-    held, adopted, left_out = Holdings(target), 0, 0
+    held, adopted, left_out, now = Holdings(target), 0, 0, wider.snapshot.provenance
     for header in source.headers():
-        keys = [wider.key_for(key) or "" for key in header.keys]
+        keys = [wider.key_for(restated(key, header.provenance, now)) or "" for key in header.keys]
         known = np.array(keys)[header.point] != ""
         rows = np.flatnonzero(known & held.lacking(header, keys))
         if len(rows) and (records := source.read(header)):
@@ -92,8 +92,8 @@ def _provenance(header: Header, sweep: Sweep, runner: Runner, trusted: bool) -> 
     """The present versions, with the files that were read then or now as they are now."""
     found = {}
     for label, origin in sweep.snapshot.provenance.items():
-        before = header.provenance[label].files if label in header.provenance else {}
-        paths = {*before, *runner.workers.inputs.of(label)}
+        before = header.provenance[label].located_files() if label in header.provenance else {}
+        paths = {*before, *runner.workers.inputs.of(sweep.snapshot.sharing_code(label))}
         files = {path: now for path in sorted(paths) if (now := checksum(Path(path)))}
-        found[label] = replace(origin, files=files, trusted=trusted)
+        found[label] = replace(origin.with_files(files), trusted=trusted)
     return found

@@ -134,6 +134,10 @@ class Runner:
 
     def _take_over(self, sweep: Sweep, generation: Generation) -> NDArray[np.bool_]:
         """Copy what other generations hold that is still right, and return what is done then."""
+        if self._related and not any(generation.headers()) and self._related[0][0] != generation:
+            last, stale = self._related[0]
+            count = reuse.copy_all(last, generation, self._stale_after_check(last, sweep, stale))
+            log.info("%s: %s results of %s still hold", self.name, f"{count:,}", last.name)
         done = generation.done(sweep)
         for other, stale in self._related:
             if other == generation or done.all() or not (other.done(sweep, stale) & ~done).any():

@@ -9,7 +9,7 @@ from nnsweep.declarations import Point
 from nnsweep.engine.grid import describe
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.store.parts import Header
-from nnsweep.engine.store.provenance import labels_at
+from nnsweep.engine.store.provenance import EXPERIMENT, labels_at, restated
 from nnsweep.engine.store.records import Records, differences
 from nnsweep.engine.store.reuse import Changes, title
 from nnsweep.engine.sweep import Sweep
@@ -49,7 +49,7 @@ def choose_spots(
             continue
         spots = found.setdefault(labels, [])
         if len(spots) < (2 if seconds < QUICK_SECONDS else 1):
-            point = sweep.point_for(key)
+            point = sweep.point_for(restated(key, header.provenance, sweep.snapshot.provenance))
             if point is not None and fits(point) and point not in [each.point for each in spots]:
                 rows = np.flatnonzero(header.point == k)
                 spots.append(
@@ -69,17 +69,23 @@ def check(
     fresh, changes = compute([_batch(sweep, spot, 1) for spot in spots]), Changes()
     for k, spot in enumerate(spots):
         before, now = stored[k], _rows_at(fresh, sweep, spot)
-        if not before or not now or {*spot.labels} <= {*changes}:
+        if not before or {*spot.labels} <= {*changes}:
             continue
-        if differing := set(differences(before, now[0], sweep.experiment.unchecked)):
-            times = REPEATS if spot.seconds < QUICK_SECONDS else 1
-            for again in _rows_at(compute([_batch(sweep, spot, times)]), sweep, spot):
-                differing -= set(differences(now[0], again, exact=True))
-        for label in spot.labels if differing else ():
-            changes[label] = (
-                f"{title(sweep, spot.labels[-1])} no longer gives the stored {min(differing)} at "
-                f"{describe(spot.point) or 'its one point'}, replica {before.replica[0]}"
-            )
+        verdict = "now fails"
+        if now:
+            if differing := set(differences(before, now[0], sweep.experiment.unchecked)):
+                times = REPEATS if spot.seconds < QUICK_SECONDS else 1
+                for again in _rows_at(compute([_batch(sweep, spot, times)]), sweep, spot):
+                    differing -= set(differences(now[0], again, exact=True))
+            if not differing:
+                continue
+            verdict = f"no longer gives the stored {min(differing)}"
+        own = [each for each in spot.labels if each in sweep.snapshot.prints] or [EXPERIMENT]
+        reason = (
+            f"{' or '.join(title(sweep, each) for each in own)} {verdict} at "
+            f"{describe(spot.point) or 'its one point'}, replica {before.replica[0]}"
+        )
+        changes |= dict.fromkeys(spot.labels, reason)
     return changes
 
 

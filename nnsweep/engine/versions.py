@@ -8,7 +8,7 @@ from nnsweep.declarations import Study
 from nnsweep.declarations.builder import agreed
 from nnsweep.declarations.parts import FunctionPart, Part
 from nnsweep.engine.code.bytecode import Listing
-from nnsweep.engine.code.environment import variables_to_send
+from nnsweep.engine.code.environment import named_variables, variables_to_send
 from nnsweep.engine.code.fingerprint import Fingerprint, fingerprint, short_hash
 from nnsweep.engine.code.modules import passing_imports
 from nnsweep.engine.code.opened import checksum
@@ -38,6 +38,17 @@ class Snapshot:
     def names(self) -> set[str]:
         return {name for each in self.prints.values() for name in each.names}
 
+    def sharing_code(self, label: str) -> list[str]:
+        """The labels that use a function in common with this one. If that function keeps what it
+        has loaded, only the first of them is seen to open the file.
+        """
+        if label not in self.prints:
+            return [label]
+        own = self.prints[label].details.keys()
+        return [
+            name for name, each in self.prints.items() if name == label or own & {*each.details}
+        ]
+
 
 def take_snapshot(sweep: "Sweep") -> Snapshot:
     experiment, choices = sweep.experiment, sweep.choices
@@ -51,6 +62,10 @@ def take_snapshot(sweep: "Sweep") -> Snapshot:
             if experiment.load and not experiment.built_in:
                 prints[EXPERIMENT] = fingerprint(experiment.measure, experiment.load)
             code = pack((experiment.measure, sweep.models), prints.values())
+    for each in prints.values():
+        if variables := named_variables(each.names):
+            each.digest = short_hash([each.digest, variables])
+            each.details |= {f"${name}": short_hash(value) for name, value in variables.items()}
     for each in prints.values() if code and code.to_import else ():
         each.digest = short_hash([each.digest, *map(_whole_module, sorted(each.sources.values()))])
 

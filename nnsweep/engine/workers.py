@@ -76,8 +76,10 @@ class Workers(ExitStack):
         from nnsweep.engine.dispatch import Dispatcher
 
         def with_provenance(records: Records) -> None:
-            origins = sweep.snapshot.provenance.items()
-            now = {name: replace(each, files=self.inputs.of(name)) for name, each in origins}
+            now = {
+                name: origin.with_files(self.inputs.of(sweep.snapshot.sharing_code(name)))
+                for name, origin in sweep.snapshot.provenance.items()
+            }
             keep(replace(records, provenance=now))
 
         assert self._pool

@@ -11,8 +11,6 @@ from pathlib import Path
 from typing import Any
 
 from nnsweep.declarations import ExperimentError, Study
-from nnsweep.engine.code.environment import named_variables
-from nnsweep.engine.code.fingerprint import short_hash
 from nnsweep.engine.code.opened import changed_files
 from nnsweep.engine.grid import Grid
 from nnsweep.engine.store.provenance import disagreeing, from_json
@@ -51,7 +49,6 @@ def write_specs(config: Config) -> None:
         spec = {
             "experiment": sweep.reference,
             "versions": sweep.snapshot.versions,
-            "environment": short_hash(named_variables(sweep.snapshot.names)),
             "changes of inputs": _changes_of_inputs(config.output / name),
             "study": sweep.study_name,
             "seed": sweep.seed,

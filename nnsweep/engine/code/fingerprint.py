@@ -51,12 +51,12 @@ def fingerprint(root: object, *others: object) -> Fingerprint:
     if package_of(home.get("__name__")) != "nnsweep" and home:
         found.packages.add(package_of(home.get("__name__")))  # even if it is installed
     folder = os.path.dirname(home.get("__file__") or "")  # noqa: PTH120
-    # Of a module only the members that some code names count, and those bring more names.
+    # Of a module or a class only the members that some code names count. Those bring more names.
     while True:
         digest, known = hashlib.sha256(), len(found.names)
         hasher = _Hasher(SimpleNamespace(write=digest.update), found, folder)
         hasher.dump((root, *others))
-        if not hasher.met_module or len(found.names) == known:
+        if not hasher.by_names or len(found.names) == known:
             found.digest = digest.hexdigest()[:16]
             return found
 
@@ -76,7 +76,7 @@ class _Hasher(cloudpickle.Pickler):
 
     def __init__(self, file: Any, found: Fingerprint, folder: str) -> None:
         super().__init__(file, protocol=4)
-        self.found, self.folder, self.met_module = found, folder, False
+        self.found, self.folder, self.by_names = found, folder, False
 
     def persistent_id(self, item: Any) -> Any:
         """What stands for an object that leads to none of the user's code."""
@@ -101,14 +101,18 @@ class _Hasher(cloudpickle.Pickler):
         if isinstance(item, FunctionType):
             return tuple, (), self._function(item)
         if isinstance(item, type):
-            members = [pair for pair in vars(item).items() if _is_written(*pair)]
-            return tuple, (), [item.__bases__, members]
+            return tuple, (), [item.__bases__, self._members(item)]
         if isinstance(item, ModuleType):
             return tuple, (), self._module(item)
         if isinstance(item, Experiment):
             return tuple, (), [item.measure]
         if inner := _wrapped_by(item):
-            return tuple, (), [type(item), inner, getattr(item, "targetoptions", None)]
+            options = getattr(item, "targetoptions", None)
+            return tuple, (), [type(item), inner, options, str(fixed_signatures(item))]
+        if (type(item).__module__ or "").startswith("scipy.sparse") and hasattr(item, "tocsr"):
+            rows = item.tocsr(copy=True)  # the original notes what it has found out about itself
+            rows.sum_duplicates()
+            return tuple, (), [type(item), rows.shape, rows.data, rows.indices, rows.indptr]
         try:
             reduce = self.dispatch_table.get(type(item))
             recipe = reduce(item) if reduce else item.__reduce_ex__(4)
@@ -154,6 +158,19 @@ class _Hasher(cloudpickle.Pickler):
         imported = [self._import(*each, namespace) for each in listing.imports]
         return [listing.text.encode(errors="surrogatepass"), held, list(used.values()), imported]
 
+    def _members(self, cls: type) -> list[tuple[str, Any]]:
+        """A method counts only if some code names it, unless a library's base class may call it."""
+        members = [pair for pair in vars(cls).items() if _is_written(*pair)]
+        bases = [each for each in cls.__mro__ if each is not object]
+        if self.found.names & BY_COMPUTED_NAME or any(map(self._is_librarys, bases)):
+            return members
+        self.by_names = True
+        return [
+            (name, member)
+            for name, member in members
+            if not inspect.isfunction(member) or name.startswith("__") or name in self.found.names
+        ]
+
     def _import(self, name: str, members: Any, level: int, namespace: dict) -> ModuleType | None:
         with suppress(Exception):  # it may be there for the workers alone
             top = package_of(resolve_name("." * level + name, namespace.get("__package__")))
@@ -168,13 +185,13 @@ class _Hasher(cloudpickle.Pickler):
     def _module(self, module: ModuleType) -> list[Any]:
         names = self.found.names
         if package_of(module.__name__) == "nnsweep":
-            self.met_module = True
+            self.by_names = True
             named = [(name, getattr(module, name)) for name in sorted(names & set(dir(module)))]
             revised = [(name, revision_of(each)) for name, each in named]
             return ["nnsweep", [pair for pair in revised if pair[1] != 1]]
         if not self._is_users(module.__name__):
             return [module.__name__]
-        self.met_module = True
+        self.by_names = True
         used = {
             name: each
             for name, each in sorted(vars(module).items())
@@ -204,6 +221,13 @@ def _wrapped_by(item: Any) -> object:
     if isinstance(item, LRU_CACHE) or package_of(type(item).__module__) == "numba":
         return getattr(item, "py_func", None) or getattr(item, "__wrapped__", None)
     return None
+
+
+def fixed_signatures(item: Any) -> list[Any]:
+    """Those that a numba function was declared with. Others are added as it is used."""
+    if getattr(item, "_can_compile", True):  # numba has no public way to ask
+        return []
+    return item.nopython_signatures
 
 
 def _content(cell: Any) -> object:

@@ -1,5 +1,7 @@
 """The files that a user's code opens. Workers notice them, and the client takes their checksums."""
 
+import fnmatch
+import glob
 import hashlib
 import logging
 import os
@@ -16,8 +18,10 @@ from typing import Any
 from nnsweep.declarations.loading import visible_files
 from nnsweep.engine.code.modules import in_library
 
-OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/run/", f"{sys.prefix}/")
+OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
 CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")  # the last two are numba's cache
+LISTINGS = ("glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob", "os.listdir", "os.scandir")
+MATCHES = "?"  # between a folder and a pattern, in the path that stands for the names that match
 CHANGED = "changed during the run"
 
 log = logging.getLogger("nnsweep")
@@ -50,8 +54,12 @@ def _install_hook() -> None:
 
 
 def _notice(event: str, arguments: tuple[Any, ...]) -> None:
-    if event not in ("open", "os.rename") or not (opened := getattr(_watching, "opened", None)):
+    if event not in ("open", "os.rename", *LISTINGS):
         return
+    if not (opened := getattr(_watching, "opened", None)):
+        return
+    if event in LISTINGS:
+        return _notice_listing(opened, event, arguments)
     name = arguments[event == "os.rename"]
     with suppress(OSError, TypeError):  # no such file, or a descriptor
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
@@ -61,6 +69,26 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
             opened.written.add(path)
         elif Path(path).is_file():
             opened.read.setdefault(opened.key, {})[path] = Path(path).stat().st_mtime_ns
+
+
+def _notice_listing(opened: Opened, event: str, arguments: tuple[Any, ...]) -> None:
+    """A file that is added to a folder matters if the user's own code has looked for it."""
+    caller = sys._getframe(2)
+    while caller.f_back and caller.f_globals.get("__name__", "").startswith(("glob", "pathlib")):
+        if event.startswith("os.") and caller.f_code.co_name != "iterdir":
+            return  # a step of a search by pattern, which has an event of its own
+        caller = caller.f_back
+    if caller.f_code.co_filename.startswith("<frozen") or in_library(caller.f_code.co_filename):
+        return
+    with suppress(TypeError):  # a descriptor
+        if event == "glob.glob/2":
+            whole = Path(os.fsdecode(arguments[2] or ""), os.fsdecode(arguments[0]))
+            folder = next(each for each in whole.parents if not glob.has_magic(str(each)))
+            pattern = str(whole.relative_to(folder))
+        else:
+            folder = Path(os.fsdecode(arguments[0] or ""))
+            pattern = "*" if event.startswith("os.") else "**/" * ("rglob" in event) + arguments[1]
+        opened.read.setdefault(opened.key, {})[f"{folder.absolute()}/{MATCHES}/{pattern}"] = 0
 
 
 class InputFiles:
@@ -73,23 +101,34 @@ class InputFiles:
         self._by_part: dict[str, dict[str, str]] = {}
 
     def add(self, parts: Iterable[str], read: Mapping[str, int]) -> None:
-        for path in read.keys() - self.written:
+        for path in self._not_written(read):
             if not (now := checksum(Path(path))):
                 continue  # only the workers see it
-            state = Path(path).stat()
-            replaced = state.st_mtime_ns != read[path] and state.st_ctime_ns > self._started
+            replaced = False
+            if modified := read[path]:  # a listing has no time
+                state = Path(path).stat()
+                replaced = state.st_mtime_ns != modified and state.st_ctime_ns > self._started
             for part in parts:
                 known = self._by_part.setdefault(part, {})
                 if (replaced or known.setdefault(path, now) != now) and known.get(path) != CHANGED:
                     log.warning("%s has changed during the run; the next will start afresh", path)
                     known[path] = CHANGED
 
-    def of(self, part: str) -> dict[str, str]:
+    def of(self, parts: Iterable[str]) -> dict[str, str]:
         """Paths below the working directory are relative to it, so that a project can move."""
-        known, here = self._by_part.get(part, {}), f"{Path.cwd()}/"
-        return {
-            path.removeprefix(here): known[path] for path in sorted(known.keys() - self.written)
-        }
+        pairs = [pair for part in parts for pair in self._by_part.get(part, {}).items()]
+        known, here = dict(sorted(pairs, key=lambda pair: pair[1] == CHANGED)), f"{Path.cwd()}/"
+        return {path.removeprefix(here): known[path] for path in self._not_written(known)}
+
+    def _not_written(self, paths: Iterable[str]) -> list[str]:
+        """Also without the listings in which a written file would show."""
+
+        def is_written(path: str) -> bool:
+            if (pattern := path.replace(f"/{MATCHES}/", "/")) == path:
+                return path in self.written
+            return any(fnmatch.filter(self.written, pattern.replace("**/", "")))
+
+        return sorted(path for path in paths if not is_written(path))
 
 
 def changed_files(checksums: Mapping[str, str]) -> list[str]:
@@ -98,8 +137,13 @@ def changed_files(checksums: Mapping[str, str]) -> list[str]:
 
 
 def checksum(path: Path) -> str | None:
-    """Of a file's content, or of all that is visible in a folder; None if it cannot be read."""
+    """Of a file, of all that is visible in a folder, or of a listing. None if there is nothing."""
     try:
+        if MATCHES in path.parts:
+            at = path.parts.index(MATCHES)
+            folder, pattern = Path(*path.parts[:at]), "/".join(path.parts[at + 1 :])
+            names = sorted(glob.glob(pattern, root_dir=folder, recursive=True))  # noqa: PTH207
+            return hashlib.sha256(repr(names).encode()).hexdigest()[:32] if names else None
         if path.is_dir():
             inside = [(str(each.relative_to(path)), checksum(each)) for each in visible_files(path)]
             return hashlib.sha256(repr(inside).encode()).hexdigest()[:32]

@@ -18,7 +18,13 @@ import cloudpickle
 import numpy as np
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.code.fingerprint import GENERATORS, LRU_CACHE, Fingerprint, fingerprint
+from nnsweep.engine.code.fingerprint import (
+    GENERATORS,
+    LRU_CACHE,
+    Fingerprint,
+    fingerprint,
+    fixed_signatures,
+)
 from nnsweep.engine.code.modules import COPY_MARK, is_users, package_of, passing_imports
 from nnsweep.engine.code.opened import checksum
 from nnsweep.engine.version import CODE
@@ -111,6 +117,12 @@ class _Pickler(cloudpickle.Pickler):
             return getattr, (library, item.__name__)
         if type(item) is LRU_CACHE and is_users(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())
+        if type(item) is functools.cached_property:  # it holds a lock
+            return functools.cached_property, (item.func,), {"attrname": item.attrname}
+        # A worker that knows one of numba's functions would keep the globals of the first time.
+        if type(item).__name__ == "CPUDispatcher" and is_users(item.py_func.__module__):
+            options = item.targetoptions | {"locals": item.locals}
+            return _jitted, (item.py_func, fixed_signatures(item), options)
         return super().reducer_override(item)
 
 
@@ -127,6 +139,12 @@ def _library_with(ufunc: np.ufunc) -> ModuleType | None:
 
 def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
+
+
+def _jitted(function: Callable[..., Any], signatures: list[Any], options: dict[str, Any]) -> Any:
+    import numba
+
+    return numba.jit(signatures or None, **options)(function)
 
 
 @cache

@@ -74,7 +74,7 @@ class Generation:
     def files(self, sweep: "Sweep") -> dict[str, str]:
         """Those that the sweep's own code has read for it, with their checksums."""
         origins = (pair for each in self.provenances() for pair in each.items())
-        own = [origin.files for name, origin in origins if name in sweep.snapshot.prints]
+        own = [origin.located_files() for name, origin in origins if name in sweep.snapshot.prints]
         pairs = sorted(
             {pair for files in own for pair in files.items()}, key=lambda p: p[1] == CHANGED
         )

@@ -88,12 +88,17 @@ class Merge:
 def plan_merges(source: Path, target: Path, ignored: Collection[str] = ()) -> list[Merge]:
     """For each generation of one sweep's folder, where it goes in another's. Nothing is written."""
     ours, merges = generations(target), list[Merge]()
-    for theirs in generations(source):
+    for theirs in reversed(generations(source)):  # of two that disagree, the later one joins
         for path in theirs.folder.glob("*.zip"):
             if not is_intact(path):
                 raise ValueError(f"{path} is damaged; copy it again, or delete it")
         conflicts = []
         for candidate in [each for each in reversed(ours) if _same_versions(each, theirs)]:
+            joining = [each.source for each in merges if each.target == candidate]
+            if any(not _same_versions(each, theirs) for each in joining):
+                continue
+            if any(_first_conflict(each, theirs, ignored) for each in joining):
+                continue
             if not (conflict := _first_conflict(candidate, theirs, ignored)):
                 merges.append(Merge(theirs, candidate))
                 break
@@ -105,7 +110,7 @@ def plan_merges(source: Path, target: Path, ignored: Collection[str] = ()) -> li
             while Generation(target / "store" / name) in ours:
                 name += "+"
             merges.append(Merge(theirs, Generation(target / "store" / name)))
-    return merges
+    return merges[::-1]
 
 
 def _same_versions(one: Generation, other: Generation) -> bool:

@@ -6,10 +6,12 @@ points at which that parameter has that value.
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from nnsweep.declarations import Value
+from nnsweep.engine.code.opened import checksum
 
 EXPERIMENT = "experiment"
 
@@ -24,10 +26,24 @@ class Origin:
     """Its options, which a point's key leaves out at these values. None if it takes any name."""
     files: Mapping[str, str] = field(default_factory=dict)
     """Those that the code has opened, with their checksums."""
+    directory: str = ""
+    """The working directory, to which the paths of those files may be relative."""
     unchecked: Iterable[str] = ()
     """Observables that are not compared."""
     trusted: bool = False
     """Whether the user has adopted these results in spite of a failed spot check."""
+
+    def with_files(self, files: Mapping[str, str]) -> "Origin":
+        return replace(self, files=files, directory=str(Path.cwd()) if files else "")
+
+    def located_files(self) -> dict[str, str]:
+        """A project may have moved, or may be run from another folder. Its files are looked for
+        from the present working directory first, and then from the one of that time.
+        """
+        return {
+            path if checksum(Path(path)) else str(Path(self.directory, path)): was
+            for path, was in self.files.items()
+        }
 
 
 Provenance = Mapping[str, Origin]
@@ -43,6 +59,18 @@ def labels_at(key: str, provenance: Provenance) -> list[str]:
         return []
     point = {**(provenance[EXPERIMENT].defaults or {}), **json.loads(key)}
     return [EXPERIMENT, *(name for pair in point.items() if (name := label(*pair)) in provenance)]
+
+
+def restated(key: str, then: Provenance, now: Provenance) -> str:
+    """A key leaves out defaults. This one names those that have changed since it was stored."""
+    changed = {
+        name: value
+        for each in labels_at(key, then)
+        if each in now
+        for name, value in (then[each].defaults or {}).items()
+        if value != (now[each].defaults or {}).get(name)
+    }
+    return json.dumps(changed | json.loads(key)) if changed else key
 
 
 def disagreeing(one: Provenance, other: Provenance) -> set[str]:

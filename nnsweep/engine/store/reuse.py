@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.engine.code.fingerprint import short_hash
-from nnsweep.engine.code.opened import changed_files
+from nnsweep.engine.code.opened import MATCHES, changed_files
 from nnsweep.engine.store.generation import Generation, generations
-from nnsweep.engine.store.provenance import EXPERIMENT, Origin
+from nnsweep.engine.store.provenance import EXPERIMENT, Origin, disagreeing, labels_at
 
 if TYPE_CHECKING:
     from nnsweep.engine.sweep import Sweep
@@ -32,8 +32,9 @@ def changes(generation: Generation, sweep: "Sweep") -> Changes:
         for label in provenance.keys() & now.keys():
             if provenance[label].version != now[label].version:
                 found[label] = _reason(generation, sweep, label, provenance[label])
-            elif files := changed_files(provenance[label].files):
-                found[label] = f"{files[0]}, which {title(sweep, label)} reads, has changed"
+            elif files := changed_files(provenance[label].located_files()):
+                file = files[0].replace(f"{MATCHES}/", "")
+                found[label] = f"{file}, which {title(sweep, label)} reads, has changed"
     return found
 
 
@@ -84,6 +85,20 @@ def copy_results(
             provenance = {label: header.provenance[label] for label in labels}
             target.add(replace(records.take(rows), provenance=provenance))
             lacking[place[rows], header.replica[rows]] = False
+
+
+def copy_all(source: Generation, target: Generation, stale: Collection[str]) -> int:
+    """Into a new generation: every result that is not out of date, on whichever grid it ran."""
+    count, last = 0, source.provenances()[0]
+    for header in source.headers():
+        valid = header.free_of({*stale, *disagreeing(header.provenance, last)})
+        if len(rows := np.flatnonzero(valid[header.point])) and (records := source.read(header)):
+            keys = np.array(header.keys)[valid]
+            labels = {each for key in keys for each in labels_at(key, header.provenance)}
+            provenance = {label: header.provenance[label] for label in sorted(labels)}
+            target.add(replace(records.take(rows), provenance=provenance))
+            count += len(rows)
+    return count
 
 
 def title(sweep: "Sweep", label: str) -> str:
