@@ -213,6 +213,7 @@ def test_an_edit_to_nnsweep_recompiles_what_it_touches_and_recomputes_nothing(pr
         "engine/run.py",
         "studies/storage.py",
         "__init__.py",
+        "boltzmann/phases.py",
     ):
         with (tmp_path / "nnsweep" / name).open("a") as file:
             file.write("EDITED = True\n")

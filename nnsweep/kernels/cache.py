@@ -9,6 +9,7 @@ import fcntl
 import hashlib
 import os
 import pickle
+import re
 import sys
 import time
 import zlib
@@ -30,20 +31,32 @@ from numba.core.sigutils import normalize_signature
 from platformdirs import user_cache_path
 
 LONGEST_WAIT = 120  # seconds, for a process that is compiling but may have been suspended
+PACKAGE = Path(__file__).parents[1]
+IMPORT = re.compile(r"from (nnsweep[\w.]*) import (\([^)]*|.*)")
+
+
+def cache_folder() -> Path:
+    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
+    return Path(root).absolute() / "kernels"
 
 
 @cache
-def cache_folder() -> Path:
-    """The folder for this version of the kernels.
+def source_version(file: str) -> str:
+    """A kernel holds the helpers and constants of other files, so their text counts too.
 
-    A kernel holds the code of helpers in other files, so the folder is named after every file
-    that uses numba.
+    Those are the files that its own imports, and so on through every file that uses numba.
     """
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    compiled = (text for text in sources if b"kernels.jit" in text or b"import numba" in text)
-    version = hashlib.sha256(b"".join(compiled))
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
-    return Path(root).absolute() / f"kernels-{version.hexdigest()[:16]}"
+    texts, waiting = dict[Path, str](), [Path(file)]
+    while waiting:
+        if (path := waiting.pop()) in texts or not path.is_file():
+            continue
+        texts[path] = text = path.read_text(encoding="utf-8")
+        if "kernels.jit" in text or "import numba" in text:
+            for module, names in IMPORT.findall(text):
+                stem = PACKAGE.parent.joinpath(*module.split("."))
+                waiting += [stem.with_suffix(".py")]
+                waiting += [stem / f"{name}.py" for name in re.findall(r"\w+", names)]
+    return hashlib.sha256("".join(sorted(texts.values())).encode()).hexdigest()
 
 
 class KernelCache(NullCache):
@@ -51,11 +64,13 @@ class KernelCache(NullCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self.function, self.folder = function, cache_folder()
+        self.version = source_version(function.__code__.co_filename)  # before anything is edited
 
     def file(self, signature: Any, context: Any) -> Path:
         function, (arguments, returned) = self.function, normalize_signature(signature)
         key = (
             (function.__module__, function.__qualname__, function.__code__.co_firstlineno),
+            self.version,
             dumps([cell.cell_contents for cell in function.__closure__ or ()]),
             [str(kind) for kind in (*arguments, returned)],
             context.codegen().magic_tuple(),  # the CPU's name and features
