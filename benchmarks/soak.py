@@ -2,7 +2,8 @@
 
 It runs under tests/with-slurm, as that site's ordinary user and in its hidden partition. Jobs have
 a wall time of one minute and are cancelled at random, the controller is paused three times, and the
-client is restarted twice: after SIGTERM, and after `kill -9`.
+client is restarted twice: after SIGTERM, and after `kill -9`. The points are paired, and one
+replica of them all takes longer than the wall time.
 """
 
 import json
@@ -27,7 +28,7 @@ SITE, USER = Path("/etc/slurm"), "physicist"
 RUN = [str(SITE / "as-user"), sys.executable, "-m", "nnsweep", "run", "soak.yaml"]
 JOBS, CORES = 3, 2
 CLUSTER = {"kind": "slurm", "jobs": JOBS, "cores": CORES, "walltime": 1, "queue": "hidden"}
-GRID = {"N": [20, 30, 40, 50], "alpha": [0.5, 1.0, 1.5, 2.0, 2.5]}
+GRID = {"N": [20, 30, 40, 50], "alpha": [k / 16 for k in range(1, 41)]}
 POINTS = math.prod(map(len, GRID.values()))
 RESULT_SECONDS = 0.5
 PAUSE_SECONDS = 25  # Slurm's commands give up after 10 or 20 s
@@ -38,6 +39,7 @@ EXPERIMENT = """
 import os, time
 import nnsweep as nn
 
+@nn.experiment(disorder=[])
 def slow(rng, N, alpha):
     os.write(1, b"a result is begun\\n")
     time.sleep(float(os.environ["RESULT_SECONDS"]))

@@ -43,6 +43,7 @@ def sweep(
     budget: int | None = None,
     study: str | Study | None = None,
     adopt: bool | str = False,
+    timeout: float | None = None,
 ) -> xr.Dataset:
     """Run `replicas` (100) independent draws of an experiment at every point of a grid.
 
@@ -60,6 +61,9 @@ def sweep(
     `adopt` first carries an earlier generation of the store over, if a spot check agrees: the one
     with that name or, if it is True, the latest.
 
+    A replica that takes more than `timeout` seconds at one point is stopped. As after a crash or an
+    exception, the others finish, and then an error names it.
+
     Returns a dataset with a dimension for each axis, and `replica`.
     """
     if cores is not None and (not isinstance(cores, int) or cores < 1):
@@ -72,7 +76,9 @@ def sweep(
     found, where_from = _find(experiment, grid, Path())
     replicas = 100 if replicas is None and precision is None else replicas
     study = planning.load_study(study)
-    plan = planning.plan(found, grid, replicas, seed, *where_from, study, precision, budget)
+    plan = planning.plan(
+        found, grid, replicas, seed, *where_from, study, precision, budget, timeout
+    )
     if isinstance(own := study if found.built_in else plan.study, Study):
         own_studies[plan.study_name] = own
     with temporary_folder(prefix="nnsweep-") if store is None else nullcontext(store) as folder:

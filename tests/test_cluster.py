@@ -21,6 +21,7 @@ from nnsweep.pipeline.config import ConfigError, load_config
 from tests.batch_helpers import STUCK_IN_C, assert_they_end
 from tests.helpers import (
     ROOT,
+    SNAKEMAKE,
     alive,
     ask,
     assert_closed_to_strangers,
@@ -141,7 +142,15 @@ def test_a_signal_while_the_cluster_starts_ends_it(tmp_path, step):
     assert fork(interrupt_the_start, tmp_path, step) == 0
 
 
-def test_the_command_keeps_to_a_containers_cpu_quota(lab):
+@pytest.mark.parametrize(
+    "start",
+    [
+        "import nnsweep.cli; nnsweep.cli.app(['run'])",
+        f"import snakemake.cli; snakemake.cli.main({[*SNAKEMAKE[3:], '--cores=all']})",
+    ],
+    ids=["nnsweep", "snakemake"],
+)
+def test_all_cores_are_those_of_a_containers_quota(lab, start):
     private = ["unshare", "--map-root-user", "--mount"]
     if not shutil.which("unshare") or subprocess.run([*private, "true"]).returncode:
         pytest.skip("showing a quota needs unshare and user namespaces")
@@ -150,14 +159,19 @@ def test_the_command_keeps_to_a_containers_cpu_quota(lab):
         echo 50000 >cpu,cpuacct/cpu.cfs_quota_us && echo 100000 >cpu,cpuacct/cpu.cfs_period_us &&
         cd "$OLDPWD" && exec "$@"
     """
-    show_cores = """if True:
-        import nnsweep.cli, nnsweep.pipeline.launch
-        nnsweep.pipeline.launch.launch = lambda file, config, cores, *_: print(cores)
-        nnsweep.cli.app(["run"])
+    show_cores = f"""if True:
+        import os, nnsweep.engine.run, nnsweep.pipeline.launch
+
+        def show(_file_or_folder, _config_or_name, cores, *_):
+            print("cores:", cores, flush=True)
+            os._exit(0)
+
+        nnsweep.pipeline.launch.launch = nnsweep.engine.run.Runner = show
+        {start}
     """
     lab.configure()
     command = [*private, "sh", "-c", quota, "sh", sys.executable, "-c", show_cores]
-    assert call(command, lab.folder) == "1\n"
+    assert "cores: 1\n" in call(command, lab.folder)
 
 
 def test_the_dashboard_is_served_on_loopback():

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import os
 import threading
 import time
 from functools import partial
@@ -237,9 +236,3 @@ def test_an_object_that_cannot_travel_is_named(client):
     lock = threading.Lock()
     with pytest.raises(nn.ExperimentError, match=r"cannot be sent.*lock"):
         nn.sweep(lambda rng: {"x": lock.locked()}, {}, 1, client=client)
-
-
-def test_a_replica_that_kills_its_workers_is_named(monkeypatch):
-    monkeypatch.setattr(dispatch, "DYING_SECONDS", 0)
-    with pytest.raises(nn.ExperimentError, match=r"N = 3, replica 0: .*died"):
-        nn.sweep(lambda rng, N: os._exit(3), {"N": 3}, 1, cores=1)

@@ -23,9 +23,7 @@ from tests.helpers import NNSWEEP, SNAKEMAKE, alive, call, fork, wait_until, wri
 RUN = [*NNSWEEP, "run", "--cores", "2"]
 
 
-def test_workers_that_are_killed_are_replaced_while_the_run_is_watched(lab, client, monkeypatch):
-    # Dask then gives up on their tasks, as it does when many workers die one after another.
-    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")
+def test_workers_that_are_killed_are_replaced_while_the_run_is_watched(lab, client):
     lab.configure()
     with lab.stalling(RUN) as run:
         wait_until(lambda: list(lab.store.glob("store/*/*.zip")))
@@ -69,9 +67,50 @@ def test_a_stopped_client_leaves_no_process_and_resumes(lab, client):
     lab.assert_equals_a_clean_run(client)
 
 
+def test_a_terminal_that_closes_stops_the_run_and_its_results_are_saved(lab):
+    """All processes get SIGHUP. The run saves only as it ends, so that the signal must do it."""
+    lab.configure()
+    script = """if True:
+        import signal, nnsweep.cli, nnsweep.engine.dispatch
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
+        nnsweep.engine.dispatch.SAVE_SECONDS = 1e9
+        nnsweep.cli.app(["run", "--cores=1"])
+    """
+    with lab.stalling([sys.executable, "-c", script]) as run:
+        descendants = psutil.Process(run.pid).children(recursive=True)
+        os.killpg(run.pid, signal.SIGHUP)
+        assert run.wait(60) == 1
+        wait_until(lambda: not alive(descendants), seconds=30)
+        assert run.stdout.read().endswith("the same command resumes.\nStopped.\n")
+    assert nn.load(lab.store).computed.any()
+
+
+def sweep_under_nohup():
+    signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    with local_client(1, processes=False) as client:
+        nn.sweep(lambda rng: {"x": os.kill(os.getpid(), signal.SIGHUP) or 1}, {}, 1, client=client)
+
+
+def test_nohup_keeps_a_sweep_alive():
+    assert fork(sweep_under_nohup) == 0
+
+
+def test_an_output_folder_that_is_removed_is_named_without_a_traceback(lab):
+    lab.configure()
+    with lab.stalling(RUN) as run:
+        (lab.folder / "results").rename(lab.folder / "elsewhere")
+        lab.stall.unlink()
+        assert run.wait(60) == 1
+        *_, cause, end = (printed := run.stdout.read()).splitlines()
+    assert re.fullmatch(r"own: results/own/store/\S+ was removed during the run", cause)
+    assert end.startswith("The run did not finish")
+    assert "Traceback" not in printed
+
+
 def sweep_until_a_signal(lab, step, number):
     dispatch.SAVE_SECONDS, dispatch.TASK_SECONDS, generation.MAX_SMALL_PARTS = 0, 1e-4, 3
     dispatch.TASKS_PER_SECOND = 1e6
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)  # the tests may run under nohup
     usual, calls = getattr(Path, step), []
 
     def interrupted(path, *more, **options):
@@ -86,7 +125,7 @@ def sweep_until_a_signal(lab, step, number):
         lab.sweep(store=lab.store, client=client)
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT])
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM, signal.SIGINT, signal.SIGHUP])
 @pytest.mark.parametrize("step", ["replace", "unlink"], ids=["write", "compaction"])
 def test_a_signal_in_the_middle_of(lab, client, step, number):
     assert fork(sweep_until_a_signal, lab, step, number)

@@ -117,6 +117,23 @@ def test_slurms_forms_of_a_wall_time(days, hours, minutes, seconds):
 
 
 @pytest.mark.parametrize(
+    ("kind", "directive", "seconds"),
+    [
+        ("slurm", "--qos=long", 3600),
+        ("slurm", "--time=90", 5400),
+        ("slurm", "-t 1-12", 129_600),
+        ("slurm", "--time=UNLIMITED", math.inf),
+        ("slurm", "--time=0", math.inf),
+        ("pbs", "-l nodes=1:ppn=4,walltime=02:30:00", 9000),
+        ("sge", "-l h_rt=7200", 7200),
+        ("lsf", "-W 2:30", 9000),
+    ],
+)
+def test_a_directive_sets_the_wall_time_that_a_result_must_fit_into(kind, directive, seconds):
+    assert Cluster(kind=kind, directives=[directive]).wall_time == seconds
+
+
+@pytest.mark.parametrize(
     ("kind", "line"),
     [("pbs", "-l walltime=48:00:00"), ("sge", "-l h_rt=48:00:00"), ("lsf", "-W 48:00")],
 )

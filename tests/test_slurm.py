@@ -127,6 +127,30 @@ def test_cancelled_workers_are_replaced_and_the_result_is_the_local_one(lab, cli
     assert not jobs(lab)
 
 
+def test_a_result_that_outlasts_its_jobs_stops_the_run_and_the_others_are_kept(lab):
+    """Slurm's shortest wall time is a minute, so the experiment ends its job in Slurm's place."""
+    script = """
+        import os, time
+        import nnsweep as nn
+
+        @nn.experiment(disorder=[])
+        def endless(rng, a):
+            if a == 3:
+                time.sleep(2.5)
+                os.system("scancel $SLURM_JOB_ID")
+                time.sleep(1000)
+            return {"x": a}
+
+        cluster = {"kind": "slurm", "jobs": 1, "directives": ["--time=0:01"]}
+        nn.sweep(endless, {"a": [1, 2, 3]}, 1, store="store", cluster=cluster)
+    """
+    command = [AS_USER, sys.executable, write(lab.folder / "s.py", script)]
+    printed = call(command, lab.folder, succeeds=False)
+    assert "a = 3, replica 0: this one result does not fit into the wall time of 0:00:01" in printed
+    assert nn.load(lab.folder / "store").computed.values.ravel().tolist() == [True, True, False]
+    wait_until(lambda: not jobs(lab))
+
+
 def test_a_stop_cancels_the_jobs(lab):
     lab.configure(kind="slurm")
     with lab.stalling(RUN) as run:

@@ -3,10 +3,12 @@
 import math
 from collections import defaultdict, deque
 from dataclasses import replace
+from itertools import pairwise, zip_longest
 
 import numpy as np
 from numpy.typing import NDArray
 
+from nnsweep.engine.outbox import Progress
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Batch
 
@@ -23,12 +25,12 @@ class Backlog:
     def __init__(self, jobs: list[Batch]) -> None:
         self._queue = deque(enumerate(jobs))
         self._points = [len(job.points) for job in jobs]
-        self._replicas_left = [len(job.replicas) for job in jobs]
-        self._cost = [math.nan] * len(jobs)  # seconds per replica, as last measured
+        self._left = [job.size for job in jobs]
+        self._cost = [math.nan] * len(jobs)  # seconds per result, as last measured
         self._latest_cost = math.inf
         # Running totals, since there may be a job for each of a million points.
-        self.replicas_left = self._untimed_left = sum(self._replicas_left)
-        self.results_left = sum(len(job.points) * len(job.replicas) for job in jobs)
+        self.results_left = self._untimed_left = sum(self._left)
+        self.replicas_left: float = sum(len(job.replicas) for job in jobs)
         self._timed_seconds_left = 0.0
 
     def __bool__(self) -> bool:
@@ -47,37 +49,63 @@ class Backlog:
         for _ in range(len(self._queue)):
             job, batch = self._queue.popleft()
             known = not math.isnan(cost := self._cost[job])
-            count = min(math.ceil(seconds / cost), len(batch.replicas)) if known else 1
+            each = len(batch.points) * (cost if known else self._latest_cost)
+            count = min(math.ceil(seconds / each), len(batch.replicas)) if known else 1
             task.append((job, replace(batch, replicas=batch.replicas[:count])))
-            self._put_back(job, batch, count)
-            seconds -= count * (cost if known else self._latest_cost)
+            self.put_back(rest_of([(job, batch)], count * len(batch.points)))
+            seconds -= count * each
             if seconds <= 0:
                 break
         return task
 
-    def settle(self, task: Task, progress: list[tuple[int, float]]) -> None:
-        """Learn from a task that is back, and queue again what it did not reach."""
-        for k, (job, batch) in enumerate(task):
-            finished, seconds = progress[k] if k < len(progress) else (0, 0.0)
-            self._put_back(job, batch, finished)
-            if finished:
-                self._account(job, finished, max(seconds / finished, 1e-6))
+    def put_back(self, task: Task, pieces: int = 1) -> None:
+        """The points of its first batch are cut into so many runs. Neighbours share most work."""
+        if pieces > 1:
+            (job, batch), *others = task
+            points = list(batch.points.items())
+            runs = pairwise(len(points) * k // pieces for k in range(pieces + 1))
+            task = [(job, replace(batch, points=dict(points[a:b]))) for a, b in runs] + others
+        self._queue.extend(task)
+
+    def advance(self, task: Task, before: Progress, now: Progress) -> None:
+        """Count what a task has tried in the meantime, and learn from the time that it took."""
+        steps = zip_longest(before, now, fillvalue=(0, 0.0))
+        for (job, _), ((earlier, _), (tried, seconds)) in zip(task, steps, strict=False):
+            if tried > earlier:
+                self._account(job, tried - earlier, max(seconds / tried, 1e-6))
+
+    def write_off(self, job: int) -> None:
+        """Count one result that will never come."""
+        self._account(job, 1, self._cost[job])
 
     def _account(self, job: int, finished: int, cost: float) -> None:
-        before = self._replicas_left[job]
-        if math.isnan(self._cost[job]):
-            self._untimed_left -= before
-        else:
-            self._timed_seconds_left -= before * self._cost[job]
-        self._timed_seconds_left += (before - finished) * cost
-        self._cost[job] = self._latest_cost = cost
-        self._replicas_left[job] -= finished
-        self.replicas_left -= finished
-        self.results_left -= finished * self._points[job]
+        self._add_to_totals(job, -self._left[job])
+        self._left[job] -= finished
+        if not math.isnan(cost):
+            self._cost[job] = self._latest_cost = cost
+        self._add_to_totals(job, self._left[job])
+        self.results_left -= finished
+        self.replicas_left -= finished / self._points[job]
 
-    def _put_back(self, job: int, batch: Batch, taken: int) -> None:
-        if taken < len(batch.replicas):
-            self._queue.append((job, replace(batch, replicas=batch.replicas[taken:])))
+    def _add_to_totals(self, job: int, results: int) -> None:
+        if math.isnan(self._cost[job]):
+            self._untimed_left += results
+        else:
+            self._timed_seconds_left += results * self._cost[job]
+
+
+def rest_of(task: Task, tried: int) -> Task:
+    """Without its first so many results. A replica that is begun becomes a batch of its own."""
+    rest: Task = []
+    for job, batch in task:
+        whole, begun = divmod(min(tried, batch.size), len(batch.points))
+        tried = max(tried - batch.size, 0)
+        if begun:
+            points = dict(list(batch.points.items())[begun:])
+            rest.append((job, Batch(batch.disorder, points, batch.replicas[whole : whole + 1])))
+        if len(replicas := batch.replicas[whole + bool(begun) :]):
+            rest.append((job, replace(batch, replicas=replicas)))
+    return rest
 
 
 def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:

@@ -3,9 +3,9 @@
 import math
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from threading import Event
 from uuid import uuid4
@@ -13,24 +13,28 @@ from uuid import uuid4
 from distributed import Future, KilledWorker
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.backlog import Backlog, Task
+from nnsweep.engine.attempts import Attempt, HopelessError
+from nnsweep.engine.backlog import Backlog, rest_of
+from nnsweep.engine.cluster.channel import ClientEnd
 from nnsweep.engine.cluster.pool import Pool
 from nnsweep.engine.code.opened import InputFiles
 from nnsweep.engine.code.shipping import guarded_task
 from nnsweep.engine.failures import Failures
-from nnsweep.engine.grid import describe
+from nnsweep.engine.outbox import Failure, Outcome
 from nnsweep.engine.progress import Report
 from nnsweep.engine.store.provenance import labels_at
 from nnsweep.engine.store.records import Layout, Records, merge_alike
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.table import layout_mismatch
-from nnsweep.engine.tasks import Order, Outcome
+from nnsweep.engine.tasks import Order
 
 TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
 TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
 SECONDS_PER_WORKER = 30  # of work, to be worth a batch job's start
-SAVE_SECONDS, TEND_SECONDS = 5.0, 1.0
-DYING_SECONDS = 10.0  # for all the workers of one allocation to go
+# A result waits in its worker and then here, and must be on disk within 5 s.
+MESSAGE_SECONDS, SAVE_SECONDS = 1.0, 3.0
+MESSAGES_PER_SECOND = 200  # more workers send less often
+TEND_SECONDS = 1.0
 SAVE_BYTES = 2**25
 SMALL_BYTES = 2**16
 
@@ -50,21 +54,22 @@ class Dispatcher:
     ) -> None:
         self.sweep, self.backlog, self.pool = sweep, backlog, pool
         self.keep, self.inputs = keep, inputs
-        # As a task of its own it is sent once, and is made again if its worker dies.
-        small = len(experiment) < SMALL_BYTES
-        self.experiment = experiment if small else pool.client.submit(bytes, experiment, pure=False)
+        self.experiment = experiment
+        self._shipped: Future | None = None
         self.failures, self.layouts = Failures(sweep), dict[tuple, Layout]()
-        self.running: dict[Future, Task] = {}
+        self.running: dict[str, tuple[Future, Attempt]] = {}  # by the keys of the futures
         self.returned: SimpleQueue[tuple[Future, Answer]] = SimpleQueue()
-        self.orphaned: dict[tuple[int, int], float] = {}  # when, by job and first replica
+        self.retries: list[Attempt] = []
         self.unsaved: list[Records] = []
         self.unsaved_bytes = 0
         self.slots, self.waited = 0, 0.0
+        with _needing_scheduler():
+            self.channel = ClientEnd(pool.client)
 
     def run(self, report: Report, stop: Event) -> None:
         tend_at, save_at = 0.0, time.monotonic() + SAVE_SECONDS
         try:
-            while self.backlog or self.running:
+            while self.backlog or self.running or self.retries:
                 if stop.is_set():
                     raise KeyboardInterrupt
                 if time.monotonic() > save_at or self.unsaved_bytes > SAVE_BYTES:
@@ -77,44 +82,86 @@ class Dispatcher:
                 self._collect()
             report(0, 0)
         finally:
-            self._save()
-            if self.pool.client.status == "running":
-                self.pool.client.cancel(list(self.running))
+            try:
+                self._save()
+            finally:
+                self._call_off()
+
+    def _call_off(self) -> None:
+        if self.pool.client.status == "running":
+            self.channel.close()  # a long task notices that, and ends
+            self.pool.client.cancel([future for future, _ in self.running.values()])
 
     def _tend(self, report: Report) -> None:
-        seconds, replicas = self.backlog.seconds_left, self.backlog.replicas_left
-        # Until a first replica is back, each is known to take at least as long as it has so far.
+        seconds, results = self.backlog.seconds_left, self.backlog.results_left
+        # Until a first result is back, each replica is known to take at least as long as that.
         self.waited += TEND_SECONDS * bool(self.slots)
-        at_least = seconds if math.isfinite(seconds) else replicas * self.waited
-        try:
-            self.slots = self.pool.tend(min(1 + int(at_least / SECONDS_PER_WORKER), replicas))
-        except (AttributeError, CancelledError, OSError, RuntimeError) as error:
-            if isinstance(error, ExperimentError):
-                raise
-            raise ExperimentError(f"the scheduler is gone ({error})") from error
-        report(self.backlog.results_left, seconds / self.slots if self.slots else math.inf)
+        at_least = seconds if math.isfinite(seconds) else self.backlog.replicas_left * self.waited
+        wanted = min(1 + int(at_least / SECONDS_PER_WORKER), results)
+        if waiting := [each for each in self.retries if each.needs_new_job]:
+            wanted = max(wanted, self.slots + len(waiting))  # an idle old job is of no use to them
+        with _needing_scheduler():
+            self.slots = self.pool.tend(wanted)
+            self.channel.ask_to_share(self._longest_tasks())
+        for attempt, worker in zip(waiting, self.pool.newcomers, strict=False):
+            self._retry(attempt, worker)
+        report(results, seconds / self.slots if self.slots else math.inf)
+
+    def _longest_tasks(self) -> list[str]:
+        """One for each worker that has nothing to do."""
+        if self.backlog or (idle := self.slots - len(self.running)) <= 0:
+            return []
+        return sorted(self.running, key=lambda key: -self.running[key][1].left)[:idle]
 
     def _hand_out(self) -> None:
         slots = max(self.slots, 1)
+        ready = [each for each in self.retries if not each.needs_new_job]
+        for attempt in ready[: max(slots - len(self.running), 0)]:
+            self._retry(attempt)
         # A second task for each worker hides the round trip, but may wait behind a long one while
         # another worker idles. That is worth it only for short tasks, and not at the start or end.
         short = slots <= TASK_SECONDS * TASKS_PER_SECOND and self.backlog.seconds_left < math.inf
-        depth = 2 if short and self.backlog.replicas_left > 4 * slots else 1
+        depth = 2 if short and self.backlog.replicas_left > 4 * slots and not self.retries else 1
         while self.backlog and len(self.running) < depth * slots:
-            # Shorter tasks towards the end let the workers finish together.
-            longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
-            shortest = max(SHORTEST_TASK_SECONDS, slots / TASKS_PER_SECOND / 4)
-            seconds = min(longest, max(self.backlog.seconds_left / slots / 4, shortest))
-            task = self.backlog.take(seconds)
-            order = Order(
-                self.sweep.seed, [batch for _, batch in task], 2 * seconds, self.failures.broken
-            )
-            work = guarded_task(), self.experiment, pickle.dumps(order)
-            future = self.pool.client.submit(*work, key=f"replicas-{uuid4().hex}")
-            self.running[future] = task
-            self.pool.client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]
+            self._submit(Attempt(self.backlog.take(self._task_seconds())))
             if self.backlog.seconds_left == math.inf and not self.returned.empty():
                 return
+
+    def _task_seconds(self) -> float:
+        """Shorter tasks towards the end let the workers finish together."""
+        slots = max(self.slots, 1)
+        longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
+        shortest = max(SHORTEST_TASK_SECONDS, slots / TASKS_PER_SECOND / 4)
+        return min(longest, max(self.backlog.seconds_left / slots / 4, shortest))
+
+    def _retry(self, attempt: Attempt, worker: str | None = None) -> None:
+        self.retries.remove(attempt)
+        self._submit(attempt, worker)
+
+    def _submit(self, attempt: Attempt, worker: str | None = None) -> None:
+        order = Order(
+            self.sweep.seed,
+            [batch for _, batch in attempt.task],
+            2 * self._task_seconds(),
+            self.failures.broken,
+            self.channel.name,
+            max(MESSAGE_SECONDS, self.slots / MESSAGES_PER_SECOND),
+            attempt.step,
+            self.sweep.timeout,
+        )
+        key, client = f"replicas-{uuid4().hex}", self.pool.client
+        work = guarded_task(), self._shipment(), pickle.dumps(order)
+        future = client.submit(*work, key=key, workers=worker, allow_other_workers=bool(worker))
+        self.running[key] = future, attempt
+        client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]
+
+    def _shipment(self) -> bytes | Future:
+        """A large one is a task of its own, so that it is sent once. Its worker may die too."""
+        if len(self.experiment) < SMALL_BYTES:
+            return self.experiment
+        if self._shipped is None or self._shipped.status == "error":
+            self._shipped = self.pool.client.submit(bytes, self.experiment, pure=False)
+        return self._shipped
 
     async def _fetch(self, future: Future) -> None:
         """On Dask's own thread. If the worker has just died, this waits for us to start one."""
@@ -128,20 +175,43 @@ class Dispatcher:
         with suppress(Empty):
             back.append(self.returned.get(timeout=0.2))
             back += [self.returned.get() for _ in range(self.returned.qsize())]
+        with _needing_scheduler():
+            messages = self.channel.receive()  # only now, so that none of those tasks has more
+        for key, message in messages:
+            if key in self.running:
+                self._take_in(self.running[key][1], message)
         # Results first, since a fault ends the run.
         for future, answer in sorted(back, key=lambda each: not isinstance(each[1], bytes)):
-            self._take_back(self.running.pop(future), answer)
+            self._take_back(self.running.pop(str(future.key))[1], answer)
 
-    def _take_back(self, task: Task, answer: Answer) -> None:
+    def _take_back(self, attempt: Attempt, answer: Answer) -> None:
         if isinstance(answer, KilledWorker):
-            return self._try_again(task)
+            return self._after_death(attempt)
         if isinstance(answer, CancelledError | OSError):
             raise ExperimentError(f"the scheduler is gone, or has cancelled the work ({answer})")
         if isinstance(answer, Exception):
             raise answer
         if isinstance(answer, str):
             raise ExperimentError(answer)
-        outcome: Outcome = pickle.loads(answer)
+        outcome = self._take_in(attempt, answer)
+        # A task that others are to share is cut for its part of the workers.
+        share = max(math.ceil(self.slots / (len(self.running) + 1)), 2)
+        pieces = min(outcome.pieces, share) if outcome.progress == attempt.progress else 1
+        self.backlog.put_back(rest_of(attempt.task, attempt.tried), pieces)
+
+    def _take_in(self, attempt: Attempt, message: bytes) -> Outcome:
+        outcome: Outcome = pickle.loads(message)
+        attempt.heard_at, attempt.job_seconds = time.monotonic(), outcome.job_seconds
+        # A scheduler that is not ours starts a task anew after a death, and repeats its results.
+        if sum(count for count, _ in outcome.progress) > attempt.tried:
+            self._gather(outcome)
+            self.unsaved_bytes += len(message)
+            self.backlog.advance(attempt.task, attempt.progress, outcome.progress)
+            attempt.progress = outcome.progress
+            self.failures.add(outcome.failures)
+        return outcome
+
+    def _gather(self, outcome: Outcome) -> None:
         snapshot, opened = self.sweep.snapshot, outcome.opened
         self.inputs.written |= opened.written
         for key, read in opened.read.items():
@@ -154,23 +224,35 @@ class Dispatcher:
                     f"{self.sweep.experiment.name} failed at {records.keys[0]}: {mismatch}"
                 )
             self.unsaved.append(records)
-        self.unsaved_bytes += len(answer)
-        self.backlog.settle(task, outcome.progress)
-        self.failures.add(outcome.failures)
 
-    def _try_again(self, task: Task) -> None:
-        """Dask gives a task up after four of its workers. Jobs that end together do that too."""
-        (job, batch), now = task[0], time.monotonic()
-        if now > self.orphaned.setdefault((job, batch.replicas[0]), now) + DYING_SECONDS:
-            raise ExperimentError(
-                f"{self.sweep.experiment.name} failed at or after "
-                f"{describe(next(iter(batch.points.values())))}, replica {batch.replicas[0]}: each "
-                "worker that tried it died, from a crash, for want of memory or at its wall time"
-            )
-        self.backlog.settle(task, [])
+    def _after_death(self, attempt: Attempt) -> None:
+        if not attempt.left:
+            return
+        try:
+            sequel = attempt.after_death(self.sweep.timeout or math.inf, self.pool.wall_time)
+        except HopelessError as error:
+            failure = attempt.failure(str(error))
+            raise ExperimentError(f"{self.failures.place(failure)}: {error}") from None
+        if isinstance(sequel, Failure):
+            rest = rest_of(attempt.task, attempt.tried)
+            self.backlog.write_off(job=rest[0][0])
+            self.backlog.put_back(rest_of(rest, 1))
+            self.failures.add([sequel])
+        else:
+            self.retries.append(sequel)
 
     def _save(self) -> None:
         """Results are gathered for a few seconds, so that the store gets few files."""
         for records in merge_alike(self.unsaved):
             self.keep(records)
         self.unsaved, self.unsaved_bytes = [], 0
+
+
+@contextmanager
+def _needing_scheduler() -> Iterator[None]:
+    try:
+        yield
+    except ExperimentError:
+        raise
+    except (AttributeError, CancelledError, OSError, RuntimeError) as error:
+        raise ExperimentError(f"the scheduler is gone ({error})") from error

@@ -1,12 +1,12 @@
-"""Replicas that raised. A run goes on without them, and fails at its end."""
+"""Replicas that raised, crashed or hung. A run goes on without them, and fails at its end."""
 
 import logging
 from collections import Counter
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.grid import describe
+from nnsweep.engine.outbox import Failure
 from nnsweep.engine.sweep import Sweep
-from nnsweep.engine.tasks import Failure
 
 PER_POINT, IN_ALL = 3, 100
 
@@ -25,13 +25,16 @@ class Failures:
     def add(self, failures: list[Failure]) -> None:
         for failure in failures:
             if not self.first:
-                name, place = self.sweep.experiment.name, describe(failure.point) or "its point"
-                self.first = f"{name} failed at {place}, replica {failure.replica}"
+                self.first = self.place(failure)
                 log.warning("%s; the rest goes on", self.first)
                 self.first += f": {failure.cause}\nTo run it alone:\n    {self._call(failure)}"
             self.counts[failure.key] += 1
         if self.counts.total() >= IN_ALL:
             self.raise_if_any()
+
+    def place(self, failure: Failure) -> str:
+        name, point = self.sweep.experiment.name, describe(failure.point) or "its point"
+        return f"{name} failed at {point}, replica {failure.replica}"
 
     def raise_if_any(self) -> None:
         if (more := self.counts.total() - 1) > 0:

@@ -153,10 +153,15 @@ class Runner:
     def _compute(self, sweep: Sweep, generation: Generation, done: NDArray[np.bool_]) -> None:
         backlog = Backlog(jobs_for(sweep, done))
         needed = check_memory(sweep, done, self.workers.memory)
-        pool = self.workers.start(sweep, self._useful(sweep, backlog.replicas_left), needed)
+        pool = self.workers.start(sweep, self._useful(sweep, backlog.results_left), needed)
         check_memory(sweep, done, pool.memory())
-        with progress(self.name, sweep.size) as report:
-            self.workers.compute(sweep, backlog, generation.add, report).raise_if_any()
+        try:
+            with progress(self.name, sweep.size) as report:
+                self.workers.compute(sweep, backlog, generation.add, report).raise_if_any()
+        except Exception:  # zarr hides a missing folder behind an error of its own
+            if generation.folder.is_dir():
+                raise
+            raise ExperimentError(f"{generation.folder} was removed during the run") from None
 
     def _useful(self, sweep: Sweep, tasks: int) -> int:
         """A precision run does not know yet how much work it has."""

@@ -57,6 +57,8 @@ class Sweep:
     scaling: Scaling | None = None
     figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
     """Those that a configuration asks for, by name."""
+    timeout: float | None = None
+    """The most seconds for one result."""
 
     @property
     def size(self) -> int:

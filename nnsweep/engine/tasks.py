@@ -1,15 +1,16 @@
 """What a worker does: run batches of replicas for a limited time."""
 
+import os
 import pickle
 import sys
 import time
 import traceback
-from collections import defaultdict
+from collections.abc import Callable, Mapping
 from contextlib import nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,11 +19,14 @@ from threadpoolctl import ThreadpoolController
 from nnsweep.declarations import ExperimentError, Point
 from nnsweep.engine.code.opened import Opened, watching
 from nnsweep.engine.measuring import Measurer, Shipment
+from nnsweep.engine.outbox import Failure, Outbox
 from nnsweep.engine.replica import SharedWork
-from nnsweep.engine.store.records import Records
-from nnsweep.engine.table import Table
 
 MESSAGE_BYTES = 2**23
+MOST_STEPS = 100  # each costs a message, so a task starts no replica after so many
+SHORTEST_PIECE_SECONDS = 0.5
+
+Measure = Callable[[str, Point, SharedWork], Mapping[str, Any]]
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,11 @@ class Batch:
     """By their keys."""
     replicas: NDArray[np.int32]
 
+    @property
+    def size(self) -> int:
+        """The number of results. They are computed replica by replica."""
+        return len(self.points) * len(self.replicas)
+
 
 @dataclass(frozen=True)
 class Order:
@@ -43,67 +52,107 @@ class Order:
     """No replica is started after this time, so a wrong estimate costs little."""
     skipped: frozenset[str]
     """The keys of points that keep failing."""
-
-
-class Failure(NamedTuple):
-    key: str
-    point: Point
-    replica: int
-    cause: str
-
-
-@dataclass
-class Outcome:
-    opened: Opened
-    records: dict[tuple, Records] = field(default_factory=dict)
-    """By their variants; see `Measurer.variant`."""
-    progress: list[tuple[int, float]] = field(default_factory=list)
-    """For each batch begun: how many of its replicas were tried, and the seconds they took."""
-    failures: list[Failure] = field(default_factory=list)
+    channel: str
+    message_seconds: float
+    """Finished results are sent after this time, even if the task goes on."""
+    step: int
+    """Unless it is 0, a message is also sent at the start, and after every so many results."""
+    timeout: float | None
 
 
 def run_task(shipment: bytes, pickled_order: bytes) -> bytes | str:
     """From a `Shipment` and an `Order` to an `Outcome`, or else to the reason for a refusal."""
+    from nnsweep.engine.cluster.channel import JOB_START, TaskEnd  # Dask is slow to import
+
+    order: Order = pickle.loads(pickled_order)
+    channel = TaskEnd(order.channel)
+    outbox = Outbox(channel.send, Opened(), float(os.getenv(JOB_START, "nan")))
+    if order.step:
+        outbox.send()
     try:
-        measure, is_users = _unpack(shipment)
+        measurer, is_users = _unpack(shipment)
+        measure = _with_timeout(measurer, order.timeout) if order.timeout else measurer
     except ExperimentError as error:
         return str(error)
     _thread_pools(len(sys.modules)).limit(limits=1)  # on more, BLAS gives other bits
-    with watching() if is_users else nullcontext(Opened()) as opened:
-        return pickle.dumps(_work_off(pickle.loads(pickled_order), measure, Outcome(opened)))
+    with (
+        outbox.sending_after(order.message_seconds),
+        watching() if is_users else nullcontext(Opened()) as outbox.opened,
+    ):
+        pieces = _work_off(order, measure, measurer.variant, outbox, channel.is_asked_to_share)
+    return outbox.pickled(pieces)
 
 
-def _work_off(order: Order, measure: Measurer, outcome: Outcome) -> Outcome:
-    """A failure ends the task early, and so do results that would be a large message."""
-    tables, size = defaultdict[tuple, Table](Table), 0
-    now = time.perf_counter()
-    deadline = now + order.seconds
+def _work_off(
+    order: Order,
+    measure: Measure,
+    variant_of: Callable[[Point], tuple],
+    outbox: Outbox,
+    is_asked_to_share: Callable[[], bool],
+) -> int:
+    """Returns `Outcome.pieces`.
+
+    A task ends between two replicas, since the points of one share their work. It ends within one
+    only to give the rest to idle workers.
+    """
+    now, seconds_left, step = time.perf_counter(), order.seconds, order.step
+    due = now + order.message_seconds
     for batch in order.batches:
-        points = [
-            (key, point, tables[measure.variant(point)])
-            for key, point in batch.points.items()
-            if key not in order.skipped
-        ]
-        started, tried = now, 0
+        points = [(key, point, variant_of(point)) for key, point in batch.points.items()]
+        outbox.begin_batch()
         for number in batch.replicas.tolist():
-            work = SharedWork(order.seed, batch.disorder, number)
-            for key, point, table in points:
-                outcome.opened.key = key
-                try:
-                    result = measure(key, point, work)
-                    before, now = now, time.perf_counter()
-                    size += table.add(key, number, point, result, now - before)
-                except (Exception, SystemExit) as error:
-                    outcome.failures.append(Failure(key, point, number, _explain(error)))
-                    deadline, work = 0, SharedWork(order.seed, batch.disorder, number)
-            tried += 1
-            if now > deadline or size > MESSAGE_BYTES:
-                break
-        outcome.progress.append((tried, now - started))
-        if now > deadline or size > MESSAGE_BYTES:
-            break
-    outcome.records = {variant: each.records() for variant, each in tables.items() if each.rows}
-    return outcome
+            work, times = SharedWork(order.seed, batch.disorder, number), []
+            for key, point, variant in points:
+                before = now
+                if key in order.skipped:
+                    outbox.pass_over()
+                else:
+                    outbox.opened.key = key
+                    try:
+                        result = measure(key, point, work)
+                        now = time.perf_counter()
+                        outbox.add(variant, key, number, point, result, now - before)
+                    except (Exception, SystemExit) as error:
+                        now, failure = time.perf_counter(), (key, point, number, _explain(error))
+                        outbox.pass_over(Failure(*failure), seconds=now - before)
+                        # The next task knows whether to leave this point.
+                        seconds_left, work = 0, SharedWork(order.seed, batch.disorder, number)
+                times.append(now - before)
+                large = outbox.size > MESSAGE_BYTES
+                if now > due or large or (step and outbox.tried % step == 0):
+                    if large and len(times) == len(points):
+                        return 1  # as the task's result, it need not pass through the scheduler
+                    outbox.send()  # even at the end, since the next task may hold the GIL
+                    if not outbox.connected:
+                        return 1
+                    if now > due:
+                        due, pieces = now + order.message_seconds, _pieces(times, len(points))
+                        if pieces > 1 and is_asked_to_share():
+                            return pieces
+                    now = time.perf_counter()
+            seconds_left -= sum(times)
+            if seconds_left <= 0 or (step and outbox.tried >= MOST_STEPS * step):
+                return 1
+    return 1
+
+
+def _pieces(times: list[float], points: int) -> int:
+    """Into how many pieces it pays to cut the rest of a replica, from the times of its results.
+
+    Each piece must do the shared work again. That is judged by how much longer than the others the
+    first result took, and no piece may be shorter than that.
+    """
+    if len(times) < 2:
+        return 1
+    first, usual, left = times[0], sum(times[1:]) / (len(times) - 1), points - len(times)
+    shortest = max(first - usual, 0) + SHORTEST_PIECE_SECONDS
+    return max(min(int(usual * left / shortest), left), 1)
+
+
+def _with_timeout(measurer: Measurer, seconds: float) -> Measure:
+    from nnsweep.engine.timeout import Timeout  # numba is slow to import
+
+    return Timeout(measurer, seconds)
 
 
 @lru_cache(maxsize=1)

@@ -92,12 +92,19 @@ class Workers(ExitStack):
 
 @contextmanager
 def _orderly_termination() -> Iterator[None]:
-    """By default SIGTERM would end the process at once, with its batch jobs still queued."""
-    ours = current_thread() is main_thread() and signal.getsignal(signal.SIGTERM) is signal.SIG_DFL
-    if ours:
-        signal.signal(signal.SIGTERM, lambda number, _frame: sys.exit(128 + number))
+    """By default these signals end the process at once, with results unsaved and jobs queued."""
+
+    def end(number: int, _frame: object) -> None:
+        if signal.SIGHUP in ours:
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a terminal and its shell each send one
+        sys.exit(128 + number)
+
+    endings = (signal.SIGTERM, signal.SIGHUP) if current_thread() is main_thread() else ()
+    ours = [number for number in endings if signal.getsignal(number) is signal.SIG_DFL]
+    for number in ours:
+        signal.signal(number, end)
     try:
         yield
     finally:
-        if ours:
-            signal.signal(signal.SIGTERM, signal.SIG_DFL)
+        for number in ours:
+            signal.signal(number, signal.SIG_DFL)

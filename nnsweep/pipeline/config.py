@@ -104,6 +104,8 @@ class SweepSection(Section):
     """In place of replicas and loads: the half-width that the capacity's interval should have."""
     budget: int | None = None
     """With precision: the most replicas at a point."""
+    timeout: SkipValidation[float | None] = None
+    """The most seconds for one replica at one point. One that takes longer counts as failed."""
     scaling: Annotated[Scaling | None, BeforeValidator(_true_or_section)] = None
     """Finite-size scaling: true, or its options."""
     # The values are checked by `plan_sweep`, against the experiment's own signature.
@@ -171,6 +173,7 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
                 path.parent,
                 section.experiment,
                 **section.model_dump(include={"study", "precision", "budget"}),
+                timeout=section.timeout,
             )
             figures = _checked_figures(section.figures, [planned], path.parent)
             sweeps[name] = replace(planned, scaling=section.scaling, figures=figures)

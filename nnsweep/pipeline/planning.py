@@ -16,6 +16,7 @@ from nnsweep.figures.kinds import Plot
 from nnsweep.studies import find_study
 
 USUAL_BUDGET = 100_000
+LONGEST_TIMEOUT = 10**8  # some systems have no longer alarm
 FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, by preference
 
 
@@ -29,12 +30,20 @@ def plan(
     study: str | Study | None = None,
     precision: float | None = None,
     budget: int | None = None,
+    timeout: float | None = None,
 ) -> Sweep:
     """By its number of replicas, or by its precision. A ValueError starts with the key at fault."""
     asked = load_study(study, folder)
+    is_number = isinstance(timeout, Real) and not isinstance(timeout, bool)
+    if timeout is not None and not (is_number and 0 < timeout <= LONGEST_TIMEOUT):
+        raise ValueError(
+            f"timeout: must be a number of seconds, above 0 and at most {LONGEST_TIMEOUT:,}, "
+            f"not {timeout!r}"
+        )
 
     def on(grid: Mapping[str, Any], replicas: int = 1) -> Sweep:
-        return _with_study(plan_sweep(experiment, grid, replicas, seed, folder, reference), asked)
+        sweep = plan_sweep(experiment, grid, replicas, seed, folder, reference)
+        return _with_study(replace(sweep, timeout=timeout and float(timeout)), asked)
 
     if precision is None:
         if replicas is None:

@@ -17,6 +17,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from snakemake.exceptions import WorkflowError
+from snakemake.utils import available_cpu_count
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
@@ -46,19 +47,26 @@ def begin() -> None:
 
     def interrupt(*_: object) -> None:
         stopped.set()  # Snakemake waits for its threads, and on SIGTERM would let them finish
+        signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a terminal and its shell each send one
         raise KeyboardInterrupt
 
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, interrupt)
+    if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as it is under nohup
+        signal.signal(signal.SIGHUP, interrupt)
 
 
 def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
     """The sweep → the store → replicas.zarr."""
     start_forkserver(*FOR_STAGES)
+    from dask.system import CPU_COUNT
+
     from nnsweep.engine.run import Runner
     from nnsweep.engine.store.dataset import write_zarr
     from nnsweep.pipeline.precision import complete
 
+    if cores == available_cpu_count():  # Snakemake's `all` does not know a container's quota
+        cores = min(cores, CPU_COUNT)
     try:
         check_spec(sweep, folder)
         runner = Runner(folder, folder.name, cores, cluster, stopped)
@@ -66,7 +74,9 @@ def simulate(sweep: Sweep, folder: Path, cores: int, cluster: Cluster) -> None:
             write_zarr(folder / "replicas.zarr", complete(sweep, runner, Path(scratch)))
         (folder / INPUTS).write_text(json.dumps(runner.generation_for(sweep).files(sweep)))
     except (ExperimentError, OSError, KeyboardInterrupt) as error:
-        print(f"{folder.name}: {str(error) or 'stopped.'}\n{KEPT}", file=sys.stderr)
+        print(f"{folder.name}: {str(error) or 'stopped.'}", file=sys.stderr)
+        if any(folder.glob("store/*")):
+            print(KEPT, file=sys.stderr)
         raise WorkflowError(f"{folder.name} did not finish") from None
     except Exception:
         traceback.print_exc()  # a quiet Snakemake would hide it

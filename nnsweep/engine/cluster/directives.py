@@ -25,16 +25,19 @@ SETTINGS = {
         "queue": ("-q",),
         "cores": ("select", "nodes", "ncpus", "procs"),
         "memory": ("select", "mem", "pmem"),
+        "walltime": ("walltime",),
     },
     "sge": {
         "name": ("-N",),
         "memory": ("h_vmem", "mem", "mem_free", "m_mem_free"),
+        "walltime": ("h_rt",),
         "folder": ("-cwd", "-wd"),
     },
     "lsf": {
         "name": ("-J",),
         "cores": ("-n", "-nnodes"),
         "memory": ("-M",),
+        "walltime": ("-W",),
         "output": ("-o", "-oo"),
         "errors": ("-e", "-eo"),
     },
@@ -76,7 +79,7 @@ def _options(kind: str, line: str) -> Iterator[tuple[str, str]]:
             continue
         option, value = match[1], match[2] or following
         if option == "-l" and kind in ("pbs", "sge"):
-            yield from re.findall(r"(\w+)=([^,]*)", re.sub(r":[^,]*", "", value))
+            yield from re.findall(r"(\w+)=([^,]*)", re.sub(r":[A-Za-z][^,]*", "", value))
         elif option == "-R" and kind == "lsf":
             yield from re.findall(r"(\w+)\[(.*?)\]", value)
         else:

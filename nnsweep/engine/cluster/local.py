@@ -27,6 +27,8 @@ SETTINGS = {
     "distributed.worker.profile.enabled": False,
     # An experiment that holds the GIL for minutes is busy, not dead.
     "distributed.scheduler.worker-ttl": None,
+    # Dask would start a task anew when its worker dies. We know how far it had come.
+    "distributed.scheduler.allowed-failures": 0,
     "distributed.admin.tick.limit": "7 days",
     "distributed.worker.multiprocessing-method": "forkserver",
 }

@@ -27,13 +27,20 @@ class Pool:
     scale: Callable[[int], None] = lambda _workers: None
     trouble: Callable[[], str] = str
     """Why there may be no worker, if that is known."""
+    wall_time: float = math.inf
+    """The seconds that a batch job may run."""
+    newcomers: list[str] = field(default_factory=list)
+    """The addresses of the workers that have come between the last two calls of `tend`."""
+    _threads: dict[str, int] = field(default_factory=dict)
     _alone_since: float = field(default_factory=time.monotonic)
     _mentioned: bool = False
 
     def tend(self, wanted: int) -> int:
         """Ask for so many workers, and return the number of tasks that can run now."""
         self.scale(wanted)
-        slots, now = sum(self.client.nthreads().values()), time.monotonic()
+        before, self._threads = self._threads, self.client.nthreads()
+        self.newcomers = [address for address in self._threads if address not in before]
+        slots, now = sum(self._threads.values()), time.monotonic()
         if slots:
             self._alone_since, self._mentioned = now, False
         elif now > self._alone_since + self.patience:
@@ -67,7 +74,7 @@ def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
             from nnsweep.engine.cluster.batch import batch_jobs
 
             jobs = stack.enter_context(batch_jobs(cluster))
-            pool = Pool(jobs.client, patience, jobs.scale, lambda: jobs.trouble)
+            pool = Pool(jobs.client, patience, jobs.scale, lambda: jobs.trouble, cluster.wall_time)
         if cluster.dashboard:
             log.warning("dashboard: %s", pool.client.dashboard_link)
         yield pool

@@ -7,6 +7,7 @@ from typing import Any
 from unittest.mock import patch
 
 from nnsweep.engine.cluster import orphans
+from nnsweep.engine.cluster.channel import JOB_START
 from nnsweep.engine.cluster.directives import read_directives, without_prefix
 from nnsweep.engine.cluster.forkserver import ENVIRONMENT
 from nnsweep.engine.cluster.local import LOOPBACK
@@ -71,6 +72,7 @@ def _job_options(cluster: Cluster, folder: Path) -> dict[str, Any]:
         local_directory=shlex.quote(str(folder)),
         worker_extra_args=[shlex.quote(each) for each in arguments],
         job_script_prologue=[
+            f"export {JOB_START}=$(date +%s)",
             shlex.join(["cd", str(Path.cwd())]),  # PBS starts a job in the home folder
             *cluster.setup,
             shlex.join(["export", *map("=".join, WORKER_ENVIRONMENT.items())]),

@@ -23,6 +23,12 @@ MEMORY_PER_CORE = 2 * 10**9
 # Slurm's forms of a wall time. The other systems read a time with fewer fields in other units.
 WALL_TIMES = ("h:m:s", "d-h", "d-h:m", "d-h:m:s")
 SLURMS_OWN_WALL_TIMES = ("m", "m:s")
+SITE_WALL_TIMES = {  # as each system reads a directive
+    "slurm": (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES),
+    "pbs": ("h:m:s", "m:s", "s"),
+    "sge": ("h:m:s", "s"),
+    "lsf": ("h:m", "m"),
+}
 SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 # These end up in a job script.
@@ -91,14 +97,20 @@ class Cluster(BaseModel):
     def minutes(self) -> int:
         """The wall time, rounded up."""
         slurm = self.kind in ("slurm", "snakemake")
-        for form in (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES * slurm):
-            if match := re.fullmatch(re.sub(r"(\w)", r"(?P<\1>[0-9]+)", form), self.walltime):
-                fields = match.groupdict().items()
-                return -(-sum(SECONDS[unit] * int(count) for unit, count in fields) // 60)
-        raise ValueError(
-            "walltime is hours:minutes:seconds, as in 01:30:00, or has days first, as in "
-            f"2-00:00:00; not {self.walltime}"
-        )
+        seconds = _seconds(self.walltime, (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES * slurm))
+        if seconds is None:
+            raise ValueError(
+                "walltime is hours:minutes:seconds, as in 01:30:00, or has days first, as in "
+                f"2-00:00:00; not {self.walltime}"
+            )
+        return -(-seconds // 60)
+
+    @property
+    def wall_time(self) -> float:
+        """The seconds that a batch job gets. A directive may set them, or lift the limit."""
+        if (asked := read_directives(self.kind, self.directives).get("walltime")) is None:
+            return 60 * self.minutes
+        return _seconds(asked, SITE_WALL_TIMES[self.kind]) or math.inf
 
     @property
     def job_memory(self) -> int:
@@ -114,3 +126,10 @@ class Cluster(BaseModel):
         if self.kind == "scheduler" or left_to_site:
             return math.inf
         return self.job_memory / self.cores
+
+
+def _seconds(time: str, forms: tuple[str, ...]) -> int | None:
+    for form in forms:
+        if match := re.fullmatch(re.sub(r"(\w)", r"(?P<\1>[0-9]+)", form), time):
+            return sum(SECONDS[unit] * int(count) for unit, count in match.groupdict().items())
+    return None
