@@ -17,8 +17,13 @@ rule all:
 
 
 onstart:
-    stages.begin()
+    STAGES.begin(jobs_to_run(workflow))
 
 
 onsuccess:
+    STAGES.close()
     print_results(OUTPUT)
+
+
+onerror:
+    STAGES.close()

@@ -8,14 +8,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import xarray as xr
-from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import Experiment, Study
-from nnsweep.engine import adoption, data
+from nnsweep.engine import adoption
 from nnsweep.engine.cluster.cleanup import temporary_folder
 from nnsweep.engine.cluster.settings import Cluster
-from nnsweep.engine.measuring import Measurer
-from nnsweep.engine.replica import SharedWork
+from nnsweep.engine.measuring import measure_here
 from nnsweep.engine.run import Runner
 from nnsweep.engine.store import generation as stores
 from nnsweep.engine.store.dataset import assemble
@@ -28,6 +26,8 @@ from nnsweep.results import Reference, own_studies
 
 if TYPE_CHECKING:
     from distributed import Client
+
+KEEP_SECONDS = 300  # local workers wait so long for the next sweep
 
 
 def sweep(
@@ -82,7 +82,8 @@ def sweep(
     if isinstance(own := study if found.built_in else plan.study, Study):
         own_studies[plan.study_name] = own
     with temporary_folder(prefix="nnsweep-") if store is None else nullcontext(store) as folder:
-        runner = Runner(Path(folder).expanduser(), found.name, cores, where)
+        keep = KEEP_SECONDS if isinstance(where, Cluster) and where.is_local else 0
+        runner = Runner(Path(folder).expanduser(), found.name, cores, where, keep_seconds=keep)
         with runner:
             if adopt:
                 said = adoption.adopt(plan, runner, None if adopt is True else adopt)
@@ -105,10 +106,7 @@ def replay(
     plan = check_sweep(declared, point, 1, seed, *where_from)
     if plan.grid.axes:
         raise ValueError(f"a point has one value of {', '.join(plan.grid.axes)}, not a list")
-    measure, fixed = Measurer(declared.measure, plan.models, data.load(plan)), plan.grid.fixed
-    work = SharedWork(plan.seed, plan.disorder(fixed), replica)
-    with threadpool_limits(1):
-        return measure(plan.grid.key(fixed), fixed, work)
+    return measure_here(plan, replica)
 
 
 def _find(experiment: Reference, grid: object, folder: Path) -> tuple[Experiment, tuple[Path, str]]:

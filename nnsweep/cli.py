@@ -1,5 +1,6 @@
 """The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
 
+import atexit
 import gc
 import json
 import sys
@@ -10,6 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from nnsweep import __version__
+from nnsweep.engine.cluster.forkserver import start_forkserver, stop_forkserver
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 
 if TYPE_CHECKING:
@@ -50,6 +52,8 @@ def run(
     """Run the sweeps, or what is left of them, through to the report."""
     if cores != "all" and not (cores.isdecimal() and int(cores) > 0):
         raise typer.BadParameter("give a number of at least 1, or all", param_hint="--cores")
+    start_forkserver()  # it imports the workers' libraries while this process imports its own
+    atexit.register(stop_forkserver)
     config = _load(file)
 
     from dask.system import CPU_COUNT  # unlike Snakemake's count, it knows a container's quota

@@ -13,7 +13,7 @@ import xarray as xr
 import nnsweep as nn
 from nnsweep.engine import dispatch, spot_check
 from nnsweep.engine.store import generation
-from nnsweep.engine.store.dataset import write_zarr
+from nnsweep.engine.store.export import write_zarr
 from nnsweep.engine.streams import stream
 
 

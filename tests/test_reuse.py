@@ -24,7 +24,7 @@ import nnsweep as nn
 from nnsweep.analysis import pieces
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.run import Runner
-from nnsweep.engine.store import dataset, disk_array
+from nnsweep.engine.store import dataset, disk_array, export
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import plan_sweep
 from nnsweep.experiments import find_experiment
@@ -487,9 +487,9 @@ def test_large_observables_are_exported_and_summarised_in_pieces(
     plan = plan_sweep(find_experiment(walk), grid, 20, 1)
     lazy = complete(plan, Runner(tmp_path / "store", "walk", where=client), scratch=tmp_path)
     assert lazy.path.data.npartitions > 10
-    dataset.write_zarr(tmp_path / "x.zarr", lazy)
-    xr.testing.assert_allclose(nn.summarize(dataset.read_zarr(tmp_path / "x.zarr")), summary)
-    xr.testing.assert_equal(dataset.read_zarr(tmp_path / "x.zarr"), whole)
+    export.write_zarr(tmp_path / "x.zarr", lazy)
+    xr.testing.assert_allclose(nn.summarize(export.read_zarr(tmp_path / "x.zarr")), summary)
+    xr.testing.assert_equal(export.read_zarr(tmp_path / "x.zarr"), whole)
 
     monkeypatch.setattr(dataset, "MEMORY_BYTES", 10_000)
     with pytest.raises(ValueError, match="read a part of it"):

@@ -59,7 +59,8 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
     axes = {name: replicas.sizes[name] for name in layout.axes(replicas)}
     # As bare variables, since aligning so many columns takes longer than computing them.
     spread = {title: each.variable.set_dims({**axes, **each.sizes}) for title, each in columns}
-    return xr.Dataset(spread, grid.coords).drop_attrs().drop_encoding().assign_attrs(replicas.attrs)
+    bare = {title: (each.dims, each.values.copy()) for title, each in spread.items()}
+    return xr.Dataset(bare, grid.drop_encoding().coords, replicas.attrs)
 
 
 def _mean_with_interval(

@@ -9,6 +9,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 from uuid import uuid4
 
+from threadpoolctl import threadpool_limits
+
 from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.declarations.builder import ModelBuilder
 from nnsweep.engine.code.environment import set_variables
@@ -72,6 +74,15 @@ class Measurer:
     def variant(self, point: Point) -> tuple:
         """Points of one variant must return the same observables. Other parts may add others."""
         return self.models.choices(point) if self.models else ()
+
+
+def measure_here(sweep: "Sweep", replica: int) -> Mapping[str, Any]:
+    """One result of a sweep that has a single point, computed in this process."""
+    measurer = Measurer(sweep.experiment.measure, sweep.models, load(sweep))
+    point = sweep.grid.fixed
+    work = SharedWork(sweep.seed, sweep.disorder(point), replica)
+    with threadpool_limits(1):
+        return measurer(sweep.grid.key(point), point, work)
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Collection
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -17,7 +18,7 @@ from nnsweep.engine.backlog import Backlog, jobs_for
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.engine.grid import Grid
-from nnsweep.engine.progress import progress
+from nnsweep.engine.progress import Progress
 from nnsweep.engine.store import reuse
 from nnsweep.engine.store.generation import Generation, generations
 from nnsweep.engine.store.parts import Header
@@ -44,10 +45,14 @@ class Runner:
         cores: int | None = None,
         where: "Cluster | Client | None" = None,
         stop: Event | None = None,
+        keep_seconds: float = 0,
+        progress: Progress | None = None,
     ) -> None:
-        """Setting `stop` acts as Ctrl-C does."""
-        self.folder, self.name = folder, name
-        self.workers = Workers(name, cores or CPU_COUNT, where or Cluster(), stop or Event())
+        """Setting `stop` acts as Ctrl-C does. `progress` is the display of a run of many sweeps."""
+        self.folder, self.name, self.progress = folder, name, progress
+        self.workers = Workers(
+            name, cores or CPU_COUNT, where or Cluster(), stop or Event(), keep_seconds
+        )
         self._generation: Generation | None = None
         self._related: list[tuple[Generation, Changes]] = []
         self._checked: set[str] = set()
@@ -156,7 +161,10 @@ class Runner:
         pool = self.workers.start(sweep, self._useful(sweep, backlog.results_left), needed)
         check_memory(sweep, done, pool.memory())
         try:
-            with progress(self.name, sweep.size) as report:
+            with (
+                nullcontext(self.progress) if self.progress else Progress({}) as progress,
+                progress.sweep(self.name, sweep.size) as report,
+            ):
                 self.workers.compute(sweep, backlog, generation.add, report).raise_if_any()
         except Exception:  # zarr hides a missing folder behind an error of its own
             if generation.folder.is_dir():

@@ -162,6 +162,10 @@ def _unpack(pickled: bytes) -> tuple[Measurer, bool]:
     return shipment.unpack(), shipment.is_users
 
 
+def forget_shipment() -> None:
+    _unpack.cache_clear()
+
+
 @lru_cache(maxsize=1)
 def _thread_pools(_modules: int) -> ThreadpoolController:
     """Finding them takes milliseconds, so it is done again only after an import."""

@@ -32,8 +32,12 @@ log = logging.getLogger("nnsweep")
 
 
 class Workers(ExitStack):
-    def __init__(self, name: str, cores: int, where: "Cluster | Client", stop: Event) -> None:
+    def __init__(
+        self, name: str, cores: int, where: "Cluster | Client", stop: Event, keep_seconds: float
+    ) -> None:
+        """For `keep_seconds` after the run, a cluster of our own waits for another."""
         super().__init__()
+        self.keep_seconds = keep_seconds
         self.name, self.cores, self.where, self.stop = name, cores, where, stop
         self.inputs = InputFiles()
         self._pool: Pool | None = None
@@ -47,24 +51,30 @@ class Workers(ExitStack):
 
     def start(self, sweep: Sweep, useful: int, needed: float) -> "Pool":
         """For work that `useful` of them can share, each needing so many bytes."""
-        from nnsweep.engine.cluster.pool import Pool, open_pool  # Dask is slow to import
+        from nnsweep.engine.cluster import standby  # Dask is slow to import
+        from nnsweep.engine.cluster.pool import Pool
 
         if self._shipped is not sweep.snapshot:
             self._shipment = pickle.dumps(prepare(sweep, self.inputs))
             self._shipped = sweep.snapshot
-        local = isinstance(self.where, Cluster) and self.where.kind in ("local", "snakemake")
-        count = min(self.cores, useful)
-        if local and (fitting := max(1, int(self.memory / needed))) < count:
-            log.warning("%s: there is memory for only %d of %d workers", self.name, fitting, count)
-            count = fitting
-        if self._pool and local and count > self._count:  # those for a spot check were fewer
+        local = isinstance(self.where, Cluster) and self.where.is_local
+        most = max(1, int(min(self.memory / needed, self.cores))) if local else self.cores
+        if (count := min(self.cores, useful)) > most:
+            log.warning("%s: there is memory for only %d of %d workers", self.name, most, count)
+            count = most
+        if self._pool and local and not count <= self._count <= most:  # as after a spot check
             self.close()
         if self._pool is None:
             self.callback(setattr, self, "_pool", None)
             self.enter_context(_orderly_termination())
             self.enter_context(threadpool_limits())  # undoes what a worker in this process sets
             if isinstance(self.where, Cluster):
-                self._pool, self._count = self.enter_context(open_pool(self.where, count)), count
+                prints = sweep.snapshot.prints.values()
+                # A worker remembers what numba has compiled, with the globals of that time.
+                keep = 0 if any(each.uses_numba for each in prints) else self.keep_seconds
+                request = standby.Request(self.where, count, most, bool(prints), keep)
+                self._pool = self.enter_context(standby.borrow(request))
+                self._count = len(self._pool.client.nthreads()) if local else count
             else:
                 self._pool = Pool(self.where)
         return self._pool

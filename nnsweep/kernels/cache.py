@@ -126,10 +126,28 @@ def _turn_to_write(file: Path) -> Iterator[None]:
         with suppress(OSError):  # no locks, or no folder to write to
             if not file.exists():
                 file.parent.mkdir(parents=True, exist_ok=True)
-                lock = stack.enter_context(file.with_suffix(".lock").open("a"))
+                lock = stack.enter_context(file.with_suffix(".lock").open("w"))
+                stack.callback(_remove, file.with_suffix(".lock"))
                 while not (file.exists() or _acquire(lock) or time.monotonic() > deadline):
                     time.sleep(0.05)
         yield
+
+
+def _remove(lock: Path) -> None:
+    with suppress(OSError):
+        lock.unlink()
+
+
+def is_compiling() -> bool:
+    """Whether some process that shares this cache is compiling a kernel."""
+    with suppress(OSError):
+        locks = cache_folder().glob("*.lock")
+        return any(time.time() - each.stat().st_mtime < LONGEST_WAIT for each in locks)
+    return False
+
+
+def is_empty() -> bool:
+    return not any(cache_folder().glob("*"))
 
 
 def _acquire(lock: Any) -> bool:

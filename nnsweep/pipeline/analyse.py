@@ -5,6 +5,7 @@ import shutil
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 
@@ -15,7 +16,8 @@ from nnsweep.analysis.pieces import small_loaded
 from nnsweep.declarations import Scaling
 from nnsweep.engine.code.shipping import Packed
 from nnsweep.engine.store import reuse
-from nnsweep.engine.store.dataset import dataset_of, read_zarr, write_zarr
+from nnsweep.engine.store.dataset import dataset_of
+from nnsweep.engine.store.export import read_zarr, write_zarr
 from nnsweep.engine.sweep import Sweep
 from nnsweep.figures.draw import Attempt, draw, draw_request, partial_mark, reason
 from nnsweep.figures.kinds import Plot
@@ -34,6 +36,20 @@ def analyse(folder: Path, packed: Packed, scaling: Scaling | None) -> None:
     except ValueError as error:
         sys.exit(f"{folder.name}: {error}")
     shutil.rmtree(folder / "partial", ignore_errors=True)
+
+
+def warm_up() -> None:
+    """Load the fonts and the parser of formulas while the first sweep is still being computed."""
+    _set_style()
+    figure = plt.figure()
+    figure.text(0, 0, r"load $\alpha$")
+    figure.savefig(BytesIO(), format="pdf")
+    plt.close(figure)
+
+
+def _set_style() -> None:
+    plt.switch_backend("agg")
+    plt.rcParams.update(STYLE | {"pdf.fonttype": 42})  # journals ask for TrueType
 
 
 def analyse_partial(sweep: Sweep, folder: Path) -> str:
@@ -67,8 +83,7 @@ def _save(findings: Findings, requested: Mapping[str, Plot], folder: Path) -> No
 
 def save_figures(attempts: Iterable[Attempt], folder: Path) -> None:
     """Each as PNG, PDF and CSV. `figures.json` gets its caption, or why it cannot be drawn."""
-    plt.switch_backend("agg")
-    plt.rcParams.update(STYLE | {"pdf.fonttype": 42})  # journals ask for TrueType
+    _set_style()
     folder.mkdir(exist_ok=True)
     listed = {}
     for attempt in (each for each in attempts if not each.optional):

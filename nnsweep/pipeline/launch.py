@@ -6,6 +6,7 @@ from pathlib import Path
 
 from snakemake.api import SnakemakeApi
 from snakemake.exceptions import WorkflowError
+from snakemake.scheduling.greedy import SchedulerSettings as GreedySettings
 from snakemake.settings import types as settings
 from snakemake.settings.enums import Quietness
 
@@ -33,6 +34,9 @@ def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
             # No lock, and incomplete jobs run again: as in profiles/default.
             workflow.dag(settings.DAGSettings(force_incomplete=True)).execute_workflow(
                 executor="dryrun" if dry_run else "local",
+                # The default scheduler starts a solver for each choice of jobs.
+                scheduling_settings=settings.SchedulingSettings(scheduler="greedy"),
+                scheduler_settings=GreedySettings(),
                 execution_settings=settings.ExecutionSettings(
                     lock=False, use_threads=True, keep_going=True
                 ),

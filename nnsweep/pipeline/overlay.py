@@ -5,7 +5,7 @@ from pathlib import Path
 from nnsweep.analysis import Findings
 from nnsweep.analysis.pieces import small_loaded
 from nnsweep.engine.code.shipping import Packed
-from nnsweep.engine.store.dataset import read_zarr
+from nnsweep.engine.store.export import read_zarr
 from nnsweep.figures.draw import draw_request
 from nnsweep.pipeline.analyse import save_figures
 

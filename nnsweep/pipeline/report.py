@@ -5,6 +5,7 @@ import io
 import json
 import math
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from textwrap import fill
 from typing import Any
@@ -15,14 +16,16 @@ from PIL import Image
 from tabulate import tabulate
 
 from nnsweep.engine.grid import describe
-from nnsweep.engine.store.dataset import read_zarr
+from nnsweep.engine.store.export import read_zarr
 from nnsweep.engine.store.generation import Generation
+from nnsweep.engine.store.parts import write_text
 from nnsweep.pipeline.capacities import Estimate, best_estimates, estimates
 from nnsweep.pipeline.latex import tabular
 from nnsweep.pipeline.outline import short
 
 HEADINGS = ("point", "measured", "95 % interval", "theory", "off by", "note")
 MAX_HEADLINES = 20  # of one sweep
+MAX_ANNOUNCED = 3
 NOTE_COLUMNS = 44
 THUMBNAIL_PIXELS = 400, 300
 
@@ -54,17 +57,48 @@ class Section:
         return rows
 
 
+_sections: dict[tuple[Path, int], Section] = {}
+
+
 def report(output: Path, outlines: dict[str, dict[str, str]], has_overlays: bool) -> None:
     sections = [_section(output / name, outline) for name, outline in outlines.items()]
-    overlays = _figures(output / "figures") if has_overlays else []
-    template = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
-    page = jinja2.Template(template, autoescape=True, trim_blocks=True)
-    headlines = {each.name: each.headlines for each in sections if each.best}
-    html = page.render(headings=HEADINGS, headlines=headlines, sections=sections, overlays=overlays)
-    (output / "report.html").write_text(html, encoding="utf-8")
+    _write_page(output, sections, _figures(output / "figures") if has_overlays else [], [])
     (output / "capacities.txt").write_text(_as_text(sections), encoding="utf-8")
     tables = [f"% {each.name}\n{tabular(each.best)}" for each in sections if each.best]
     (output / "capacities.tex").write_text("\n".join(tables), encoding="utf-8")
+
+
+def report_so_far(output: Path, outlines: dict[str, dict[str, str]], unfinished: list[str]) -> None:
+    """The page alone, with the sweeps that are finished."""
+    sections = [_section(output / name, outline) for name, outline in outlines.items()]
+    _write_page(output, sections, [], unfinished)
+
+
+def announcement(folder: Path, outline: dict[str, str]) -> str:
+    """A few lines on a sweep that has just been drawn."""
+    section = _section(folder, outline)
+    rows = [row for row in section.best if row.known]
+    place = f"figures in {folder / 'figures'}" if section.figures else f"see {folder}"
+    lines = [f"{folder.name}: finished; {place}"]
+    for point, value, interval, theory, *_ in map(_cells, rows[:MAX_ANNOUNCED]):
+        lines.append(f"  {point}: {value} ({interval})" + f", theory {theory}" * (theory != "–"))
+    if more := len(rows[MAX_ANNOUNCED:]):
+        lines.append(f"  and {more:,} more in {folder / 'capacity.csv'}")
+    return "\n".join(lines)
+
+
+def _write_page(
+    output: Path, sections: list[Section], overlays: list[dict[str, str]], unfinished: list[str]
+) -> None:
+    headlines = {each.name: each.headlines for each in sections if each.best}
+    parts = dict(headlines=headlines, sections=sections, overlays=overlays, unfinished=unfinished)
+    write_text(output / "report.html", _template().render(headings=HEADINGS, **parts))
+
+
+@cache
+def _template() -> jinja2.Template:
+    text = Path(__file__).with_name("report.html").read_text(encoding="utf-8")
+    return jinja2.Template(text, autoescape=True, trim_blocks=True)
 
 
 def _as_text(sections: list[Section]) -> str:
@@ -78,6 +112,14 @@ def _as_text(sections: list[Section]) -> str:
 
 
 def _section(folder: Path, outline: dict[str, str]) -> Section:
+    """It is kept, since the page is written again after each sweep."""
+    drawn = (folder / "figures" / "figures.json").stat().st_mtime_ns
+    if (folder, drawn) not in _sections:
+        _sections[folder, drawn] = _read_section(folder, outline)
+    return _sections[folder, drawn]
+
+
+def _read_section(folder: Path, outline: dict[str, str]) -> Section:
     path = folder / "summary.zarr"
     summary = read_zarr(path)
     versions, count = json.loads(summary.attrs["versions"]), summary["replicas"]

@@ -62,6 +62,15 @@ def with_capacity(config: Config) -> list[str]:
     ]
 
 
+def jobs_to_run(workflow: Any) -> dict[str, set[str]]:
+    """For `simulate` and `analyse`, the names of the sweeps that this run will apply it to."""
+    found: dict[str, set[str]] = {"simulate": set(), "analyse": set()}
+    for job in workflow.dag.needrun_jobs():
+        if (stage := job.rule.name.partition("_")[0]) in found:
+            found[stage].add(job.wildcards.sweep)
+    return found
+
+
 def any_of(names: list[str]) -> str:
     """A wildcard constraint that matches these names and no other."""
     return "|".join(map(re.escape, names)) or "(?!)"

@@ -5,3 +5,4 @@ rerun-incomplete: true
 # A job in a new process would read the Snakefile again.
 force-use-threads: true
 keep-going: true
+scheduler: greedy

@@ -14,8 +14,11 @@ rule analyse:
         SPECS / "sweeps" / "{sweep}.json",
     output:
         FINDINGS,
+    # It claims no core, so that it draws while the next sweep computes, unless there is only one.
+    threads: int(CORES == 1)
+    priority: len(SWEEPS) + 1
     run:
-        stages.analyse(RUN.sweeps[wildcards.sweep], OUTPUT / wildcards.sweep)
+        STAGES.analyse(wildcards.sweep)
 
 
 use rule analyse as analyse_with_capacity with:
@@ -39,4 +42,4 @@ rule overlay:
         OUTPUT / "figures" / "figures.json",
     localrule: True
     run:
-        stages.overlay(RUN)
+        STAGES.overlay()

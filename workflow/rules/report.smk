@@ -9,4 +9,4 @@ rule report:
         OUTPUT / "capacities.txt",
         OUTPUT / "capacities.tex",
     run:
-        stages.report(RUN)
+        STAGES.report()

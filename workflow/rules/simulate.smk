@@ -7,6 +7,6 @@ rule simulate:
     threads: RUN.cluster.cores if RUN.cluster.kind == "snakemake" else workflow.cores
     resources:
         **job_resources(RUN.cluster),
-    priority: 1
+    priority: lambda wildcards: len(SWEEPS) - SWEEPS.index(wildcards.sweep)
     run:
-        stages.simulate(RUN.sweeps[wildcards.sweep], OUTPUT / wildcards.sweep, threads, RUN.cluster)
+        STAGES.simulate(wildcards.sweep, threads)

@@ -1,10 +1,12 @@
 """The process that workers are forked from, with their libraries already imported."""
 
 import os
+import signal
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import cache
 from importlib.machinery import ModuleSpec
 from multiprocessing import forkserver, parent_process, util
 
@@ -22,14 +24,30 @@ ENVIRONMENT = {
 _starting = threading.Lock()
 
 
-def start_forkserver(*also: str) -> None:
+def start_forkserver() -> None:
     """Returns at once. Called early, it imports on one core while the caller does on another."""
-    with _starting, restoring_environment():
+    with _starting:
+        _start_for(os.getpid())
+
+
+@cache
+def _start_for(_process: int) -> None:
+    with restoring_environment():
         os.environ.update(ENVIRONMENT)  # multiprocessing takes no environment for its server
-        forkserver.set_forkserver_preload(["nnsweep.kernels.warm", *PRELOADED, *also])
+        forkserver.set_forkserver_preload(["nnsweep.kernels.warm", *PRELOADED])
         forkserver.ensure_running()
         if parent_process() is None:  # a child shares its parent's folder
             remove_if_killed(util.get_temp_dir())  # it holds the server's socket
+
+
+def stop_forkserver() -> None:
+    """By itself it ends only after its imports, and whoever reads our output would wait for that.
+
+    multiprocessing has no public way to stop it.
+    """
+    if pid := forkserver._forkserver._forkserver_pid:  # type: ignore[attr-defined]
+        with suppress(ProcessLookupError):
+            os.kill(pid, signal.SIGKILL)
 
 
 @contextmanager

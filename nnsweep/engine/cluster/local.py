@@ -54,22 +54,39 @@ def local_client(
 
 @contextmanager
 def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
+    with temporary_folder(prefix="nnsweep-") as scratch, ExitStack() as started:
+        routes = {} if dashboard else {"distributed.scheduler.http.routes": []}
+        # Signals reach only the main thread. A start that is broken off there would go on in
+        # Dask's thread, with nothing left to close it by.
+        with (
+            dask_settings(),
+            dask.config.set(routes, temporary_directory=scratch),
+            ThreadPoolExecutor(1) as thread,
+        ):
+            client = thread.submit(_start, started, dashboard, options).result()
+        yield client
+
+
+@contextmanager
+def dask_settings() -> Iterator[None]:
+    """What a cluster needs of this process while it starts or restarts workers.
+
+    These settings are global, so they do not stay in force while the user's own code runs.
+    """
     with (
-        dask.config.set(
-            SETTINGS | ({} if dashboard else {"distributed.scheduler.http.routes": []})
-        ),
+        dask.config.set(SETTINGS),
         restoring_environment(),  # Dask sets the workers' variables here, and leaves them
         _quiet_dask(),
         as_plain_main(),
-        temporary_folder(prefix="nnsweep-") as scratch,
-        dask.config.set(temporary_directory=scratch),
-        ExitStack() as started,
     ):
-        # Signals reach only the main thread. A start that is broken off there would go on in
-        # Dask's thread, with nothing left to close it by.
-        with ThreadPoolExecutor(1) as thread:
-            client = thread.submit(_start, started, dashboard, options).result()
-        yield client
+        yield
+
+
+def set_restarting(client: Client, restarting: bool) -> None:
+    """Whether a local worker that dies is replaced. That is safe only within `dask_settings`."""
+    for nanny in client.cluster.workers.values() if client.cluster else ():
+        if nanny.status in (Status.running, Status.closing_gracefully):
+            nanny.status = Status.running if restarting else Status.closing_gracefully
 
 
 def _start(started: ExitStack, dashboard: int | None, options: dict[str, Any]) -> Client:
@@ -98,6 +115,7 @@ def _quiet_dask() -> Iterator[None]:
         logger.setLevel(level)
 
 
+@_quiet_dask()
 def _close(cluster: LocalCluster) -> None:
     with suppress(TimeoutError):
         cluster.sync(_close_workers, [*cluster.workers.values()], callback_timeout=CLOSING_SECONDS)

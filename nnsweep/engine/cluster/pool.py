@@ -42,7 +42,7 @@ class Pool:
         self.newcomers = [address for address in self._threads if address not in before]
         slots, now = sum(self._threads.values()), time.monotonic()
         if slots:
-            self._alone_since, self._mentioned = now, False
+            self.reset_patience()
         elif now > self._alone_since + self.patience:
             waited = f"there has been no worker for {self.patience:g} s"
             raise ExperimentError("; ".join(filter(None, [waited, self.trouble()])))
@@ -50,6 +50,9 @@ class Pool:
             log.warning("waiting for a worker, for up to %g s", self.patience)
             self._mentioned = True
         return slots
+
+    def reset_patience(self) -> None:
+        self._alone_since, self._mentioned = time.monotonic(), False
 
     def memory(self) -> float:
         """The least that a task can count on, as far as the workers say."""
@@ -61,8 +64,7 @@ class Pool:
 def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
     if cluster.dashboard and not find_spec("bokeh"):
         raise ExperimentError("the dashboard needs Bokeh: pip install bokeh")
-    # Under Snakemake's executor, this process is the batch job.
-    kind = "local" if cluster.kind == "snakemake" else cluster.kind
+    kind = "local" if cluster.is_local else cluster.kind
     patience = cluster.patience or PATIENCE[kind]
     with ExitStack() as stack:
         if kind == "local":

@@ -116,6 +116,11 @@ class Cluster(BaseModel):
     def job_memory(self) -> int:
         return self.memory or self.cores * MEMORY_PER_CORE
 
+    @property
+    def is_local(self) -> bool:
+        """Whether the workers run beside this process. Under Snakemake's executor it is the job."""
+        return self.kind in ("local", "snakemake")
+
     def worker_memory(self) -> float:
         """The most that one worker can have. An existing scheduler is asked later."""
         if self.kind == "local":

@@ -43,6 +43,7 @@ class Fingerprint:
     """The user's modules that the code imports only when it runs."""
     names: set[str] = field(default_factory=set)
     """All by which the code might look something up."""
+    uses_numba: bool = False
 
 
 def fingerprint(root: object, *others: object) -> Fingerprint:
@@ -106,6 +107,7 @@ class _Hasher(cloudpickle.Pickler):
             return tuple, (), self._module(item)
         if isinstance(item, Experiment):
             return tuple, (), [item.measure]
+        self.found.uses_numba |= package_of(type(item).__module__) == "numba"
         if inner := _wrapped_by(item):
             options = getattr(item, "targetoptions", None)
             return tuple, (), [type(item), inner, options, str(fixed_signatures(item))]

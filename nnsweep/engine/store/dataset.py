@@ -1,13 +1,11 @@
-"""From the store's flat parts to a dense, labelled dataset, and from there to disk."""
+"""From the store's flat parts to a dense, labelled dataset."""
 
 import json
 import math
 import os
-import shutil
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,7 +15,7 @@ from numpy.typing import NDArray
 from nnsweep.engine.grid import Grid
 from nnsweep.engine.store.disk_array import DiskArray
 from nnsweep.engine.store.generation import Generation
-from nnsweep.engine.store.parts import Header, remove_stale_drafts
+from nnsweep.engine.store.parts import Header
 from nnsweep.engine.store.provenance import from_json
 from nnsweep.engine.store.selection import Selection, of_sweep, usable
 
@@ -187,21 +185,3 @@ def _fill(
         for name, values in records.observables.items():
             arrays[name][(*place, *map(slice, values.shape[1:]))] = values[rows]
     return True
-
-
-def write_zarr(path: Path, dataset: xr.Dataset, **groups: xr.Dataset | None) -> None:
-    """Replace `path`, so that it is never seen half written."""
-    remove_stale_drafts(path.parent)
-    with TemporaryDirectory(dir=path.parent, prefix=".", suffix=".draft") as scratch:
-        draft = Path(scratch) / path.name
-        # Format 2 opens everywhere without a warning about its metadata.
-        dataset.to_zarr(draft, zarr_format=2, chunkmanager_store_kwargs={"scheduler": "sync"})
-        for name, group in groups.items():
-            if group is not None:
-                group.to_zarr(draft, group=name, zarr_format=2)
-        shutil.rmtree(path, ignore_errors=True)
-        draft.rename(path)
-
-
-def read_zarr(path: Path, group: str | None = None) -> xr.Dataset:
-    return xr.open_dataset(path, engine="zarr", group=group)
