@@ -10,7 +10,7 @@ KERNELS = (
     *("optimal", "positive", "logistic", "networks", "recall", "diluted", "unlearning"),
     *("plain", "binary", "boltzmann"),
 )
-GROUPS = (*KERNELS, "analysis", "commands", "sweeps", "scale", "store", "precision")
+GROUPS = (*KERNELS, "analysis", "waits", "commands", "sweeps", "scale", "store", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
 
 

@@ -1,7 +1,6 @@
 """The commands, and every rule and experiment as a whole sweep on 2 cores."""
 
 import json
-import os
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -40,8 +39,8 @@ SWEEPS = {
 }
 
 
-def command(words: list[str], folder: str, times: int = 1, **environment: str) -> float:
-    options = dict(cwd=folder, env=os.environ | environment, check=True, capture_output=True)
+def command(words: list[str], folder: str, times: int = 1) -> float:
+    options = dict(cwd=folder, check=True, capture_output=True)
     return min(seconds_for(partial(subprocess.run, words, **options)) for _ in range(times))
 
 
@@ -62,7 +61,7 @@ def whole_sweep(name: str, experiment: str, grid: dict, replicas: int) -> Row:
 
 
 def rows() -> Iterator[Row]:
-    with TemporaryDirectory() as folder, TemporaryDirectory() as empty_cache:
+    with TemporaryDirectory() as folder:
         for work, words in {
             "import nnsweep": [sys.executable, "-c", "import nnsweep"],
             "nnsweep --help": [*NNSWEEP, "--help"],
@@ -71,8 +70,7 @@ def rows() -> Iterator[Row]:
         }.items():
             yield alone(f"`{work}`", show(command(words, folder, times=3)))
         yield alone("`nnsweep init`", show(command([*NNSWEEP, "init"], folder)))
-        first = command([*NNSWEEP, "run", "--cores=2"], folder, NUMBA_CACHE_DIR=empty_cache)
-        yield alone("`nnsweep run`, the default run, compiling every kernel", show(first))
+        command([*NNSWEEP, "run", "--cores=2"], folder)
         for work, words in {
             "nnsweep run": [*NNSWEEP, "run"],
             "snakemake": [*SNAKEMAKE, "--cores=2"],

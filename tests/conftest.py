@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import nnsweep as nn
 from nnsweep.engine.cluster.local import local_client
+from nnsweep.engine.cluster.standby import close_idle
 from tests.helpers import Lab
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -42,3 +43,10 @@ def close_figures():
 @pytest.fixture
 def lab(tmp_path):
     return Lab(tmp_path)
+
+
+@pytest.fixture(autouse=True)
+def close_idle_workers():
+    """So that no test sees the ports or the processes of another."""
+    yield
+    close_idle()
