@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
-from nnsweep.kernels.cache import is_compiling
+from nnsweep.kernels.cache_folder import is_compiling
 
 LINE_SECONDS = 10
 SMOOTHING_SECONDS = 5.0

@@ -7,7 +7,6 @@ appears whole or not at all. Locks only save time, since a cluster's file system
 
 import fcntl
 import hashlib
-import os
 import pickle
 import re
 import sys
@@ -28,16 +27,11 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from numba.core.serialize import dumps
 from numba.core.sigutils import normalize_signature
-from platformdirs import user_cache_path
 
-LONGEST_WAIT = 120  # seconds, for a process that is compiling but may have been suspended
+from nnsweep.kernels.cache_folder import LONGEST_WAIT, cache_folder
+
 PACKAGE = Path(__file__).parents[1]
 IMPORT = re.compile(r"from (nnsweep[\w.]*) import (\([^)]*|.*)")
-
-
-def cache_folder() -> Path:
-    root = os.environ.get("NUMBA_CACHE_DIR") or user_cache_path("nnsweep")
-    return Path(root).absolute() / "kernels"
 
 
 @cache
@@ -136,18 +130,6 @@ def _turn_to_write(file: Path) -> Iterator[None]:
 def _remove(lock: Path) -> None:
     with suppress(OSError):
         lock.unlink()
-
-
-def is_compiling() -> bool:
-    """Whether some process that shares this cache is compiling a kernel."""
-    with suppress(OSError):
-        locks = cache_folder().glob("*.lock")
-        return any(time.time() - each.stat().st_mtime < LONGEST_WAIT for each in locks)
-    return False
-
-
-def is_empty() -> bool:
-    return not any(cache_folder().glob("*"))
 
 
 def _acquire(lock: Any) -> bool:

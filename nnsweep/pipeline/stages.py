@@ -27,7 +27,7 @@ from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
 from nnsweep.engine.code.shipping import pack_now
 from nnsweep.engine.forecast import forecast
 from nnsweep.engine.progress import Progress
-from nnsweep.kernels import cache
+from nnsweep.kernels.cache_folder import nothing_is_compiled
 from nnsweep.pipeline.config import Config
 from nnsweep.pipeline.outline import outline
 from nnsweep.pipeline.precompile import samples
@@ -81,7 +81,7 @@ class Stages(ExitStack):
         names = [name for name in self.config.sweeps if name in self._to_simulate]
         self._progress = self.enter_context(Progress({n: self._seconds_for(n) for n in names}))
         if names and self.cores > 1:
-            if self.config.cluster.is_local and cache.is_empty():
+            if self.config.cluster.is_local and nothing_is_compiled():
                 points = [each for name in names for each in samples(self.config.sweeps[name])]
                 threading.Thread(target=self._precompile, args=[points], daemon=True).start()
             self._warming = threading.Thread(target=self._warm_up, daemon=True)

@@ -55,7 +55,7 @@ def local_client(
 @contextmanager
 def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
     with temporary_folder(prefix="nnsweep-") as scratch, ExitStack() as started:
-        routes = {} if dashboard else {"distributed.scheduler.http.routes": []}
+        routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
         # Signals reach only the main thread. A start that is broken off there would go on in
         # Dask's thread, with nothing left to close it by.
         with (
@@ -64,7 +64,11 @@ def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
             ThreadPoolExecutor(1) as thread,
         ):
             client = thread.submit(_start, started, dashboard, options).result()
-        yield client
+        try:
+            yield client
+        finally:
+            with _quiet_dask():
+                started.close()
 
 
 @contextmanager
@@ -115,7 +119,6 @@ def _quiet_dask() -> Iterator[None]:
         logger.setLevel(level)
 
 
-@_quiet_dask()
 def _close(cluster: LocalCluster) -> None:
     with suppress(TimeoutError):
         cluster.sync(_close_workers, [*cluster.workers.values()], callback_timeout=CLOSING_SECONDS)

@@ -121,8 +121,8 @@ class _Pickler(cloudpickle.Pickler):
             return functools.cached_property, (item.func,), {"attrname": item.attrname}
         # A worker that knows one of numba's functions would keep the globals of the first time.
         if type(item).__name__ == "CPUDispatcher" and is_users(item.py_func.__module__):
-            options = item.targetoptions | {"locals": item.locals}
-            return _jitted, (item.py_func, fixed_signatures(item), options)
+            options = item.locals, item.targetoptions
+            return _jitted, (type(item), item.py_func, options, fixed_signatures(item))
         return super().reducer_override(item)
 
 
@@ -141,10 +141,12 @@ def _cached(function: Callable[..., Any], parameters: dict[str, Any]) -> Any:
     return functools.lru_cache(**parameters)(function)
 
 
-def _jitted(function: Callable[..., Any], signatures: list[Any], options: dict[str, Any]) -> Any:
-    import numba
-
-    return numba.jit(signatures or None, **options)(function)
+def _jitted(dispatcher: type, function: Any, options: tuple, signatures: list[Any]) -> Any:
+    compiled = dispatcher(function, *options)
+    for signature in signatures:
+        compiled.compile(signature)
+    compiled.disable_compile(bool(signatures))
+    return compiled
 
 
 @cache
