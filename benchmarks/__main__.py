@@ -7,8 +7,8 @@ from importlib import import_module
 from tabulate import tabulate
 
 KERNELS = (
-    *("optimal", "positive", "logistic", "networks", "recall", "diluted", "unlearning"),
-    *("plain", "binary", "boltzmann"),
+    *("optimal", "max_norm", "positive", "logistic", "networks", "recall", "diluted"),
+    *("unlearning", "plain", "binary", "boltzmann"),
 )
 GROUPS = (*KERNELS, "analysis", "waits", "commands", "sweeps", "scale", "store", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
@@ -17,10 +17,10 @@ HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")
 def main(names: list[str]) -> None:
     if unknown := set(names) - set(GROUPS):
         sys.exit(f"no benchmark {', '.join(unknown)}; there are {', '.join(GROUPS)}")
-    # Before NumPy loads: one thread, and the best BLAS kernels for everyone.
+    # Every solver gets one thread and the best BLAS kernels. NumPy reads this when it is imported.
     os.environ.update(OPENBLAS_NUM_THREADS="1", OMP_NUM_THREADS="1")
-    for handicap in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-        os.environ.pop(handicap, None)
+    for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(variable, None)
     rows = []
     for name in names or GROUPS:
         for row in import_module(f"benchmarks.{name}").rows():

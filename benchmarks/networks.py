@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.optimize import linprog
 from sklearn.linear_model import Perceptron
 
 import nnsweep as nn
@@ -14,6 +13,10 @@ from benchmarks.timing import Row, Times, race, row
 from nnsweep.dynamics.spins import random_associations
 
 SAMPLED_ROWS = 25
+
+
+def associations(p: int, N: int) -> tuple[NDArray, NDArray]:
+    return random_associations(p, N, 0, "binary", np.random.default_rng(N))
 
 
 def optimal_network(N: int, alpha: float, m: float = 0.0) -> Times:
@@ -37,7 +40,7 @@ def numpy_minover(eta: NDArray, goal: float) -> int:
 
 
 def minover(N: int, p: int, c: float) -> Row:
-    inputs, outputs = random_associations(p, N, 0, "binary", np.random.default_rng(N))
+    inputs, outputs = associations(p, N)
     eta = inputs * outputs[:, None]
     times, answers = race(
         {
@@ -52,9 +55,7 @@ def minover(N: int, p: int, c: float) -> Row:
 
 def perceptron(N: int, alpha: float) -> Times:
     """scikit-learn is told how many passes it needs, and ends on the same couplings."""
-    inputs, outputs = random_associations(
-        round(alpha * N), N, 0, "binary", np.random.default_rng(N)
-    )
+    inputs, outputs = associations(round(alpha * N), N)
     eta, J, passes = (inputs * outputs[:, None]).astype(float), np.zeros(N), 0
     while (eta @ J).min() <= 0:
         passes += 1
@@ -71,22 +72,6 @@ def perceptron(N: int, alpha: float) -> Times:
     return times
 
 
-def max_norm(N: int, alpha: float) -> Times:
-    inputs, outputs = random_associations(
-        round(alpha * N), N, 0, "binary", np.random.default_rng(N)
-    )
-    rows = np.c_[-inputs * outputs[:, None], np.full(len(inputs), np.sqrt(N))]
-    programme = partial(linprog, -np.eye(N + 1)[N], rows, np.zeros(len(rows)))
-    times, answers = race(
-        {
-            "nnsweep": lambda: nn.train_neuron(inputs, outputs, "max_norm").stability,
-            "linprog": lambda: -programme(bounds=[(-1, 1)] * N + [(0, None)]).fun,
-        }
-    )
-    np.testing.assert_allclose(answers["nnsweep"], answers["linprog"], atol=1e-7)
-    return times
-
-
 def rows() -> Iterator[Row]:
     for work, N, loads, m in (
         ("N = 400, α = 0.25, 0.5, 0.75", 400, (0.25, 0.5, 0.75), 0),
@@ -99,5 +84,3 @@ def rows() -> Iterator[Row]:
     yield minover(400, 400, c=100)
     yield minover(77, 111, c=10)
     yield row("perceptron, N = 400, α = 0.5, 1, 1.5", [perceptron(400, a) for a in (0.5, 1, 1.5)])
-    yield row("max_norm, N = 200, α = 0.5, 1, 1.5", [max_norm(200, a) for a in (0.5, 1, 1.5)])
-    yield row("max_norm, N = 10, α = 0.5, 1", [max_norm(10, a) for a in (0.5, 1)])

@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
-from scipy.optimize import linprog
 
 import nnsweep as nn
 from nnsweep.dynamics.spins import noisy_copies, random_associations
@@ -260,19 +259,6 @@ def test_minover_keeps_its_bounds_on_every_sample(row):
         [row.kappa_sem, row.A_sem, row.steps_sem], np.std(found, 0, ddof=1) / np.sqrt(20)
     )
     assert (abs(np.mean(found, 0) - expected) < 4 * error).all()
-
-
-@given(st.integers(1, 40), st.integers(2, 20), st.sampled_from(["binary", "gaussian"]), seeds)
-def test_max_norm_equals_the_dual_programme(p, N, distribution, seed):
-    """κ√N is the least ‖Σ u·η‖₁ over weights u that sum to 1."""
-    inputs, outputs, eta = task(p, N, seed, distribution=distribution)
-    rows = np.r_[np.c_[eta.T, np.eye(N), -np.eye(N)], [np.r_[np.ones(p), np.zeros(2 * N)]]]
-    least = linprog(np.r_[np.zeros(p), np.ones(2 * N)], A_eq=rows, b_eq=np.eye(N + 1)[N]).fun
-    neuron = nn.train_neuron(inputs, outputs, "max_norm")
-    assert neuron.converged
-    assert neuron.inseparable == (least < 1e-9)
-    assert np.nan_to_num(neuron.stability) * np.sqrt(N) == pytest.approx(least, abs=1e-7)
-    assert neuron.radius == pytest.approx(least / 2, abs=1e-7)
 
 
 @given(

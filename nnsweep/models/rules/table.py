@@ -9,7 +9,7 @@ from nnsweep.models.rules.dense import Dense
 from nnsweep.models.rules.dreaming import Dreaming
 from nnsweep.models.rules.hebb import CenteredHebb, Hebb
 from nnsweep.models.rules.logistic.rule import Logistic
-from nnsweep.models.rules.max_norm import MaxNorm
+from nnsweep.models.rules.max_norm.rule import MaxNorm
 from nnsweep.models.rules.minover import Minover
 from nnsweep.models.rules.optimal.rule import Optimal
 from nnsweep.models.rules.perceptron import Perceptron, SymmetricPerceptron
