@@ -35,7 +35,7 @@ def theory() -> Iterator[Row]:
         for function in group:
             names = [name for name in inspect.signature(function).parameters if name in RANGES]
             arguments = {name: rng.uniform(*RANGES[name], CALLS + 1) for name in names}
-            function(**{name: values[0] for name, values in arguments.items()})  # imports
+            function(**{name: values[0] for name, values in arguments.items()})  # warm up
             rest = {name: values[1:] for name, values in arguments.items()}
             times[function.__name__] = seconds_for(partial(function, **rest)) / CALLS
         listed = ", ".join(f"{name} {show(seconds)}" for name, seconds in times.items())
@@ -61,6 +61,6 @@ def rows() -> Iterator[Row]:
         "plot": draw,
     }
     for name, step in steps.items():
-        _imports, few, many = (seconds_for(partial(step, each)) for each in (small, small, large))
+        _warm_up, few, many = (seconds_for(partial(step, each)) for each in (small, small, large))
         work = f"`nn.{name}`, {small.stored.size:,} results"
         yield alone(work, show(few), f"{large.stored.size:,} results: {show(many)}")

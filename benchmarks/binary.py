@@ -16,7 +16,7 @@ LOAD = 0.83
 
 
 def by_cp_sat(eta: NDArray) -> NDArray:
-    """With J = 2x − 1. A field has the parity of N, and the model is told so."""
+    """The unknowns are bits x, with J = 2x − 1. The model uses that a field has N's parity."""
     N, model = eta.shape[1], cp_model.CpModel()
     x = [model.new_bool_var(f"x{j}") for j in range(N)]
     half = model.new_int_var(-N, N, "half")
@@ -48,7 +48,7 @@ def problems(N: int, alpha: float, sets: int, kind: Distribution, m: float = 0) 
 
 
 def optimum(N: int, sets: int, kind: Distribution, alpha: float = LOAD, m: float = 0) -> Times:
-    """Seconds for each set."""
+    """The mean time that each solver takes for one set."""
     drawn = problems(N, alpha, sets, kind, m)
     etas = [inputs * outputs[:, None].astype(float) for inputs, outputs in drawn]
     name, peer = ("CP-SAT", by_cp_sat) if kind == "binary" else ("HiGHS", by_highs)

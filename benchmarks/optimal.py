@@ -35,7 +35,7 @@ def by_nnls(eta: NDArray) -> float:
 
 
 def by_liblinear(eta: NDArray) -> float:
-    signs = np.resize([1, -1], len(eta))  # it wants two classes
+    signs = np.resize([1, -1], len(eta))  # it needs two classes
     machine = LinearSVC(loss="hinge", C=1e6, fit_intercept=False, tol=1e-5, max_iter=10**5)
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         J = machine.fit(eta * signs[:, None], signs).coef_[0]
@@ -45,7 +45,7 @@ def by_liblinear(eta: NDArray) -> float:
 EXACT_PEERS = {"DAQP": by_daqp, "nnls": by_nnls}
 
 
-def each(solve: Callable[[NDArray], float], etas: list[NDArray]) -> list[float]:
+def solve_all(solve: Callable[[NDArray], float], etas: list[NDArray]) -> list[float]:
     return [solve(eta) for eta in etas]
 
 
@@ -59,7 +59,10 @@ def one_load(
     prototypes: int = 0,
     rule: str = "optimal",
 ) -> Times:
-    """With `prototypes`, each input is one of so many, with a tenth of its spins flipped."""
+    """Time the rule and its peers on `sets` random sets, and check that they agree.
+
+    If `prototypes` is not 0, the inputs are noisy copies of that many patterns.
+    """
     rng, p = np.random.default_rng(N), round(alpha * N)
     problems = [random_associations(p, N, m, kind, rng) for _ in range(sets)]
     for inputs, _ in problems if prototypes else ():
@@ -67,7 +70,7 @@ def one_load(
     etas = [(inputs * outputs[:, None]).astype(float) for inputs, outputs in problems]
     solvers = {"nnsweep": lambda: [nn.train_neuron(*task, rule).stability for task in problems]}
     times, answers = race(
-        solvers | {name: partial(each, peer, etas) for name, peer in peers.items()}
+        solvers | {name: partial(solve_all, peer, etas) for name, peer in peers.items()}
     )
     for answer in answers.values():
         np.testing.assert_allclose(answer, answers["nnsweep"], atol=1e-5)
@@ -75,7 +78,7 @@ def one_load(
 
 
 def whole_curve(N: int = 200, replicas: int = 40) -> Row:
-    """Ours is a whole `nn.sweep`: patterns, Dask and the store are in its time."""
+    """Our time is that of a whole `nn.sweep`, including the patterns, Dask and the store."""
     loads = np.linspace(0.15, 3, 20)
     key, etas = point_key({"N": N, "m": 0, "distribution": "binary"}), []
     for replica in range(replicas):
@@ -86,7 +89,7 @@ def whole_curve(N: int = 200, replicas: int = 40) -> Row:
         etas += [eta[: round(alpha * N)] for alpha in loads]
     with local_client(1, processes=False) as client:
         ours = partial(nn.sweep, "storage", {"N": N, "alpha": loads}, replicas, client=client)
-        times, answers = race({"nnsweep": ours, "DAQP": partial(each, by_daqp, etas)})
+        times, answers = race({"nnsweep": ours, "DAQP": partial(solve_all, by_daqp, etas)})
     np.testing.assert_allclose(
         answers["nnsweep"].stability.T.values.ravel(), answers["DAQP"], atol=1e-5
     )

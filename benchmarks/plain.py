@@ -1,4 +1,4 @@
-"""Rules and dynamics whose only peer is a few lines of NumPy. Patterns are biased, sizes odd."""
+"""Rules and dynamics whose only peer is a few lines of NumPy, on biased patterns of odd sizes."""
 
 from collections.abc import Callable, Iterator
 
@@ -63,18 +63,18 @@ def network(peer: Callable[[NDArray], NDArray], N: int, alpha: float) -> Times:
 
 
 def neuron(rule: str, N: int, alpha: float) -> Times:
-    """Both give the stability."""
+    """Time the training of one neuron, up to its stability."""
     rng = np.random.default_rng(N)
     inputs, outputs = random_associations(round(alpha * N), N, BIAS, "binary", rng)
 
-    def plainly() -> float:
+    def by_numpy() -> float:
         eta = (inputs * outputs[:, None]).astype(float)
         ones = np.ones(len(eta))
         J = (ones if rule == "hebb" else np.linalg.solve(eta @ eta.T, ones)) @ eta
         return (eta @ J).min() / np.linalg.norm(J)
 
     times, found = race(
-        {"nnsweep": lambda: nn.train_neuron(inputs, outputs, rule).stability, "NumPy": plainly}
+        {"nnsweep": lambda: nn.train_neuron(inputs, outputs, rule).stability, "NumPy": by_numpy}
     )
     np.testing.assert_allclose(*found.values())
     return times

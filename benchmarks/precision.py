@@ -1,4 +1,4 @@
-"""Precision runs on Cover's problem, whose answer is 2: how often they hold it, and their cost."""
+"""The cost of precision runs on Cover's problem, and how often their interval contains α = 2."""
 
 import math
 from collections.abc import Iterator
@@ -19,12 +19,16 @@ EVEN = {"alpha": {"start": 1.05, "stop": 2.95, "step": 0.1}}
 
 
 def kernel_seconds(store: str) -> float:
-    """All that the store holds, with the loads that a search tried and left."""
+    """The time of all results in the store, including loads that the search tried and dropped."""
     return sum(read_part(path).seconds.sum() for path in Path(store).glob("store/*/*.zip"))
 
 
 def trials(seeds: range) -> list[tuple[bool, float, float, float]]:
-    """Whether 2 is covered; the kernel time; and that of an even grid as precise, now and then."""
+    """For each seed: whether the interval contains 2, its width, and two kernel times.
+
+    The first is that of the precision run. The second is that of an even grid, scaled to the same
+    width. It is measured for a tenth of the seeds, and is NaN for the others.
+    """
     found = []
     with local_client(1, processes=False) as client:
         nn.sweep("storage", GRID | EVEN, 1, client=client)  # compile

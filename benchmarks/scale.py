@@ -1,4 +1,4 @@
-"""The engine at its sizes: ten million replicas, a hundred thousand points, many workers."""
+"""The engine at its limits: ten million replicas, a hundred thousand points, many workers."""
 
 import asyncio
 import logging
@@ -50,7 +50,7 @@ def watched(folder: str, stop_at_first_part: bool) -> float:
 
 
 def whole_run(sizes: int, loads: int, replicas: int) -> tuple[float, float, int]:
-    """Run, kill, resume, export, summarise and draw: seconds, peak bytes and files."""
+    """Run a sweep, kill it and resume it; return the seconds, peak bytes and number of files."""
     grid = {"N": list(range(10, 10 + sizes)), "alpha": np.linspace(0.5, 1.5, loads).tolist()}
     with TemporaryDirectory() as folder:
         Path(folder, "mine.py").write_text(EXPERIMENT)
@@ -73,8 +73,8 @@ def sleeper(rng: np.random.Generator) -> dict:
     return {"started": started}
 
 
-def host(address: str, security: Security, count: int) -> None:
-    """Many workers in one process, which is enough for those that only sleep."""
+def serve_workers(address: str, security: Security, count: int) -> None:
+    """Run many workers in one process, which is enough for workers that only sleep."""
 
     async def serve() -> None:
         options = dict(nthreads=1, memory_limit=0, dashboard_address=f"{LOOPBACK}:0", host=LOOPBACK)
@@ -90,11 +90,11 @@ def host(address: str, security: Security, count: int) -> None:
         asyncio.run(serve())
 
 
-def kept_busy(workers: int) -> Row:
+def utilisation(workers: int) -> Row:
     """The share of their time that workers spend in the experiment, in the middle of the run."""
     with own_cluster(None, n_workers=0, host=LOOPBACK, security=True) as client:
         where = client.scheduler.address, client.security, workers
-        process = get_context("spawn").Process(target=host, args=where)
+        process = get_context("spawn").Process(target=serve_workers, args=where)
         process.start()
         try:
             client.wait_for_workers(workers)
@@ -111,4 +111,4 @@ def kept_busy(workers: int) -> Row:
 def rows() -> Iterator[Row]:
     yield growth("10⁷ replicas", (2, 10, 50_000), (2, 10, 500_000))
     yield growth("10⁵ points of 10 replicas", (100, 100, 10), (100, 1000, 10))
-    yield from map(kept_busy, (500, 1000))
+    yield from map(utilisation, (500, 1000))

@@ -5,11 +5,11 @@ from collections.abc import Callable, Mapping, Sequence
 from statistics import geometric_mean
 from typing import Any
 
-SHORTEST_TURN = 0.02  # a quick solver is run again and again, so that it too meets a warm cache
+MIN_SECONDS_PER_ROUND = 0.02  # a quick solver is repeated, so that it too runs with a warm cache
 
 Row = tuple[str, str, str, str, str]
 Times = Mapping[str, float]
-"""Seconds, by the name of the solver; ours is called nnsweep."""
+"""The seconds that each solver took, by its name. Ours is called nnsweep."""
 
 
 def seconds_for(work: Callable[[], Any]) -> float:
@@ -19,11 +19,11 @@ def seconds_for(work: Callable[[], Any]) -> float:
 
 
 def race(solvers: Mapping[str, Callable[[], Any]], rounds: int = 3) -> tuple[Times, dict[str, Any]]:
-    """Each solver's best time and its answer. They take turns, so that drift hits all alike."""
+    """Each solver's best time and its answer. They take turns, so drift affects all alike."""
     best, answers = dict.fromkeys(solvers, float("inf")), {}
     for _ in range(rounds):
         for name, solve in solvers.items():
-            turn_ends = time.perf_counter() + SHORTEST_TURN
+            turn_ends = time.perf_counter() + MIN_SECONDS_PER_ROUND
             while (started := time.perf_counter()) < turn_ends:
                 answers[name] = solve()
                 best[name] = min(best[name], time.perf_counter() - started)
@@ -36,7 +36,7 @@ def alone(work: str, ours: str, also: str = "") -> Row:
 
 
 def row(work: str, cases: Sequence[Times], per: float = 1) -> Row:
-    """Geometric means over the cases, against whichever peer is fastest in each."""
+    """A row of geometric means over the cases, against whichever peer is fastest in each."""
     peers = [name for name in cases[0] if name != "nnsweep"]
     winners = [min(peers, key=case.__getitem__) for case in cases]
     mean = {name: geometric_mean(case[name] for case in cases) / per for name in cases[0]}
@@ -47,6 +47,7 @@ def row(work: str, cases: Sequence[Times], per: float = 1) -> Row:
 
 
 def show(seconds: float) -> str:
+    """A time with three digits and a fitting unit."""
     for unit, size in (("s", 1), ("ms", 1e-3), ("µs", 1e-6)):
         if seconds >= 0.9995 * size:
             return f"{seconds / size:.3g} {unit}"

@@ -1,4 +1,7 @@
-"""A Gram matrix's lower triangle: for ±1 patterns exactly, from counts of differing bits."""
+"""The lower triangle of a Gram matrix, which holds the products of all pairs of patterns.
+
+For ±1 patterns it is computed exactly, by counting the bits in which they differ.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,12 +11,12 @@ from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.lapack import routine
 from nnsweep.kernels.vectors import dot
 
-WORTH_BLAS = 32  # patterns
+MIN_ROWS_FOR_BLAS = 32  # for fewer, a plain loop is quicker
 _dsyrk = routine("blas", "dsyrk", "UT")
 
 
 def gram_of(rows: NDArray) -> NDArray[np.float64]:
-    """Of int8 spins, or of real numbers."""
+    """The Gram matrix of int8 spins or of real numbers. Read only its lower triangle."""
     if rows.dtype.kind == "f":
         return rows @ rows.T
     gram = np.zeros((len(rows), len(rows)))
@@ -23,8 +26,8 @@ def gram_of(rows: NDArray) -> NDArray[np.float64]:
 
 @inner
 def real_gram(patterns: NDArray, chosen: NDArray, out: NDArray) -> None:
-    """Fill `out`, which is zero, with the products of the rows `patterns[chosen]`."""
-    if len(chosen) < WORTH_BLAS:
+    """Fill the lower triangle of `out`, which is zero, with the products of `patterns[chosen]`."""
+    if len(chosen) < MIN_ROWS_FOR_BLAS:
         for i in range(len(chosen)):
             for j in range(i + 1):
                 out[i, j] = dot(patterns[chosen[i]], patterns[chosen[j]], patterns.shape[1])
@@ -41,7 +44,8 @@ def real_gram(patterns: NDArray, chosen: NDArray, out: NDArray) -> None:
 def spin_gram(spins: NDArray, chosen: NDArray, N: int, out: NDArray) -> None:
     """Fill the lower triangle of `out` with the products of the rows `spins[chosen, :N]`."""
     n, words = len(chosen), (N + 63) // 64
-    bits = np.zeros((words, n), np.int64)  # a pattern per column: inner loops cross patterns
+    # Each pattern is a column, so that the inner loops run over patterns and vectorise.
+    bits = np.zeros((words, n), np.int64)
     for i in range(n):
         for k in range(words):
             bits[k, i] = word_of(spins[chosen[i]], k, N)
@@ -55,7 +59,7 @@ def spin_gram(spins: NDArray, chosen: NDArray, N: int, out: NDArray) -> None:
 
 @kernel
 def mirror(gram: NDArray) -> None:
-    """Fill in the upper triangle."""
+    """Copy the lower triangle to the upper one."""
     for i in range(len(gram)):
         for j in range(i + 1, len(gram)):
             gram[np.uint64(i), np.uint64(j)] = gram[np.uint64(j), np.uint64(i)]

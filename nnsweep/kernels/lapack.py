@@ -1,6 +1,7 @@
 """SciPy's BLAS and LAPACK, for kernels to call in place.
 
-They store by columns, so each sees the transpose of our arrays: its upper triangle is our lower.
+They store matrices by columns and NumPy by rows, so a routine sees the transpose of our array.
+Its upper triangle is our lower one.
 """
 
 from typing import Any
@@ -13,11 +14,14 @@ from numba.extending import get_cython_function_address, intrinsic
 
 
 def routine(library: str, name: str, flags: str) -> Any:
-    """A routine of "blas" or "lapack", with the letters that lead its arguments filled in.
+    """Make a routine of the library "blas" or "lapack" callable from kernels.
 
-    It takes numbers and arrays, and returns its last number as it left it: LAPACK's `info`.
+    `flags` are its leading one-letter arguments, such as "U" for the upper triangle. A call passes
+    the remaining numbers and arrays, and returns the final value of the last argument, which in
+    LAPACK is the status `info`.
     """
-    symbol = f"nnsweep_{name}"  # a kernel that holds an address, not a name, cannot be cached
+    # The routine is called by name, because a kernel that holds an address cannot be cached.
+    symbol = f"nnsweep_{name}"
     add_symbol(symbol, get_cython_function_address(f"scipy.linalg.cython_{library}", name))
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:

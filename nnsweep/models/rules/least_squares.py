@@ -6,7 +6,7 @@ from scipy.linalg import blas, lapack, lstsq
 
 from nnsweep.kernels.gram import gram_of
 from nnsweep.models.neuron import Neuron
-from nnsweep.models.rules.optimal.cholesky import factorise_soundly
+from nnsweep.models.rules.optimal.cholesky import factorise_if_well_conditioned
 
 NEGLIGIBLE = 1e-10
 
@@ -15,7 +15,7 @@ def least_squares(inputs: NDArray, outputs: NDArray) -> Neuron:
     """The shortest J with J·input = output, or the least-squares fit where there is none."""
     p, N = inputs.shape
     # Cholesky's factor is several times quicker than a rank-revealing one.
-    sound = factorise_soundly(L := gram_of(inputs if p < N else inputs.T))
+    sound = factorise_if_well_conditioned(L := gram_of(inputs if p < N else inputs.T))
     if sound and p < N:
         return Neuron.of_sum(lapack.dpotrs(L.T, outputs)[0], inputs, outputs)
     reals = inputs.astype(np.float64, copy=False)

@@ -13,7 +13,7 @@ from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lapack import routine
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.rules.least_squares import NEGLIGIBLE, least_squares
-from nnsweep.models.rules.optimal.cholesky import factorise_soundly
+from nnsweep.models.rules.optimal.cholesky import factorise_if_well_conditioned
 from nnsweep.models.rules.rule import Rule
 from nnsweep.theory import recall, teacher
 
@@ -51,7 +51,7 @@ def _projector(patterns: PackedSpins) -> Network:
     Its least-squares fit is −Q_ij/Q_ii, with Q the pseudo-inverse of Σ ξ_i ξ_j.
     """
     spins = patterns.unpack()
-    if len(spins) < patterns.N and factorise_soundly(L := gram_of(spins)):
+    if len(spins) < patterns.N and factorise_if_well_conditioned(L := gram_of(spins)):
         J = np.empty((patterns.N, patterns.N))
         if _project(L, spins.astype(np.float64), J) < NEARLY_FREE:
             return Network(patterns, MatrixMemory(J.T))

@@ -14,7 +14,8 @@ from nnsweep.models.neuron import Neuron, signed
 from nnsweep.models.papers import KRAUTH_MEZARD_1989
 from nnsweep.models.rules.rule import CALL_SECONDS, Rule, StepLimit
 
-FIRST_RATE, SLOWING = 0.01, 0.6
+FIRST_RATE = 0.01
+RATE_FACTOR = 0.6  # each new run has this multiple of the last one's rate
 DAMPING = 0.5
 
 
@@ -49,7 +50,7 @@ def _solve(inputs: NDArray, outputs: NDArray, kappa: float, max_steps: int) -> N
     N = eta.shape[1]
     needed = (kappa + 10.0**-DECIMALS) * math.sqrt(N)
     spreads = np.sqrt(np.mean((inputs - bias) ** 2, axis=1))
-    spreads = spreads.clip(np.abs(bias).max() / 10 or spreads.max() / 10 or 1.0)  # none is zero
+    spreads = spreads.clip(np.abs(bias).max() / 10 or spreads.max() / 10 or 1.0)  # keeps them > 0
     rate, steps, tried = FIRST_RATE, 0, []
     while steps < max_steps:
         J = np.ones(N, np.float32)
@@ -58,7 +59,7 @@ def _solve(inputs: NDArray, outputs: NDArray, kappa: float, max_steps: int) -> N
         tried.append((fields.min(), J, fields))
         if fields.min() > needed:
             break
-        rate *= SLOWING
+        rate *= RATE_FACTOR
     least, J, fields = max(tried, key=lambda attempt: attempt[0])
     return Neuron(J.astype(np.float64), fields / math.sqrt(N), bool(least > needed), steps)
 
@@ -67,15 +68,17 @@ def _solve(inputs: NDArray, outputs: NDArray, kappa: float, max_steps: int) -> N
 def _reinforce(
     eta: NDArray, gains: NDArray, bias: NDArray, needed: float, rate: float, budget: int, J: NDArray
 ) -> int:
-    """Messages are kept for nodes, not for links: Onsager's terms remove each one's own echo.
+    """Make one run, which leaves its couplings in J; return the number of steps.
 
-    That needs uncorrelated inputs. So the part M = bias·J that all fields share is a variable of
-    its own, tied to the couplings by the force `tie`. A gain is an output over its input's spread.
+    As in the TAP equations, there is one message for each coupling and each pattern, and Onsager's
+    reaction term removes a message's effect on itself. That needs uncorrelated inputs. So the part
+    M = bias·J that all fields share is a variable of its own, and a Lagrange multiplier ties it to
+    the couplings. `gains` are the outputs, each divided by the standard deviation of its input.
     """
     p, N = eta.shape
     h, m, push = np.zeros(N, np.float32), np.zeros(N, np.float32), np.zeros(N, np.float32)
     force, variance = np.zeros(p), float(N)
-    M, tie, shared, shared_variance = 0.0, 0.0, 0.0, dot(bias, bias, N)
+    M, multiplier, shared, shared_variance = 0.0, 0.0, 0.0, dot(bias, bias, N)
     for step in range(1, budget + 1):
         width, reaction, push_M, reaction_M = math.sqrt(variance), 0.0, 0.0, 0.0
         for mu in range(p):
@@ -88,13 +91,13 @@ def _reinforce(
             reaction += stiffness
             push_M += gains[mu] * force[mu]
             reaction_M += gains[mu] ** 2 * stiffness
-        cavity = shared - shared_variance * tie
-        tie = (push_M + reaction_M * (M - cavity)) / (1 + reaction_M * shared_variance)
-        M = cavity + shared_variance * tie
+        cavity = shared - shared_variance * multiplier
+        multiplier = (push_M + reaction_M * (M - cavity)) / (1 + reaction_M * shared_variance)
+        M = cavity + shared_variance * multiplier
 
         kept, variance, shared, shared_variance = 1 - (1 - rate) ** step, 0.0, 0.0, 0.0
         for j in range(N):
-            h[j] = push[j] + (tie - push_M) * bias[j] + reaction * m[j] + kept * h[j]
+            h[j] = push[j] + (multiplier - push_M) * bias[j] + reaction * m[j] + kept * h[j]
             m[j], push[j], J[j] = 1 - 2 / (math.exp(2 * h[j]) + 1), 0, -1 if h[j] < 0 else 1
             variance += 1 - m[j] * m[j]
             shared += bias[j] * m[j]
@@ -106,8 +109,8 @@ def _reinforce(
 
 @inner
 def _hazard(z: float) -> float:
-    """φ(z)/Φ(z)."""
-    if z < -25:  # where both underflow
+    """The normal density divided by the normal distribution function, φ(z)/Φ(z)."""
+    if z < -25:  # both would underflow
         return -z - 1 / z
     return math.sqrt(2 / math.pi) * math.exp(-z * z / 2) / math.erfc(-z / math.sqrt(2))
 

@@ -17,24 +17,29 @@ from numpy.typing import NDArray
 from nnsweep.kernels.jit import inner, kernel, lowest_bit
 from nnsweep.kernels.lanes import in_blocks, largest, load, store, total, where, zeros
 
-WIDTH = 64  # patterns and couplings come in blocks, so that a set of them is a word
+WIDTH = 64  # patterns and couplings come in blocks of 64, so that a subset is one word of bits
 
-# Tuned at N = 30 to 61, for inputs of mean square 1.
+# These were tuned at N = 30 to 61, for inputs of mean square 1.
 STEPS_PER_NODE = 8
-OVERSHOOT, AIM = np.float32(2.4), np.float32(0.25)  # of Polyak's step, and past zero excess
-HOPELESS = 1.5  # an excess that more steps seldom remove
+STEP_FACTOR = np.float32(2.4)  # the multiple of Polyak's step size that is taken
+TARGET_BELOW_ZERO = np.float32(0.25)  # a step aims this far below an excess of 0
+BRANCH_ABOVE = 1.5  # further steps seldom remove a greater excess, so the node is split at once
 TINY = np.float32(1e-9)
 
 
 class Tree(NamedTuple):
-    """The problem, and a stack of open nodes. Each holds a whole J, its free part a guess."""
+    """The problem, and the stack of nodes that are still to be searched.
+
+    A node holds a whole J, in which the couplings that are not yet fixed are a guess. The bits of
+    `free` mark those couplings, and the bits of `minus` mark the couplings that are −1.
+    """
 
     eta: NDArray[np.float64]
     rows: NDArray[np.float32]
     columns: NDArray[np.float32]
     targets: NDArray[np.float32]
     pull: NDArray[np.float32]
-    # By depth:
+    # The rest have one entry for each node on the stack.
     weights: NDArray[np.float32]
     fields: NDArray[np.float32]
     free: NDArray[np.int64]
@@ -45,8 +50,9 @@ class Tree(NamedTuple):
 def search(
     eta: NDArray[np.float64], floor: float, residues: NDArray, modulus: int, budget: int
 ) -> tuple[NDArray | None, int, bool]:
-    """The best J whose least field exceeds `floor`, the work spent, and whether that is proved.
+    """Return the best J whose least field exceeds `floor`, the work, and whether the search ended.
 
+    J is None if there is none, or if none was found within the `budget` of work.
     With a `modulus`, only couplings whose fields have these `residues` are looked for.
     A unit of work is one subgradient step on a block of 64 × 64 inputs.
     """
@@ -65,8 +71,8 @@ def search(
 def _search(
     tree: Tree, J: NDArray, best: float, residues: NDArray, modulus: int, budget: int
 ) -> tuple[int, bool]:
-    reach, limit = _plant(tree)
-    _aim(tree, best, residues, modulus, reach)
+    max_field, limit = _start_at_root(tree)
+    _set_targets(tree, best, residues, modulus, max_field)
     top = steps = steps_here = 0
     while top >= 0 and best < limit:
         if steps >= budget:
@@ -78,21 +84,23 @@ def _search(
             best = least
             for j in range(len(J)):
                 J[j] = _coupling(tree, top, j)
-            _aim(tree, best, residues, modulus, reach)
+            _set_targets(tree, best, residues, modulus, max_field)
         if leaf or _bound(tree, top) < 0:
             top, steps_here = top - 1, 0
             continue
-        _follow_pull(tree, top)
-        if (tree.excess[top] > HOPELESS or steps_here >= STEPS_PER_NODE) and _any_free(tree, top):
+        _fix_forced_couplings(tree, top)
+        if (tree.excess[top] > BRANCH_ABOVE or steps_here >= STEPS_PER_NODE) and _any_free(
+            tree, top
+        ):
             _branch(tree, top)
             top, steps_here = top + 1, 0
     return steps, True
 
 
 @inner
-def _plant(tree: Tree) -> tuple[float, float]:
-    """Start from J = 1. Returns the greatest and the least Σ|η| of a pattern."""
-    (p, N), reach, limit = tree.eta.shape, 0.0, np.inf
+def _start_at_root(tree: Tree) -> tuple[float, float]:
+    """Start from J = 1 and equal weights. Returns the greatest and the least Σ|η| of a pattern."""
+    (p, N), max_field, limit = tree.eta.shape, 0.0, np.inf
     for mu in range(p):
         field = size = 0.0
         for j in range(N):
@@ -100,19 +108,21 @@ def _plant(tree: Tree) -> tuple[float, float]:
             tree.free[0, j // WIDTH] |= int(tree.eta[mu, j] != 0) << j % WIDTH
         tree.weights[0, mu // WIDTH, mu % WIDTH] = 1 / p
         tree.fields[0, mu // WIDTH, mu % WIDTH] = field
-        reach, limit = max(reach, size), min(limit, size)
-    return reach, limit
+        max_field, limit = max(max_field, size), min(limit, size)
+    return max_field, limit
 
 
 @inner
-def _aim(tree: Tree, best: float, residues: NDArray, modulus: int, reach: float) -> None:
+def _set_targets(
+    tree: Tree, best: float, residues: NDArray, modulus: int, max_field: float
+) -> None:
     """Set each target to the next value that its field can take, less the rounding error.
 
     No term of the excess is rounded more than p + N + 4 times, each time by at most 2⁻²⁴, and
-    their sizes add up to at most 2·reach·Σλ. Twice that is allowed for.
+    their sizes add up to at most 2·max_field·Σλ. Twice that is allowed for.
     """
     p, N = tree.eta.shape
-    rounding = (p + N + 4) * 2.0**-22 * reach
+    rounding = (p + N + 4) * 2.0**-22 * max_field
     for mu in range(p):
         target = best + 1 + (residues[mu] - best - 1) % modulus if modulus else best
         tree.targets[mu // WIDTH, mu % WIDTH] = target - rounding
@@ -120,35 +130,38 @@ def _aim(tree: Tree, best: float, residues: NDArray, modulus: int, reach: float)
 
 @inner
 def _move_weights(tree: Tree, top: int) -> bool:
-    """Shift weight to the patterns that fall short. If there are none, say so instead."""
-    mass, steepness, short = TINY, TINY, 0
+    """Shift weight to the patterns that fall short of their targets; return True if none does."""
+    total_weight, slope_squared, short = TINY, TINY, 0
     for b in range(len(tree.targets)):
-        weights, slope = load(tree.weights, (top, b), WIDTH), _surplus(tree, top, b)
+        weights, slope = load(tree.weights, (top, b), WIDTH), _above_target(tree, top, b)
         short |= slope < 0
-        mass += total(weights)
-        steepness += total(where((weights > 0) | (slope < 0), slope * slope, 0))
-    rate, shrink = (OVERSHOOT * tree.excess[top] + AIM * mass) / steepness, np.float32(1) / mass
+        total_weight += total(weights)
+        slope_squared += total(where((weights > 0) | (slope < 0), slope * slope, 0))
+    rate = (STEP_FACTOR * tree.excess[top] + TARGET_BELOW_ZERO * total_weight) / slope_squared
+    shrink = np.float32(1) / total_weight
     for b in range(len(tree.targets)):
-        weights = shrink * (load(tree.weights, (top, b), WIDTH) - rate * _surplus(tree, top, b))
+        weights = shrink * (
+            load(tree.weights, (top, b), WIDTH) - rate * _above_target(tree, top, b)
+        )
         store(tree.weights, (top, b), where(weights > 0, weights, 0))
     return not short
 
 
 @inner
-def _surplus(tree: Tree, top: int, b: int) -> NDArray:
+def _above_target(tree: Tree, top: int, b: int) -> NDArray:
     return load(tree.fields, (top, b), WIDTH) - load(tree.targets, (b,), WIDTH)
 
 
 @inner
 def _bound(tree: Tree, top: int) -> float:
-    """The excess. It is worked out afresh from λ, so no error builds up along a path."""
+    """Compute the pull and the excess afresh from λ, so that no error builds up along a path."""
     terms = zeros(WIDTH)
     for a in range(len(tree.pull)):
         pull = zeros(WIDTH)
         for b in range(len(tree.targets)):
-            weighty = load(tree.weights, (top, b), WIDTH) > 0
-            while weighty:
-                k, weighty = lowest_bit(weighty), weighty & weighty - 1
+            nonzero = load(tree.weights, (top, b), WIDTH) > 0
+            while nonzero:
+                k, nonzero = lowest_bit(nonzero), nonzero & nonzero - 1
                 pull += tree.weights[top, b, k] * load(tree.rows, (b * WIDTH + k, a), WIDTH)
         store(tree.pull, (a,), pull)
         against = ((pull < 0) ^ tree.minus[top, a]) & ~tree.free[top, a]
@@ -160,8 +173,8 @@ def _bound(tree: Tree, top: int) -> float:
 
 
 @inner
-def _follow_pull(tree: Tree, top: int) -> None:
-    """Turn the free couplings along their pull, and fix those that must stay so."""
+def _fix_forced_couplings(tree: Tree, top: int) -> None:
+    """Give each free coupling the sign of its pull, and fix it if a flip would prune the node."""
     for a in range(len(tree.pull)):
         pull = load(tree.pull, (a,), WIDTH)
         _flip(tree, top, a, ((pull < 0) ^ tree.minus[top, a]) & tree.free[top, a])
@@ -178,13 +191,16 @@ def _any_free(tree: Tree, top: int) -> bool:
 
 @inner
 def _branch(tree: Tree, top: int) -> None:
-    """Fix the coupling that is pulled hardest: along its pull on top, and against it below."""
-    hardest, block, bit = np.float32(-1), 0, 0
+    """Split the node on the free coupling with the largest pull.
+
+    The child in which it follows the pull goes on top of the stack, and is searched first.
+    """
+    strongest, block, bit = np.float32(-1), 0, 0
     for a in range(len(tree.pull)):
         pull = where(tree.free[top, a], abs(load(tree.pull, (a,), WIDTH)), -1)
         most = largest(pull)
-        if most > hardest:
-            hardest, block, bit = most, a, 1 << lowest_bit(pull == most)
+        if most > strongest:
+            strongest, block, bit = most, a, 1 << lowest_bit(pull == most)
     tree.free[top, block] ^= bit
     for a in range(len(tree.pull)):
         tree.free[top + 1, a], tree.minus[top + 1, a] = tree.free[top, a], tree.minus[top, a]
@@ -192,12 +208,13 @@ def _branch(tree: Tree, top: int) -> None:
         store(tree.weights, (top + 1, b), load(tree.weights, (top, b), WIDTH))
         store(tree.fields, (top + 1, b), load(tree.fields, (top, b), WIDTH))
     tree.excess[top + 1] = tree.excess[top]
-    tree.excess[top] -= 2 * hardest
+    tree.excess[top] -= 2 * strongest
     _flip(tree, top, block, bit)
 
 
 @inner
 def _flip(tree: Tree, top: int, a: int, flips: int) -> None:
+    """Flip the couplings of block a that the bits of `flips` mark, and update the fields."""
     minus = tree.minus[top, a] = tree.minus[top, a] ^ flips
     for b in range(len(tree.targets)):
         fields, left = load(tree.fields, (top, b), WIDTH), flips
@@ -214,7 +231,7 @@ def _coupling(tree: Tree, top: int, j: int) -> int:
 
 @inner
 def _least_field(tree: Tree, top: int, floor: float) -> float:
-    """In double precision; or any field that is not above the floor."""
+    """The least field in double precision. It stops at the first that is not above `floor`."""
     least = np.inf
     for mu in range(len(tree.eta)):
         field = 0.0

@@ -1,8 +1,8 @@
 """The exact number of couplings J = ±1 that store a set.
 
-J is cut into three parts. For each pattern, the 2^k settings of the first are sorted by their
-field, so those that make up any given shortfall are a bit set that can be looked up. For each
-setting of the other two parts, the patterns' sets are intersected.
+J is cut into three parts. For each pattern, the 2^k settings of the first part are sorted by their
+field. Once the other two parts are given, the settings that store a pattern are those from some
+rank on, and are looked up as a set of bits. The solutions are the intersection of these sets.
 """
 
 import math
@@ -14,7 +14,7 @@ from nnsweep.kernels.bits import all_spins
 from nnsweep.kernels.jit import kernel, popcount
 
 MAX_N, MAX_PATTERNS = 40, 1000
-TIE = 1e-12  # of a pattern's Σ|η|: a field this close to the threshold is on it
+TIE = 1e-12  # a field within this share of Σ|η| from the threshold counts as equal to it
 
 
 def check_countable(p: int, N: int) -> None:
@@ -42,7 +42,7 @@ def count(eta: NDArray, kappa: float) -> int:
 def _count(levels: NDArray, order: NDArray, second: NDArray, needed: NDArray) -> int:
     p, settings = levels.shape
     words = -(-settings // 64)
-    # above[μ, r] is the set of those from rank r on.
+    # above[μ, r] is the set of the first part's settings that have rank r or higher for pattern μ.
     above = np.zeros((p, settings + 1, words), np.int64)
     for mu in range(p):
         for rank in range(settings - 1, -1, -1):
@@ -51,16 +51,16 @@ def _count(levels: NDArray, order: NDArray, second: NDArray, needed: NDArray) ->
             above[mu, rank, order[mu, rank] // 64] |= 1 << order[mu, rank] % 64
 
     n, found = second.shape[1], 0
-    alive, sets = np.zeros(n, np.int64), np.zeros((n, words), np.int64)
+    survivors, sets = np.zeros(n, np.int64), np.zeros((n, words), np.int64)
     ranks = np.zeros(n, np.int64)
-    for outer in range(needed.shape[1]):
+    for third in range(needed.shape[1]):
         left = n
         for i in range(n):
-            alive[i] = i
+            survivors[i] = i
             for w in range(words):
                 sets[i, w] = -1
         for mu in range(p):
-            # All the bisections advance together, which keeps the processor busy.
+            # All the bisections advance together, so that the processor can overlap their loads.
             for i in range(left):
                 ranks[i] = 0
             stride = settings
@@ -68,16 +68,17 @@ def _count(levels: NDArray, order: NDArray, second: NDArray, needed: NDArray) ->
                 stride //= 2
                 for i in range(left):
                     level = levels[mu, ranks[i] + max(stride - 1, 0)]
-                    ranks[i] += max(stride, 1) * (level + second[mu, alive[i]] <= needed[mu, outer])
+                    too_low = level + second[mu, survivors[i]] <= needed[mu, third]
+                    ranks[i] += max(stride, 1) * too_low
             before, left = left, 0
             for i in range(before):
-                inner, rank, any_left = alive[i], ranks[i], 0
+                setting, rank, any_left = survivors[i], ranks[i], 0
                 for w in range(words):
-                    sets[inner, w] &= above[mu, rank, w]
-                    any_left |= sets[inner, w]
-                alive[left] = inner
+                    sets[setting, w] &= above[mu, rank, w]
+                    any_left |= sets[setting, w]
+                survivors[left] = setting
                 left += any_left != 0
         for i in range(left):
             for w in range(words):
-                found += popcount(sets[alive[i], w])
+                found += popcount(sets[survivors[i], w])
     return found

@@ -1,4 +1,7 @@
-"""The exact solution of the problem in `optimal`, by exchanging patterns of its support."""
+"""The exact solution of the problem in `optimal`, by exchanging patterns of its support.
+
+The support is the set of patterns with a weight u > 0. At the optimum they lie on the margin.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,10 +16,10 @@ from nnsweep.models.rules.optimal.cholesky import (
     solve_forward,
 )
 
-# The rows of A have entries of order 1, so these are absolute.
-VIOLATION = 1e-11  # a stability this far below the support's counts as lower
-VANISHED = 1e-12  # a residual this short counts as zero
-ROUNDING = 1e-15  # the least sin² of an angle that a Gram matrix resolves
+# The rows of A have entries of order 1, so these tolerances are absolute.
+VIOLATION = 1e-11  # a pattern must lie this far below the margin to enter the support
+ZERO_RESIDUAL = 1e-12  # a residual this short counts as zero
+ROUNDING = 1e-15  # a Gram matrix cannot resolve an angle whose sin² is smaller
 ADDED_PER_ROUND = 8
 
 
@@ -26,12 +29,12 @@ def exchange(
 ) -> tuple[NDArray, NDArray, NDArray, int]:
     """Minimise ‖r‖, r = Aᵀu − e, over u ≥ 0; return u, r, the slopes A·r and the steps taken.
 
-    Lawson and Hanson's active-set method, started from `guess` on the rows `support[:n]`,
-    whose Gram matrix is in L. Each round adds the patterns that lie below the margin, then
-    descends to the minimum on the support.
+    This is Lawson and Hanson's active-set method. It starts from the weights `guess` on the rows
+    `support[:n]`, whose Gram matrix is in L. Each round adds the patterns that lie below the
+    margin, and then descends to the minimum on the support.
 
-    r is corrected step by step and never recomputed from u. Close to capacity, where it is
-    far shorter than its terms, that keeps it orthogonal to the support to full precision.
+    Close to capacity r is far shorter than the terms of Aᵀu, so computing it from u would lose
+    digits. It is therefore updated step by step, which keeps it orthogonal to the support.
     """
     p, width = A.shape
     u, r, slopes = np.zeros(p), np.zeros(width), np.zeros(p)
@@ -46,18 +49,18 @@ def exchange(
     steps = 0
     while True:
         length = np.sqrt(dot(r, r, width))
-        unevenness = 0.0
+        support_slope = 0.0
         for i in range(p):
             slopes[i] = dot(A[i], r, width)
             if u[i] > 0:
-                unevenness = max(unevenness, abs(slopes[i]))
-        if length <= VANISHED or steps >= max_steps:
+                support_slope = max(support_slope, abs(slopes[i]))
+        if length <= ZERO_RESIDUAL or steps >= max_steps:
             return u, r, slopes, steps
 
         before = n
-        if steps > 0:  # the first round only settles the support that it was given
+        if steps > 0:  # the first round only minimises on the support that it was given
             n = _add_violators(A, u, slopes, VIOLATION * length, support, L, n)
-        if steps > 0 and n == before and unevenness <= VIOLATION * length:
+        if steps > 0 and n == before and support_slope <= VIOLATION * length:
             return u, r, slopes, steps
 
         for k in range(n):
@@ -90,10 +93,11 @@ def _add_violators(
             row[k] = dot(A[support[k]], A[worst], width)
         solve_forward(L, n, row)
         square = dot(A[worst], A[worst], width)
-        height = square - dot(row, row, n)
-        # The worst always enters. If it is nearly dependent, the descent swaps it for another.
-        if n == before or height > INDEPENDENT * square:
-            row[n] = np.sqrt(max(height, ROUNDING * square))
+        distance_squared = square - dot(row, row, n)
+        # The worst pattern enters even if it is nearly dependent on the support. The descent then
+        # drops another pattern in its place.
+        if n == before or distance_squared > INDEPENDENT * square:
+            row[n] = np.sqrt(max(distance_squared, ROUNDING * square))
             support[n] = worst
             n += 1
     return n
@@ -112,7 +116,7 @@ def _descend(
 ) -> tuple[int, int]:
     """Move u and r along the Newton direction L⁻ᵀy, dropping each pattern whose u reaches 0.
 
-    Returns the size of the support and the number of straight moves.
+    Returns the size of the support and the number of moves.
     """
     p, width = A.shape
     moved = np.zeros(p)
@@ -122,21 +126,21 @@ def _descend(
         for k in range(n):
             direction[k] = y[k]
         solve_backward(L, n, direction)
-        reach, blocker = 1.0, n
+        fraction, blocking = 1.0, n
         for k in range(n):
-            if u[support[k]] + reach * direction[k] < 0:
-                reach, blocker = -u[support[k]] / direction[k], k
+            if u[support[k]] + fraction * direction[k] < 0:
+                fraction, blocking = -u[support[k]] / direction[k], k
         for k in range(n):
             i = support[k]
-            step = -u[i] if k == blocker else max(reach * direction[k], -u[i])
+            step = -u[i] if k == blocking else max(fraction * direction[k], -u[i])
             u[i] += step
             moved[i] += step
-            y[k] *= 1 - reach
-        if blocker == n:
+            y[k] *= 1 - fraction
+        if blocking == n:
             break
-        remove_row(L, n, blocker, y)
+        remove_row(L, n, blocking, y)
         n -= 1
-        for k in range(blocker, n):
+        for k in range(blocking, n):
             support[k] = support[k + 1]
 
     for i in range(p):

@@ -1,4 +1,4 @@
-"""The Cholesky factor L of a Gram matrix whose patterns come and go.
+"""The Cholesky factor L of a Gram matrix, kept up to date as patterns are added and removed.
 
 L fills the lower triangle of the first n rows of a square array; the rest is never read.
 """
@@ -12,14 +12,14 @@ from nnsweep.kernels.vectors import add_multiple, dot
 
 # A pattern is independent of others if sin² of its angle to their span is above this.
 INDEPENDENT = 1e-7
-WELL_CONDITIONED = 1e-6  # then the errors of a Gram matrix's factor are negligible
+WELL_CONDITIONED = 1e-6  # above this reciprocal condition number, rounding is negligible
 
 _dpotrf = routine("lapack", "dpotrf", "U")
 
 
 @inner
 def factorise(L: NDArray, n: int) -> int:
-    """Turn a Gram matrix into its factor, up to the first dependent pattern; return how far."""
+    """Factorise a Gram matrix in place, up to its first dependent row; return the rows done."""
     squares = np.zeros(n)
     for i in range(n):
         squares[i] = L[i, i]
@@ -31,10 +31,10 @@ def factorise(L: NDArray, n: int) -> int:
 
 
 @kernel
-def factorise_soundly(L: NDArray) -> bool:
+def factorise_if_well_conditioned(L: NDArray) -> bool:
     """Factorise a whole Gram matrix G; return whether its rows are safely independent.
 
-    For a pseudo-random z, ‖L⁻¹z‖² estimates the trace of G⁻¹ far sooner than LAPACK's dpocon.
+    For a pseudo-random z, ‖L⁻¹z‖² estimates the trace of G⁻¹ far more quickly than LAPACK's dpocon.
     """
     n, z, largest = len(L), np.zeros(len(L)), 0.0
     for i in range(n):
@@ -64,7 +64,7 @@ def solve_backward(L: NDArray, n: int, x: NDArray) -> None:
 def remove_row(L: NDArray, n: int, k: int, y: NDArray) -> None:
     """Remove pattern k from L, and from a solution y = L⁻¹b, in O((n − k)·n).
 
-    Without row k each later row sticks out by one column; Givens rotations fold that in.
+    Once row k is gone, each later row has an entry above the diagonal. Givens rotations clear it.
     """
     for i in range(k, n - 1):
         row, below = L[i], L[i + 1]

@@ -3,7 +3,7 @@
 Let C be the patterns' overlaps and x column i of the patterns. Neuron i sees the overlaps
 C − xxᵀ, whose inverse is M = C⁻¹ + vvᵀ/(1 − x·v) with v = C⁻¹x. Couplings that put the fields h on
 the patterns are J = Σ w·ξ with w = Mh. At the optimum most patterns lie on the margin, h = x, and
-the few others have w = 0: a small linear system for each guess of which those are.
+the few others have w = 0. Each guess of which those are leads to a small linear system.
 """
 
 import numpy as np
@@ -25,8 +25,8 @@ from nnsweep.models.rules.optimal.neuron import DUALITY_GAP, optimal
 from nnsweep.models.rules.rows import learn_rows
 
 MAX_ROUNDS = 25
-SLACK = 1e-11
-LEAST_PROVED = 1e-3  # a smaller stability is the difference of far larger numbers
+TOLERANCE = 1e-11
+MIN_PROVABLE_STABILITY = 1e-3  # a smaller one loses too many digits to cancellation
 
 
 def optimal_network(patterns: PackedSpins) -> Network:
@@ -38,7 +38,10 @@ def optimal_network(patterns: PackedSpins) -> Network:
 
 
 def _solve_rows(patterns: PackedSpins) -> tuple[NDArray, NDArray[np.bool_], int] | None:
-    """J with rows of length 1, which rows are proved optimal, and the rounds; None without C⁻¹."""
+    """Return J with rows of length 1, which rows are proved optimal, and the rounds of pivoting.
+
+    The result is None if C has no inverse.
+    """
     overlaps = gram_of(patterns.unpack())
     factor, singular = lapack.dpotrf(overlaps.T)
     # Rounding can leave a tiny positive pivot where the patterns are linearly dependent.
@@ -51,15 +54,18 @@ def _solve_rows(patterns: PackedSpins) -> tuple[NDArray, NDArray[np.bool_], int]
     weights = spins @ inverse
     rounds = _pivot(inverse, spins, weights)
     proved = np.zeros(patterns.N, bool)
-    _prove(spins, weights, weights @ overlaps, proved)
+    _normalise_and_certify(spins, weights, weights @ overlaps, proved)
     return (spins @ weights.T).T, proved, rounds
 
 
 @kernel
-def _prove(spins: NDArray, weights: NDArray, fields: NDArray, proved: NDArray) -> None:
-    """Scale each w to a row of length 1, whose stability must meet the ceiling 1/Σ x·w.
+def _normalise_and_certify(
+    spins: NDArray, weights: NDArray, fields: NDArray, proved: NDArray
+) -> None:
+    """Scale each w so that its row of J has length 1, and check the row's proof of optimality.
 
-    `fields` are Cw, which still holds the neuron's own share x(x·w).
+    A row is proved if its stability equals the upper bound 1/Σ x·w, and is set to 0 otherwise.
+    `fields` are Cw, from which the self-coupling's part x(x·w) has yet to be subtracted.
     """
     p = spins.shape[1]
     for i in range(len(spins)):
@@ -69,7 +75,9 @@ def _prove(spins: NDArray, weights: NDArray, fields: NDArray, proved: NDArray) -
         for mu in range(p):
             least = min(least, x[mu] * h[mu] - total)
         ceiling = length / total
-        proved[i] = ceiling > LEAST_PROVED and abs(ceiling - least / length) <= DUALITY_GAP
+        proved[i] = (
+            ceiling > MIN_PROVABLE_STABILITY and abs(ceiling - least / length) <= DUALITY_GAP
+        )
         for mu in range(p):
             w[mu] = w[mu] / length if proved[i] else 0.0
 
@@ -86,7 +94,7 @@ def _pivot(inverse: NDArray, spins: NDArray, weights: NDArray) -> int:
         for mu in range(p):
             v[mu], above[mu] = w[mu], x[mu] * w[mu] < 0
             remainder -= x[mu] * v[mu]
-        if remainder < INDEPENDENT:  # without this neuron the patterns are dependent: no M exists
+        if remainder < INDEPENDENT:  # the other spins are linearly dependent, so there is no M
             for mu in range(p):
                 w[mu] = 0.0
             continue
@@ -96,7 +104,7 @@ def _pivot(inverse: NDArray, spins: NDArray, weights: NDArray) -> int:
             for mu in range(p):
                 which[n] = mu
                 n += above[mu]
-            # Lift the fields of those patterns until their weights vanish.
+            # Raise the fields of the patterns above the margin until their weights vanish.
             for a in range(n):
                 row, share = inverse[which[a]], v[which[a]] / remainder
                 for b in range(a + 1):
@@ -117,10 +125,10 @@ def _pivot(inverse: NDArray, spins: NDArray, weights: NDArray) -> int:
 
             changes = 0
             for mu in range(p):
-                if not above[mu] and x[mu] * w[mu] < -SLACK:
+                if not above[mu] and x[mu] * w[mu] < -TOLERANCE:
                     above[mu], changes = 1, changes + 1
             for a in range(n):
-                if x[which[a]] * lift[a] < -SLACK:
+                if x[which[a]] * lift[a] < -TOLERANCE:
                     above[which[a]], changes = 0, changes + 1
             if changes == 0:
                 break

@@ -26,7 +26,7 @@ from nnsweep.models.rules.optimal.active_set import exchange
 from nnsweep.models.rules.optimal.adatron import adatron
 
 STEPS_PER_INPUT = 50
-# In units of the inputs' root mean square.
+# These two are in units of the inputs' root mean square.
 DUALITY_GAP = 1e-9
 LEAST_STABILITY = 1e-10
 
@@ -53,22 +53,26 @@ def _solve(
     max_steps: int,
     positive: bool,
 ) -> tuple:
-    """All in one call, since at small N a few calls from Python take longer than the solution."""
-    p = len(outputs)
-    rough = np.zeros((p + N * positive, width), np.float32)
-    if spins is not None:
-        A: NDArray = rough
-        _fill(A, spins, outputs, N, scale)
-    if reals is not None:
-        A = np.zeros(rough.shape)
-        _fill(A, reals, outputs, N, scale)
-        _fill(rough, reals, outputs, N, scale)
+    """Return the fields of a `Neuron`, for inputs that are given as either `spins` or `reals`.
 
-    guess, sweeps = adatron(rough[:p], N, positive)
+    It is a single kernel because at small N a few calls from Python take longer than the solution.
+    Numba leaves out the branches of the argument that is None.
+    """
+    p = len(outputs)
+    single_precision = np.zeros((p + N * positive, width), np.float32)
+    if spins is not None:
+        A: NDArray = single_precision
+        _fill_rows(A, spins, outputs, N, scale)
+    if reals is not None:
+        A = np.zeros(single_precision.shape)
+        _fill_rows(A, reals, outputs, N, scale)
+        _fill_rows(single_precision, reals, outputs, N, scale)
+
+    guess, sweeps = adatron(single_precision[:p], N, positive)
     if positive:
         signs.append_bounds(A, p, N)
         guess = signs.guess_bounds(A, p, N, guess)
-    support, n = _strongest_first(guess, N + 1)
+    support, n = _sorted_support(guess, N + 1)
     gram = np.zeros((len(support), len(support)))
     if spins is not None:
         spin_gram(A, support[:n], N + 1, gram)
@@ -84,7 +88,7 @@ def _solve(
 
 
 @inner
-def _fill(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -> None:
+def _fill_rows(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -> None:
     for mu in range(len(outputs)):
         row, given, factor = A[mu], inputs[mu * N :], outputs[mu] / scale
         for j in range(N):
@@ -93,23 +97,29 @@ def _fill(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -
 
 
 @inner
-def _strongest_first(guess: NDArray, most: int) -> tuple[NDArray, int]:
-    """The weakest are the likeliest to leave, and the last rows are the cheapest to remove."""
+def _sorted_support(guess: NDArray, max_size: int) -> tuple[NDArray, int]:
+    """Return the patterns with a positive weight, the largest first, and their number.
+
+    Those with small weights are the likeliest to leave, and last rows are the cheapest to remove.
+    """
     p, n = len(guess), 0
     support, ties = np.zeros(p, np.int64), np.zeros(p, np.int64)
     for mu in range(p):
         if guess[mu] > 0:
-            rank = 0  # counting vectorises, and compiles far sooner than a sort
+            rank = 0  # counting vectorises, and compiles far more quickly than a sort
             for nu in range(p):
                 rank += guess[nu] > guess[mu]
             support[rank + ties[rank]] = mu
             ties[rank], n = ties[rank] + 1, n + 1
-    return support[:most], min(n, most)
+    return support[:max_size], min(n, max_size)
 
 
 @inner
 def _normalise(u: NDArray, r: NDArray, slopes: NDArray, N: int, scale: float) -> tuple[float, bool]:
-    """Turn them into embedding, couplings and stabilities; return the ceiling, and if it is met."""
+    """Turn u, r and the slopes into the embedding, the couplings and the stabilities, in place.
+
+    Returns the upper bound on the stability, and whether the answer is proved.
+    """
     length, total, least = math.sqrt(dot(r, r, N)), 0.0, np.inf
     for mu in range(len(u)):
         total, least = total + u[mu], min(least, slopes[mu] - r[N])
@@ -121,4 +131,4 @@ def _normalise(u: NDArray, r: NDArray, slopes: NDArray, N: int, scale: float) ->
     for j in range(N):
         r[j] = r[j] * (math.sqrt(N) / length) if separable else 0.0
     met = ceiling - least / length <= min(DUALITY_GAP, ceiling / 2)
-    return ceiling * scale, met or ceiling <= LEAST_STABILITY  # neither, for a NaN
+    return ceiling * scale, met or ceiling <= LEAST_STABILITY  # both are false for a NaN

@@ -16,6 +16,7 @@ from nnsweep.theory import recall
 
 
 def separable_share(N: int, alpha: float, kappa: float) -> float:
+    """Cover's probability that a set is separable. No such formula is known for κ > 0."""
     return theory.cover(alpha * N, N) if kappa == 0 else math.nan
 
 

@@ -14,14 +14,14 @@ from nnsweep.kernels.vectors import add_multiple, dot
 
 @inner
 def append_bounds(A: NDArray, p: int, N: int) -> None:
-    """Fill the rows from p on. They are as long as patterns, so that all weights compare."""
+    """Fill the rows from p on. They have a pattern's length, so that all weights are comparable."""
     for j in range(N):
         A[p + j, j] = np.sqrt(N)
 
 
 @inner
 def guess_bounds(A: NDArray, p: int, N: int, of_patterns: NDArray) -> NDArray:
-    """The weights of all rows, from those of the patterns."""
+    """Extend the patterns' weights to the bounds, which cancel the negative entries of Σ u·η."""
     guess, total = np.zeros(len(A), np.float32), np.zeros(N, np.float32)
     for mu in range(p):
         guess[mu] = of_patterns[mu]
@@ -33,7 +33,7 @@ def guess_bounds(A: NDArray, p: int, N: int, of_patterns: NDArray) -> NDArray:
 
 @inner
 def correct_gram(A: NDArray, p: int, chosen: NDArray, gram: NDArray) -> None:
-    """Put right the products with bounds, in a Gram matrix that took all rows for spins."""
+    """Correct the products that involve a bound, since `spin_gram` reads every row as ±1."""
     for a in range(len(chosen)):
         j = chosen[a] - p
         if j >= 0:
