@@ -16,7 +16,19 @@ from nnsweep.kernels.vectors import dot
 class Neuron:
     """A trained neuron. Pattern μ has the stability Δ = output·(J·input)/√N.
 
-    Its arrays are read-only.
+    `train_neuron` returns one. Its arrays are read-only.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> neuron = nn.train_neuron([[1, 1, -1, 1], [1, -1, 1, 1]], [1, -1])
+    >>> neuron.stabilities.round(3).tolist(), neuron.converged
+    ([1.414, 1.414], True)
+
+    No couplings give one input two different outputs, and the default rule proves it:
+
+    >>> nn.train_neuron([[1, -1], [1, -1]], [1, -1]).inseparable
+    True
     """
 
     couplings: NDArray[np.float64]

@@ -42,16 +42,18 @@ def train_neuron(
     ----------
     inputs : array of shape (p, N)
         ±1 spins or real numbers.
-    outputs : array of p spins
+    outputs : array of shape (p,)
+        The output, +1 or −1, that is wanted for each input.
     rule : str or callable
         A built-in rule's name, or your own function `f(inputs, outputs)` that returns J.
     **options
-        The rule's own, which `nnsweep list` shows. Every rule accepts the target stability `kappa`,
-        and one that draws random numbers takes a seed or a generator as `rng`.
+        The rule's options, which `nnsweep list` shows. Every rule accepts the target stability
+        `kappa`, and one that draws random numbers takes a seed or a generator as `rng`.
 
     Returns
     -------
     Neuron
+        The couplings, the stability of each pattern, and whether the rule converged.
 
     Examples
     --------
@@ -77,23 +79,27 @@ def train_network(
 
     Parameters
     ----------
-    patterns : array of ±1, shape (p, N)
+    patterns : array of shape (p, N)
+        The p patterns to store, each of N spins ±1.
     rule : str or callable
         A built-in rule's name, or your own function `f(patterns)` or `f(inputs, outputs)`.
     links : array or scipy.sparse matrix of shape (N, N), optional
         Row i marks the inputs of neuron i, as in `random_links`. The couplings are then sparse.
     **options
-        As for `train_neuron`.
+        The rule's options, as for `train_neuron`.
 
     Returns
     -------
     Network
+        It has the couplings and the stabilities, and its method `recall` runs the dynamics.
 
     Examples
     --------
     >>> import nnsweep as nn
-    >>> nn.train_network(nn.random_patterns(3, 100, rng=0)).stability > 0
-    True
+    >>> patterns = nn.random_patterns(3, 100, rng=0)
+    >>> network = nn.train_network(patterns, "hebb")
+    >>> network.couplings.shape, network.stability > 0
+    ((100, 100), True)
     """
     chosen, kappa, generator = _configured(rule, options)
     packed = as_patterns(patterns)
@@ -115,11 +121,12 @@ def count_solutions(inputs: ArrayLike, outputs: ArrayLike, kappa: float = 0.0) -
     inputs, outputs : arrays
         As for `train_neuron`. N may be up to 40.
     kappa : float
+        The stability output·(J·input)/√N that every association must exceed.
 
     Returns
     -------
     int
-        How many of the 2^N there are.
+        The number of solutions among the 2^N choices of J.
 
     Examples
     --------
