@@ -126,7 +126,7 @@ def generations(store: str | PathLike[str]) -> list[str]:
 def load(
     store: str | PathLike[str],
     generation: str | None = None,
-    grid: Mapping[str, Any] | Literal["last"] | None = None,
+    grid: Mapping[str, Any] | Literal["all", "last"] | None = None,
     observables: str | Sequence[str] | None = None,
     replicas: int | None = None,
 ) -> xr.Dataset:
@@ -138,9 +138,10 @@ def load(
         The folder of one sweep, such as results/gardner.
     generation : str, optional
         One of `nn.generations(store)`; by default the one that ran last.
-    grid : dict or "last", optional
-        By default all grids that ever ran there are joined. A dict selects values of some
-        parameters, written as in a sweep. "last" selects the grid that ran last.
+    grid : dict, "all" or "last", optional
+        "all" joins every grid that ever ran there, and "last" selects the one that ran last. A
+        dict selects values of some parameters, written as in a sweep. The default is "all", but
+        "last" after a precision run, so that its capacity is the one that the run reported.
     observables : list of str, optional
         Read only these.
     replicas : int, optional
@@ -159,8 +160,8 @@ def load(
     >>> nn.load(store, grid={"N": 20}, observables=["stored"]).stored.shape
     (2, 5)
     """
-    if not (grid in (None, "last") or isinstance(grid, Mapping)):
-        raise ValueError(f'grid: must be a dict such as {{"N": 100}}, or "last", not {grid!r}')
+    if not (grid in (None, "all", "last") or isinstance(grid, Mapping)):
+        raise ValueError(f'grid: must be "all", "last" or a dict like {{"N": 100}}, not {grid!r}')
     if replicas is not None and (not isinstance(replicas, int) or replicas < 1):
         raise ValueError(f"replicas: must be a whole number of at least 1, not {replicas!r}")
     found = {each.name: each for each in stores.generations(Path(store).expanduser())}

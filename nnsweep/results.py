@@ -93,7 +93,7 @@ def capacity(
     >>> replicas = nn.sweep("storage", {"N": [20, 40], "alpha": [1.5, 1.8, 2.2, 2.5]}, cores=1)
     >>> limit = nn.capacity(replicas).alpha_c.sel(N=float("inf"))
     """
-    findings = _read(replicas, experiment, study)
+    findings = _read_along(replicas, experiment, study, control)
     return findings.capacity_of(findings.transition_for(observable, control))
 
 
@@ -149,7 +149,7 @@ def scaling(
     >>> grid = {"N": [20, 40], "alpha": {"start": 1.4, "stop": 2.6, "count": 13}}
     >>> nu = nn.scaling(nn.sweep("storage", grid, cores=1)).nu
     """
-    findings = _read(replicas, experiment, study)
+    findings = _read_along(replicas, experiment, study, options.get("control"))
     return analysis.scaling(findings.replicas, findings.study, Scaling(**options))
 
 
@@ -162,7 +162,8 @@ def plot_scaling(
     """The figure for `nn.scaling`, which has the same parameters."""
     from nnsweep.figures.draw import draw  # Matplotlib is slow to import
 
-    findings = replace(_read(replicas, experiment, study), scaling_options=Scaling(**options))
+    findings = _read_along(replicas, experiment, study, options.get("control"))
+    findings = replace(findings, scaling_options=Scaling(**options))
     return _figure(list(draw(findings, "scaling"))[-1])
 
 
@@ -236,7 +237,10 @@ def plot(
     asked = planning.load_plot(Plot(**keywords, xscale=xscale, yscale=yscale))  # type: ignore[arg-type]
     overlaid = isinstance(replicas, Mapping) and not isinstance(replicas, xr.Dataset) and replicas
     datasets: Any = replicas if overlaid else {"": replicas}
-    sweeps = {str(label): _read(each, experiment, study) for label, each in datasets.items()}
+    along = x, y and y.removesuffix("_c"), *asked.select
+    sweeps = {
+        str(label): _read_along(each, experiment, study, *along) for label, each in datasets.items()
+    }
     view, first = View(ax, xscale, yscale), next(iter(sweeps.values()))
 
     why, names = "", analysis.layout.observables(first.replicas)
@@ -267,7 +271,7 @@ def plot_all(
     from nnsweep.figures.draw import draw, reason  # Matplotlib is slow to import
 
     figures = {}
-    for attempt in draw(_read(replicas, experiment, study)):
+    for attempt in draw(_read_along(replicas, experiment, study)):
         if attempt.sheet:
             figures[attempt.name] = attempt.sheet.figure
         elif not attempt.optional:
@@ -280,6 +284,22 @@ def _figure(attempt: "Attempt") -> "Figure":
         assert attempt.error
         raise attempt.error
     return attempt.sheet.figure
+
+
+def _read_along(
+    replicas: xr.Dataset, experiment: Reference | None, study: AnyStudy, *axes: str | None
+) -> analysis.Findings:
+    """As `_read`, without the results that have no place along the axes or the study's control.
+
+    They come from a grid that did not set that parameter, such as one with `p` for `alpha`.
+    """
+    findings = _read(replicas, experiment, study)
+    for name in (*axes, findings.transition and findings.transition.control):
+        if name and analysis.layout.has_unset(findings.replicas, name):
+            log.warning("the results of grids that did not set %s are left out", name)
+            kept = analysis.layout.where_set(findings.replicas, name)
+            return _read_along(kept, experiment, study, *axes)
+    return findings
 
 
 def _read(replicas: xr.Dataset, given: Reference | None, study: AnyStudy) -> analysis.Findings:
@@ -298,9 +318,13 @@ def _read(replicas: xr.Dataset, given: Reference | None, study: AnyStudy) -> ana
         asked = named if is_built_in else own_studies.get(named)
 
     replicas = analysis.prepared(replicas)
-    values = {str(name): each.values.ravel().tolist() for name, each in replicas.coords.items()}
+    values = {
+        str(name): each.values.ravel().tolist()
+        for name, each in replicas.coords.items()
+        if each.notnull().any()
+    }
     grid = json.loads(attrs.get("grid", "{}"))
-    dropped = [name for names in grid.values() for name in names if name not in values]
+    dropped = [name for names in grid.values() for name in names if name not in replicas.coords]
     if dropped and experiment.built_in:
         log.warning(
             "there is no theory, since the dataset lacks %s; select without drop=True", dropped[0]

@@ -78,6 +78,15 @@ def test_joined_sweeps_with_unequal_replicas_give_what_their_pieces_give(client)
     xr.testing.assert_equal(nn.capacity(shuffled), table)
 
 
+def test_a_size_that_two_joined_sweeps_share_does_not_count_twice():
+    data = transition(lambda N: 2, LOADS)
+    twice = xr.concat([data, data.sel(N=[400])], "N")
+    for read in (nn.capacity, nn.scaling, nn.plot):
+        with pytest.raises(ValueError, match="N = 400 twice; keep one with drop_duplicates"):
+            read(twice)
+    xr.testing.assert_equal(nn.capacity(twice.drop_duplicates("N")), nn.capacity(data))
+
+
 @settings(max_examples=10)
 @given(st.lists(st.integers(10, 60), min_size=3, max_size=3), st.booleans())
 def test_padding_changes_no_estimate(counts, of_mean):
@@ -120,6 +129,36 @@ def test_replicas_may_differ_by_size(tmp_path, client):
             nn.sweep("storage", grid, replicas)
     own = nn.sweep(lambda rng, L, T: {"x": 1}, {"L": [4, 8], "T": [1, 2]}, {4: 3, 8: 1}, **options)
     assert nn.summarize(own).replicas.values.tolist() == [[3, 3], [1, 1]]
+
+
+@pytest.mark.parametrize("experiment", ["storage", "retrieval"])
+def test_a_store_with_alpha_in_one_grid_and_p_in_another(tmp_path, client, experiment):
+    loads = {"alpha": [0.1, 0.3, 1.5, 2.5, 4], "p": [2, 10, 30, 60]}
+    pieces = {
+        name: nn.sweep(experiment, {"N": [10, 20], name: each}, 12, store=tmp_path, client=client)
+        for name, each in loads.items()
+    }
+    both = nn.load(tmp_path)
+    summary = nn.summarize(both)
+    for (name, piece), other in zip(pieces.items(), ("p", "alpha"), strict=True):
+        alone = nn.summarize(piece)
+        part = summary.sel({other: np.nan}, drop=True).sel({name: loads[name]})
+        xr.testing.assert_allclose(part[list(alone.data_vars)], alone, check_dim_order=False)
+        xr.testing.assert_equal(
+            nn.capacity(both, control=name).drop_vars(other), nn.capacity(piece)
+        )
+        drawn, expected = (nn.plot(each, x=name).axes[0].lines for each in (both, piece))
+        np.testing.assert_equal(*([line.get_xydata() for line in of] for of in (drawn, expected)))
+    assert list(nn.plot_all(both)) == list(nn.plot_all(pieces["alpha"]))
+
+
+def test_results_at_which_an_option_was_not_set_get_a_panel_of_their_own(tmp_path, client):
+    grid = {"N": 10, "alpha": [0.5, 3], "rule": "perceptron"}
+    for more in ({}, {"max_steps": 1}):
+        nn.sweep("storage", grid | more, 10, store=tmp_path, client=client)
+    limited, free = nn.plot(nn.load(tmp_path)).axes
+    assert (limited.get_title(), free.get_title()) == ("max steps = 1", "max steps not set")
+    assert [each.containers[0].lines[0].get_ydata()[0] for each in (limited, free)] == [0, 1]
 
 
 def test_a_limit_that_the_control_cannot_be_is_not_given(client):
@@ -215,6 +254,7 @@ def magnet(seed, sizes=(100, 400, 1600), T=np.arange(40, 61) / 50):  # noqa: B00
 def test_the_collapse_finds_the_magnets_critical_point_and_exponents(observable, power):
     """Intervals that hold 9 times in 10 miss three of six only once in 60 times."""
     runs = [nn.scaling(magnet(seed), observable=observable, control="T") for seed in range(6)]
+    assert all("need not lie at the critical point" in found.note.item() for found in runs)
     for name, truth, tolerance in (
         ("critical", 1, 0.03),
         ("nu", 2, 0.8),

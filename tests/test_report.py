@@ -160,5 +160,7 @@ def test_the_latex_table_rounds_to_the_interval_and_keeps_text_as_text():
         r"\hline",
         r"\end{tabular}",
     ]
+    one_size = nn.latex_table(table.sel(N=400).assign_coords(my_rule=[2e-7]))
+    assert r"$2\times 10^{-7}$ & $400$ & $2.012$" in one_size
     with pytest.raises(ValueError, match="capacity returned"):
         nn.latex_table(transition(lambda N: 2, LOADS))

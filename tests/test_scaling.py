@@ -45,6 +45,7 @@ def test_a_rising_order_parameter_of_ones_own_along_another_control():
     found = nn.scaling(data, level=3, **options)
     for name, truth in {"critical": 1.1, "nu": 1.25, "limit": 1.1}.items():
         assert (abs(found[name] - truth) < found[f"{name}_high"] - found[f"{name}_low"]).all()
+    assert not found.note.str.contains("scales with size").any()
     assert abs(found.crossing[:, 1:] - 1.1).max() < 0.02
     assert len(nn.plot_scaling(data, **options).axes) == 6
 
@@ -84,7 +85,15 @@ def test_a_precision_run_meets_its_goal_and_resumes_exactly(tmp_path, client, mo
         patched.setattr(generation, "write_part", soon_full)
         nn.sweep(threshold, grid, store=tmp_path, **options)
     xr.testing.assert_identical(nn.sweep(threshold, grid, store=tmp_path, **options), clean)
-    xr.testing.assert_identical(nn.load(tmp_path, grid="last"), clean)
+    for which in (None, "last"):
+        xr.testing.assert_identical(nn.load(tmp_path, grid=which), clean)
+    part = nn.load(tmp_path, grid={"shift": 4, "N": [80]}, replicas=200)
+    xr.testing.assert_equal(part, clean.sel(shift=4, N=[80], replica=range(200)))
+    assert part.precision == 0.02
+    for which in ("all", {"alpha": [0.25, 1, 1.25]}):
+        everything = nn.load(tmp_path, grid=which)
+        assert everything.computed.sel(alpha=[0.25, 1, 1.25], replica=299).all()
+        assert "precision" not in everything.attrs
 
 
 def test_a_precision_run_says_where_it_stopped_short(client):

@@ -24,6 +24,7 @@ WINDOWS = (1, 0.7, 0.5, 0.35)
 GOOD_FIT = 0.05  # as a p-value
 WORST_CHI2 = 4  # for each degree of freedom
 FEWEST_FREEDOM = 3
+SMALLEST_POWER = 0.05  # a smaller power of size cannot be told from a correction to scaling
 INVERSE_NU, POWER = (0.02, 5), (-10, 10)  # what the search may try
 
 
@@ -34,6 +35,12 @@ class Collapse(NamedTuple):
     chi2: float = np.nan
     """For each degree of freedom."""
     note: str = ""
+
+
+def scales_with_size(power: Estimate) -> bool:
+    """Whether the observable clearly grows or shrinks with size at the critical point."""
+    value, low, high = power
+    return bool(abs(value) > SMALLEST_POWER and not low <= 0 <= high)
 
 
 @dataclass(frozen=True)

@@ -89,6 +89,7 @@ def samples_by_size(
     ceiling: xr.DataArray | None = None,
 ) -> Iterator[list[Samples]]:
     """For each point of the other axes, in the dataset's order, the samples of each size."""
+    layout.require_distinct(replicas, [size])  # the same data would count twice in a fit
     order = [*layout.other_axes(replicas, control, size), size, control]
     shape = {name: replicas.sizes[name] for name in order}
     x = layout.realised(replicas, study)[control].variable.set_dims(shape).values.astype(float)

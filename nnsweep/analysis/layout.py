@@ -1,6 +1,7 @@
 """How to read a dataset of replicas: its parameters, its observables, what it lacks."""
 
 import inspect
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -62,6 +63,36 @@ def with_padding_marked(replicas: xr.Dataset) -> xr.Dataset:
     }
     joined = replicas.assign(flags | {"computed": done.variable})
     return joined if "computed" in replicas else joined.assign_attrs(finished=1)
+
+
+def has_unset(dataset: xr.Dataset, name: str | None) -> bool:
+    """Whether this is an axis with the label NaN, for grids that did not set the parameter."""
+    return name in axes(dataset) and bool(dataset[name].isnull().any())
+
+
+def where_set(replicas: xr.Dataset, name: str) -> xr.Dataset:
+    """The results of the grids that set this parameter, without the labels that they do not use."""
+    replicas = replicas.isel({name: replicas[name].notnull().values})
+    if not (replicas[name] % 1).any():  # the NaN had turned whole numbers into floats
+        replicas = replicas.assign_coords({name: replicas[name].astype(int)})
+    done = computed(replicas)
+    for axis in set(done.dims) - {"replica"}:
+        used = np.flatnonzero(done.any(set(done.dims) - {axis}))
+        replicas = replicas.isel({axis: used})
+        if len(used) == 1 and has_unset(replicas, str(axis)):
+            replicas = replicas.squeeze(axis)
+    return replicas
+
+
+def require_distinct(dataset: xr.Dataset, names: Iterable[str]) -> None:
+    """Refuse an axis with a repeated label, which joining two overlapping sweeps leaves."""
+    for name in names:
+        labels = dataset.get_index(name)
+        if labels.has_duplicates:
+            raise ValueError(
+                f"the dataset has {name} = {labels[labels.duplicated()][0]} twice; keep one with "
+                f'drop_duplicates("{name}"), or join sweeps of different seeds along "replica"'
+            )
 
 
 def _has_data(replicas: xr.Dataset) -> xr.DataArray:

@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
-from nnsweep.analysis.collapse import collapse
+from nnsweep.analysis.collapse import collapse, scales_with_size
 from nnsweep.analysis.crossing import Crossing, falling_stretches, find_crossing
 from nnsweep.analysis.curves import Curve, mean_curves, samples_by_size
 from nnsweep.analysis.extrapolation import extrapolate
@@ -17,6 +17,9 @@ from nnsweep.declarations import Scaling, Study, Transition
 
 RESAMPLES = 1000
 MAX_CURVES = 100
+NOT_CRITICAL = (
+    "the observable scales with size, so `crossing` and `limit` need not lie at the critical point"
+)
 OF_LIMIT = (
     *("systematic", "range_low", "range_high", "chi2", "p_value"),
     *("exponent", "exponent_fitted", "exponent_low", "exponent_high"),
@@ -95,6 +98,7 @@ def _analyse(
         *_notes("midpoint", midpoints, sizes, form.size),
         *[f"limit: {limit.note}"] * (limit.note not in ("", midpoints[-1].note)),
         *_notes("peak", peaks, sizes, form.size),
+        *[NOT_CRITICAL] * scales_with_size(collapsed.size_power),
         *[f"collapse: {collapsed.note}"] * bool(collapsed.note),
     ]
     return {

@@ -93,6 +93,9 @@ def _attempt(
     style = {key: each for key, each in STYLE.items() if view.ax is None or "lines." in key}
     try:
         with mpl.rc_context(style):
+            for each in sweeps:
+                control = each.transition and each.transition.control
+                layout.require_distinct(each.replicas, layout.other_axes(each.replicas, control))
             sheet = paint()
             if marks := list(filter(None, (partial_mark(each.replicas) for each in sweeps))):
                 sheet.warn("; ".join(marks))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from nnsweep.analysis import Findings, layout
@@ -109,7 +110,8 @@ Curve = tuple[Layer, xr.Dataset, Look]
 
 def _values(layers: Sequence[Layer], name: str) -> list[Any]:
     having = [layer.data[name] for layer in layers if name in layer.data.coords]
-    return list(dict.fromkeys(value for each in having for value in np.atleast_1d(each).tolist()))
+    values = [value for each in having for value in np.atleast_1d(each).tolist()]
+    return pd.unique(np.array(values, object)).tolist()
 
 
 def _is_shown(layer: Layer, setting: dict[str, Any]) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 import xarray as xr
 
 from nnsweep.analysis import Findings, layout
+from nnsweep.analysis.scaling import NOT_CRITICAL
 from nnsweep.figures import marks, slices, style
 from nnsweep.figures.kinds import ScalingPanels
 from nnsweep.figures.sheet import Panel, Sheet, Unsuitable, View
@@ -61,7 +62,9 @@ def _extrapolation(panel: Panel, found: xr.Dataset, size: str) -> None:
     marks.line(panel, reach, line, "fit", color="black", linewidth=0.8)
     fit = found["limit_p_value"].item()
     title = f"limit = {_plus_minus(found, 'limit')}"
-    if fit >= 0 and exponent == found.exponent:
+    if NOT_CRITICAL in found["note"].item():
+        title += "\n(not the critical point)" * bool(found["limit"].notnull())
+    elif fit >= 0 and exponent == found.exponent:
         title += f"\nfit: $p$ = {fit:.2g}"
     panel.axes.set(title=title, xlabel=style.power(size, exponent))
     panel.axes.set_xlim(-0.05 * powers.max(), 1.05 * powers.max())

@@ -5,6 +5,7 @@ from itertools import product
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import xarray as xr
 
 from nnsweep.analysis import Findings, layout, why_no_capacity
@@ -58,7 +59,8 @@ def at(data: xr.Dataset, point: Mapping[str, Any]) -> xr.Dataset:
 def has(data: xr.Dataset, point: Mapping[str, Any]) -> bool:
     """Whether the point contradicts none of the data's parameters."""
     known = (name for name in point if name in data.coords)
-    return all(point[name] in np.atleast_1d(data[name]).tolist() for name in known)
+    # Unlike a list, an index also finds NaN, the label of a parameter that was not set.
+    return all(point[name] in pd.Index(np.atleast_1d(data[name])) for name in known)
 
 
 def restricted(data: xr.Dataset, only: Mapping[str, Any]) -> xr.Dataset:

@@ -69,10 +69,13 @@ def label(name: str, study: Study) -> str:
 
 def setting(point: Mapping[str, Any]) -> str:
     """m = 0.4, κ = 1; text stands for itself."""
-    return ", ".join(
-        plain(value) if isinstance(value, str) else f"{symbol(name)} = {written(value)}"
-        for name, value in point.items()
-    )
+    return ", ".join(_assignment(name, value) for name, value in point.items())
+
+
+def _assignment(name: str, value: object) -> str:
+    if value == "" or value != value:
+        return f"{symbol(name)} not set"
+    return plain(value) if isinstance(value, str) else f"{symbol(name)} = {written(value)}"
 
 
 def joined(*parts: str) -> str:

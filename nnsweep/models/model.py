@@ -60,7 +60,10 @@ class ModelWithTheory(parts.Model):
         values: dict[str, Any] = more | (rule.options if rule else {})
         for part in others:
             values |= part.options
-        values |= self.theory_values
+        own = self.theory_values
+        if any(own[name] is None for name in own.keys() & named):
+            return math.nan  # a joined dataset may have a point with neither alpha nor p
+        values |= own
         return _evaluate(formula, *(values[name] for name in named))
 
 

@@ -45,11 +45,9 @@ def estimates(capacity: xr.Dataset) -> list[Estimate]:
     if not names or "note" not in capacity:
         raise ValueError("expected what nn.capacity returned")
     name = names[0]
-    # A size that was selected is no axis, but must still be seen.
-    axes = [
-        *capacity[name].dims,
-        *(k for k, each in capacity.coords.items() if not each.ndim and each.item() == math.inf),
-    ]
+    # After `sel(N=...)` the size is no longer a dimension, but the rows must still show it.
+    size = [each for each in capacity.coords if each == capacity.attrs.get("size")]
+    axes = dict.fromkeys([*capacity[name].dims, *size])
     return [
         Estimate(
             name,

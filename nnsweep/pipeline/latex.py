@@ -1,6 +1,7 @@
 """Capacities as a LaTeX table, which needs no package."""
 
 import math
+import re
 import unicodedata
 
 from nnsweep.pipeline.capacities import Estimate
@@ -49,7 +50,8 @@ def _symbol(name: str) -> str:
 def _value(value: object) -> str:
     if isinstance(value, str | bool):
         return "".join(map(_letter, str(value).translate(ESCAPES)))
-    return f"${short(value)}$".replace("inf", r"\infty")
+    text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times 10^{\1\2}", short(value))
+    return "--" if text == "nan" else f"${text}$".replace("inf", r"\infty")
 
 
 def _letter(letter: str) -> str:

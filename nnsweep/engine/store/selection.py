@@ -41,9 +41,16 @@ def of_sweep(generation: Generation, sweep: "Sweep") -> Selection:
 def of_store(
     generation: Generation, chosen: Mapping[str, Any] | str | None, replicas: int | None
 ) -> Selection:
-    """All that it holds, the points that have the `chosen` values, or the grid that ran "last"."""
+    """The points that have the `chosen` values, "all" of them, or the grid that ran "last".
+
+    A precision run's estimate comes from its last stage alone, since the noisy loads of its search
+    would move it. So that stage is selected, unless the choice reaches beyond it.
+    """
     about = generation.description()
-    last = Grid(**about["grid"])
+    last, values = Grid(**about["grid"]), chosen if isinstance(chosen, Mapping) else {}
+    last_only = chosen == "last" or (
+        chosen != "all" and about["precision"] and _lies_within(values, last)
+    )
     unset = {name: last.fixed[name] for name in about.get("unset", ())}
     headers = list(generation.headers())
     explicit = (name for header in headers for key in header.keys for name in json.loads(key))
@@ -55,16 +62,17 @@ def of_store(
         for key in header.keys
     }
 
-    if chosen == "last":
+    if last_only:
         others = set(names) - set(given)
         points = {key: each for key, each in points.items() if not others & {*json.loads(key)}}
         grid = Grid(last.axes, {name: last.fixed[name] for name in given if name in last.fixed})
+        grid, wanted = _part_of(grid, values, about["wanted"], replicas)
+        about |= {"wanted": wanted}
     else:
-        assert not isinstance(chosen, str)
-        grid, points = _grid_of(points, names, last, unset, chosen or {})
+        grid, points = _grid_of(points, names, last, unset, values)
     places = _places(grid, points)
 
-    if chosen != "last":
+    if not last_only:
         held = (h.replica[np.isin(h.keys, [*places])[h.point]].max(initial=0) for h in headers)
         replicas = replicas or max(about["replicas"], int(max(held, default=0)) + 1)
     axes = {name: _labels(values) for name, values in grid.axes.items()}
@@ -74,10 +82,9 @@ def of_store(
     }
     every = {name: each for h in headers for name, each in h.provenance.items()}
     selected = {"grid": {"axes": axes, "fixed": fixed}, "replicas": replicas or about["replicas"]}
-    if selected != {name: about[name] for name in selected}:
-        about |= selected | {"wanted": None, "precision": None}
-    about["earlier"] = every
-    return Selection(about, places)
+    if not last_only and (chosen == "all" or selected != {name: about[name] for name in selected}):
+        about |= {"wanted": None, "precision": None}
+    return Selection(about | selected | {"earlier": every}, places)
 
 
 def usable(header: Header, about: Mapping[str, Any]) -> Any:
@@ -93,6 +100,30 @@ def _coordinates(key: str, provenance: Provenance, names: list[str]) -> Coordina
     return {name: found[name] for name in names if name in found}
 
 
+def _values(entry: Any) -> list[Any]:
+    return axis_values(entry) if is_axis(entry) else [entry and canonical(entry)]
+
+
+def _lies_within(chosen: Mapping[str, Any], grid: Grid) -> bool:
+    return all({*_values(entry)} <= {*grid.values.get(name, ())} for name, entry in chosen.items())
+
+
+def _part_of(
+    grid: Grid, chosen: Mapping[str, Any], wanted: list[int] | None, replicas: int | None
+) -> tuple[Grid, list[int] | None]:
+    """The chosen points of a grid, and the number of replicas that is wanted at each."""
+    ranks = {
+        name: [axis.index(each) for each in (_values(chosen[name]) if name in chosen else axis)]
+        for name, axis in grid.axes.items()
+    }
+    if wanted:
+        counts = np.reshape(wanted, grid.shape)[np.ix_(*ranks.values())]
+        wanted = counts.clip(0, replicas).ravel().tolist()
+    axes = {name: [grid.axes[name][k] for k in each] for name, each in ranks.items()}
+    single = {name: axes.pop(name)[0] for name in ranks if not is_axis(chosen.get(name, []))}
+    return Grid(axes, grid.fixed | single), wanted
+
+
 def _grid_of(
     points: dict[str, Coordinates],
     names: list[str],
@@ -105,7 +136,7 @@ def _grid_of(
     for name, entry in chosen.items():
         if name not in (*names, *unset):
             raise ValueError(f"grid.{name}: the store has only {', '.join([*names, *unset])}")
-        asked[name] = axis_values(entry) if is_axis(entry) else [entry and canonical(entry)]
+        asked[name] = _values(entry)
         held = {*last.values.get(name, [None]), *(p[name] for p in points.values() if name in p)}
         if absent := [each for each in asked[name] if each not in held]:
             raise ValueError(f"grid.{name}: the store has no results at {absent[0]!r}")
