@@ -56,6 +56,7 @@ def test_figures_in_a_configuration_are_redrawn_without_a_simulation(tmp_path):
     for cause in ("no observable '<b>strored'", "ZeroDivisionError", "gap is NaN for some"):
         assert cause in printed and cause in unescape(page)
     assert "<b>strored" not in page and "25 to 40 at each point" in page
+    assert "two sizes" not in page  # `other` has one size, so a row for its limit would say nothing
     assert re.search(r"other +N = 10 +alpha_c = 1\.\d", printed)
     assert (results / "capacities.tex").read_text().count(r"\begin{tabular}") == 2
 
@@ -136,6 +137,7 @@ def test_the_report_names_only_the_options_that_the_model_used(tmp_path):
     assert about("rule: minover, c: 3, max_steps: 7")["rule"] == "minover (c = 3, max_steps = 7)"
     varied = about("rule: minover, c: [1, 2]")
     assert (varied["rule"], varied["c"]) == ("minover", "1, 2")
+    assert about("kappa: 0.5")["measured with"] == "kappa = 0.5"
     assert "c = " not in str(about("rule: hebb"))
 
 

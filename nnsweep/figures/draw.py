@@ -94,7 +94,7 @@ def _attempt(
     try:
         with mpl.rc_context(style):
             for each in sweeps:
-                control = each.transition and each.transition.control
+                control = each.transition.control if each.transition else None
                 layout.require_distinct(each.replicas, layout.other_axes(each.replicas, control))
             sheet = paint()
             if marks := list(filter(None, (partial_mark(each.replicas) for each in sweeps))):

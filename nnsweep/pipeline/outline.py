@@ -6,6 +6,8 @@ from nnsweep.declarations import Value
 from nnsweep.engine.grid import describe
 from nnsweep.engine.sweep import Sweep
 
+TITLES = {"observables": "measured with"}
+
 
 def outline(sweep: Sweep) -> dict[str, str]:
     """Its axes, each part of its model with the options that it took, and the papers to cite."""
@@ -21,7 +23,7 @@ def outline(sweep: Sweep) -> dict[str, str]:
         used = {key: short(each) for key, each in values.items() if isinstance(each, Value)}
         options = describe({key: each for key, each in used.items() if key not in grid.axes})
         if text := f"{name} ({options})" if name and options else name or options:
-            parts.setdefault(slot, []).append(text)
+            parts.setdefault(TITLES.get(slot, slot), []).append(text)
         shown |= {slot, *values}
     if fixed := {name: value for name, value in grid.fixed.items() if name not in shown}:
         found["fixed parameters"] = describe(fixed)

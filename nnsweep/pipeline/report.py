@@ -52,7 +52,7 @@ class Section:
             rows.append(
                 _cells(alike[0])
                 if len(alike) == 1
-                else (f"{len(alike):,} points", "–", "", "", "", note)
+                else (f"{len(alike):,} {'other ' * bool(known)}points", "–", "", "", "", note)
             )
         return rows
 
@@ -142,7 +142,8 @@ def _read_section(folder: Path, outline: dict[str, str]) -> Section:
     figures = _figures(folder / "figures")
     drawn = [folder / "figures" / f"{each['name']}.png" for each in figures if not each["problem"]]
     thumbnail = _thumbnail(drawn[0]) if drawn else ""
-    every = [_cells(row) for row in rows]
+    several_sizes = size in summary.dims and summary.sizes[size] > 1
+    every = [_cells(row) for row in rows if several_sizes or not row.is_limit]
     return Section(folder.name, about, figures, thumbnail, every, best_estimates(rows, size))
 
 
