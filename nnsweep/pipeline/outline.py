@@ -20,7 +20,7 @@ def outline(sweep: Sweep) -> dict[str, str]:
     shown = set(grid.axes)
     for (slot, name), part in sweep.models.parts.items() if sweep.models else ():
         values = {key: grid.fixed.get(key, default) for key, default in part.options.items()}
-        used = {key: short(each) for key, each in values.items() if isinstance(each, Value)}
+        used = {key: short(each) for key, each in sorted(values.items()) if isinstance(each, Value)}
         options = describe({key: each for key, each in used.items() if key not in grid.axes})
         if text := f"{name} ({options})" if name and options else name or options:
             parts.setdefault(TITLES.get(slot, slot), []).append(text)
