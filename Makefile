@@ -2,7 +2,7 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run paper test lint lowest bench soak schema pins
+.PHONY: run paper test docs lint lowest bench soak schema pins
 
 run: .venv/ready ## the default run
 	@$(BIN)/nnsweep run config/config.yaml --cores $(CORES)
@@ -12,6 +12,10 @@ paper: .venv/ready ## the long run
 
 test: .venv/tools ## a third process fills the waits, and idle BLAS threads must not spin
 	OPENBLAS_THREAD_TIMEOUT=4 tests/with-slurm $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder -rs
+
+docs: .venv/tools ## the manual as a site: open site/index.html
+	$(BIN)/python -m docs.generate
+	$(BIN)/sphinx-build --quiet --fail-on-warning --fresh-env --conf-dir docs . site
 
 lint: .venv/tools
 	$(BIN)/ruff check .

@@ -45,26 +45,64 @@ def sweep(
     adopt: bool | str = False,
     timeout: float | None = None,
 ) -> xr.Dataset:
-    """Run `replicas` (100) independent draws of an experiment at every point of a grid.
+    """Run an experiment at every point of a grid, on many independent draws of the disorder.
 
-    `experiment` is a built-in's name or a function `f(rng, **point)` that returns a dict of
-    numbers or arrays. In `grid` a list or a range {start, stop, step} is an axis, and a single
-    value is fixed. `replicas` may differ by size, as in {100: 400, 1000: 50}.
-    With `store`, a folder, finished work is kept and never computed again.
-    The work runs on `client`, or on a Dask cluster of `cores` processes (default: all), or on
-    the `cluster` that is described as in a configuration.
+    A result depends only on the seed, its point and its replica's number. It is the same for any
+    number of workers, and whatever else the grid holds.
 
-    With `precision`, the loads and the replicas are chosen so that the capacity's interval has
-    at most that half-width, within a `budget` of replicas at a point.
+    Parameters
+    ----------
+    experiment : str or callable
+        The name of a built-in experiment, as `nnsweep list` shows them. Or your own function
+        `f(rng, **point)` that returns a dict of numbers or arrays, or its name as "my_file.py:f".
+    grid : dict
+        The experiment's parameters. A list, or a range such as `{"start": 1, "stop": 2,
+        "step": 0.1}`, is an axis of the grid. A single value is fixed.
+    replicas : int or dict, default 100
+        The number of draws at each point. It may differ by size, as in `{100: 400, 1000: 50}`.
+    seed : int
+        The root of all random numbers.
+    store : path, optional
+        A folder in which finished work is kept, so that it is never computed again.
+    cores : int, optional
+        The number of workers to start on this machine; by default one for each core.
+    client : distributed.Client, optional
+        A Dask cluster of your own to run on.
+    cluster : dict, optional
+        A cluster to start, described as in a configuration, such as `{"kind": "slurm"}`.
+    precision : float, optional
+        In place of `replicas` and the loads. They are then chosen so that the 95 % interval of
+        the capacity has at most this half-width.
+    budget : int, default 100000
+        With `precision`, the most replicas at one point.
+    study : str or Study, optional
+        How the results are read. By default it is the built-in study that suits the grid.
+    adopt : bool or str
+        Whether first to carry an earlier generation of the store over to the present code, if a
+        few of its results are found to repeat. Give its name, or True for the latest.
+    timeout : float, optional
+        The seconds after which a replica is stopped, and counts as failed.
 
-    `study` says how the results are read: a built-in study's name, or an `nn.Study`.
-    `adopt` first carries an earlier generation of the store over, if a spot check agrees: the one
-    with that name or, if it is True, the latest.
+    Returns
+    -------
+    xarray.Dataset
+        A variable for each observable, with a dimension for each axis and one for `replica`.
 
-    A replica that takes more than `timeout` seconds at one point is stopped. As after a crash or an
-    exception, the others finish, and then an error names it.
+    Raises
+    ------
+    ValueError
+        If the grid does not suit the experiment. Nothing has run then.
+    ExperimentError
+        If the experiment raised an error, or the cluster failed.
 
-    Returns a dataset with a dimension for each axis, and `replica`.
+    Examples
+    --------
+    A neuron stores sets well below the load 2, and none well above it.
+
+    >>> import nnsweep as nn
+    >>> replicas = nn.sweep("storage", {"N": 50, "alpha": [1, 4]}, replicas=10, cores=1)
+    >>> replicas.stored.mean("replica").values
+    array([1., 0.])
     """
     if cores is not None and (not isinstance(cores, int) or cores < 1):
         raise ValueError(f"cores: must be a whole number of at least 1, not {cores!r}")
@@ -100,7 +138,30 @@ def replay(
 ) -> Mapping[str, Any]:
     """Run one replica of a sweep in this process, where a debugger can follow it.
 
-    Files are looked for in `folder`, as they are beside a configuration.
+    Parameters
+    ----------
+    experiment : str or callable
+        As for `sweep`.
+    point : dict
+        One value for each parameter.
+    replica : int
+        The number of the replica, counted from 0.
+    seed : int
+        That of the sweep.
+    folder : path
+        Where the files that `experiment` and `point` name are looked for.
+
+    Returns
+    -------
+    dict
+        The observables, with the values that a sweep gives at this point for this replica.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> found = nn.replay("retrieval", {"N": 200, "p": 5, "cue": 0.8}, replica=3)
+    >>> print(found["overlap"], found["retrieved"])
+    1.0 1.0
     """
     declared, where_from = _find(experiment, point, Path(folder))
     plan = check_sweep(declared, point, 1, seed, *where_from)
@@ -119,7 +180,28 @@ def _find(experiment: Reference, grid: object, folder: Path) -> tuple[Experiment
 
 
 def generations(store: str | PathLike[str]) -> list[str]:
-    """The generations in a sweep's folder, the one last run at the end."""
+    """List the generations of results in a sweep's folder.
+
+    A new generation starts when stored results go out of date, as after a change of the seed.
+
+    Parameters
+    ----------
+    store : path
+        The folder of one sweep, such as results/gardner.
+
+    Returns
+    -------
+    list of str
+        Their names, for `load`. The one that ran last is at the end.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> for seed in (1, 2):
+    ...     _ = nn.sweep("storage", {"N": 10, "p": 5}, 2, seed, store="twice", cores=1)
+    >>> len(nn.generations("twice"))
+    2
+    """
     return [generation.name for generation in stores.generations(Path(store).expanduser())]
 
 
@@ -154,10 +236,9 @@ def load(
 
     Examples
     --------
-    >>> import tempfile, nnsweep as nn
-    >>> store = tempfile.mkdtemp()
-    >>> _ = nn.sweep("storage", {"N": [10, 20], "alpha": [1, 2]}, replicas=5, store=store)
-    >>> nn.load(store, grid={"N": 20}, observables=["stored"]).stored.shape
+    >>> import nnsweep as nn
+    >>> _ = nn.sweep("storage", {"N": [10, 20], "alpha": [1, 2]}, 5, store="mine", cores=1)
+    >>> nn.load("mine", grid={"N": 20}, observables=["stored"]).stored.shape
     (2, 5)
     """
     if not (grid in (None, "all", "last") or isinstance(grid, Mapping)):

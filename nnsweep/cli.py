@@ -79,20 +79,30 @@ def init(file: File = DEFAULT_CONFIG) -> None:
 
 @app.command(name="list")
 def list_(
-    file: Annotated[Path | None, typer.Argument(help="Also list this file's sweeps.")] = None,
+    name: Annotated[
+        str | None,
+        typer.Argument(
+            metavar="[NAME | FILE]",
+            help="An experiment or a part to show in full, or a configuration whose sweeps to add.",
+        ),
+    ] = None,
 ) -> None:
-    """List the experiments with their parameters and studies, and the parts of their models."""
-    from nnsweep.pipeline.listing import catalogue
+    """List the experiments and the parts of their models, or show one of them in full."""
+    from nnsweep.pipeline import listing
 
-    print(*catalogue(), sep="\n")
-    if file:
-        print(f"\nSweeps in {file}\n")
-        for name, sweep in _load(file).sweeps.items():
-            axes = [f"{len(values)} {axis}" for axis, values in sweep.grid.axes.items()]
-            shape = " × ".join(
-                [*axes, f"{'up to ' * bool(sweep.wanted)}{sweep.replicas:,} replicas"]
-            )
-            print(f"  {name}: {sweep.experiment.name}, {shape}")
+    if name and name.isidentifier() and not Path(name).is_file():
+        try:
+            return print(listing.in_full(name))
+        except LookupError as error:
+            sys.exit(str(error))
+    sweeps = _load(Path(name)).sweeps if name else {}
+    print(*listing.overview(), sep="\n")
+    if name:
+        print(f"\nSweeps in {name}\n")
+    for title, sweep in sweeps.items():
+        axes = [f"{len(values)} {axis}" for axis, values in sweep.grid.axes.items()]
+        shape = " × ".join([*axes, f"{'up to ' * bool(sweep.wanted)}{sweep.replicas:,} replicas"])
+        print(f"  {title}: {sweep.experiment.name}, {shape}")
 
 
 @app.command()

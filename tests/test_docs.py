@@ -1,38 +1,96 @@
+"""The manual is true: its examples run and print what it shows, and its tables follow the code."""
+
+import doctest
+import importlib
+import os
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from typer.testing import CliRunner
 
+import nnsweep as nn
+from nnsweep.cli import app
+from nnsweep.pipeline.catalogue import catalogue
 from nnsweep.pipeline.config import load_config
+from tests import pages
 from tests.helpers import ROOT, write
+from tests.pages import PAGES, agrees, blocks
 
-PAGES = [
-    ROOT / "README.md",
-    ROOT / "config/README.md",
-    ROOT / "examples/README.md",
-    *sorted(ROOT.glob("docs/*.md")),
+WITH_DOCTESTS = [
+    ".".join(path.relative_to(ROOT).with_suffix("").parts)
+    for path in sorted(ROOT.glob("nnsweep/**/*.py"))
+    if ">>> " in path.read_text(encoding="utf-8")
 ]
 
 
-def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+def name_of(page):
+    return str(page.relative_to(ROOT))
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if blocks(page, "python")], ids=lambda page: page.name
-)
-def test_the_examples_run(page, tmp_path, monkeypatch, capfd):
+@pytest.mark.parametrize("page", list(filter(pages.has_examples, PAGES)), ids=name_of)
+def test_a_page_prints_what_it_shows(page, tmp_path):
+    if page == pages.ON_SLURM and os.environ.get("NNSWEEP_TEST_SLURM"):
+        pytest.skip("tests/test_slurm.py follows it on the real Slurm")
+    pages.check(page, tmp_path)
+
+
+@pytest.mark.parametrize("module", WITH_DOCTESTS)
+def test_a_docstring_prints_what_it_shows(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    exec("\n".join(blocks(page, "python")), {"__name__": "__main__"})
-    printed = capfd.readouterr()
-    assert printed.out and "Warning" not in printed.err
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    failed, tried = doctest.testmod(importlib.import_module(module), optionflags=flags)
+    assert tried and not failed
 
 
-def test_the_configurations_are_valid(tmp_path):
-    for text in (text for page in PAGES for text in blocks(page, "yaml")):
-        assert load_config(write(tmp_path / "example.yaml", text)).sweeps
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "yaml")], ids=name_of)
+def test_the_configurations_run(page, tmp_path):
+    """Most would take minutes, so they are checked whole and run for one replica of one point."""
+    pages.save_files(page, tmp_path)
+    for text in blocks(page, "yaml"):
+        sweeps = load_config(write(tmp_path / "example.yaml", text)).sweeps
+        for sweep in sweeps.values():
+            point = sweep.grid.fixed | {name: min(each) for name, each in sweep.grid.axes.items()}
+            assert nn.replay(sweep.experiment, point, folder=tmp_path)
 
 
 def test_links_lead_somewhere():
     for page in PAGES:
         for target in re.findall(r"\]\(([^):#]+)[)#]", page.read_text(encoding="utf-8")):
             assert (page.parent / target).exists(), f"{page.name}: {target}"
+
+
+@given(st.integers(0, 10**6), st.integers(-3, 3), st.integers(1, 4))
+def test_an_output_may_differ_by_one_in_its_last_decimal(whole, change, digits):
+    shown, printed = (f"x = {(3 + n) / 10**digits:.{digits}f}" for n in (whole, whole + change))
+    assert agrees(shown, printed) == (abs(change) <= 1)
+
+
+def test_other_differences_in_an_output_are_noticed():
+    assert agrees("a  b\n...\nd (1)", "a b c\nc\nd (1)\n") and agrees("a ... b", "a b")
+    for printed in ("-0.50 in 3", "0.50 in 4", "0.50 in 3 4", "0.50 on 3", ""):
+        assert not agrees("0.50 in 3", printed)
+    assert not agrees("", "unexpected")
+
+
+def test_list_shows_a_part_in_full():
+    printed = CliRunner().invoke(app, ["list", "unlearning"]).stdout
+    assert printed.startswith("rule: unlearning (in retrieval")
+    assert "rate=0.01  (number ≥ 0.0001 and ≤ 1)\n      The amount that one dream" in printed
+    assert "Nature 304, 158" in printed
+
+
+@pytest.mark.parametrize(
+    ("name", "hint"),
+    [("heb", "Try hebb"), ("sleep", "unlearning or dreaming"), ("zzz", "them all")],
+)
+def test_list_helps_with_an_unknown_name(name, hint):
+    result = CliRunner().invoke(app, ["list", name])
+    assert result.exit_code == 1 and hint in result.output
+
+
+def test_every_parameter_is_explained():
+    """By a docstring below its field, or by a line in the docstring of its experiment."""
+    every = [(entry.name, option) for entry in catalogue() for option in entry.options]
+    assert [(name, option.name) for name, option in every if not option.meaning] == []

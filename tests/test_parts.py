@@ -321,7 +321,7 @@ def test_a_new_rule_is_defined_in_one_place(sweep, monkeypatch):
         assert (mine.sel(passes=1) != exact.sel(passes=1)).all()
 
     listed = CliRunner().invoke(app, ["list"]).stdout
-    assert "kaczmarz: Set each pattern's" in listed and "passes=300, order='random'" in listed
+    assert "kaczmarz: Set each pattern's" in listed and "passes=300, order=random" in listed
     shared = ["-p", "tests.kaczmarz", "tests/test_rules.py", "-k", "kaczmarz"]
     printed = call([sys.executable, "-m", "pytest", "-p", "no:cacheprovider", *shared], ROOT)
     assert int(re.search(r"(\d+) passed", printed)[1]) >= 10

@@ -18,6 +18,7 @@ from distributed import Security
 import nnsweep as nn
 from nnsweep.engine.cluster import batch
 from nnsweep.engine.cluster.settings import Cluster
+from tests import pages
 from tests.batch_helpers import STUCK_IN_C, assert_they_end, logged, scale_for, scale_until
 from tests.helpers import (
     NNSWEEP,
@@ -276,3 +277,8 @@ def test_snakemakes_executor_gives_the_local_result(lab, client):
         assert run.returncode == 0, printed
     lab.assert_equals_a_clean_run(client)
     assert (lab.folder / "results/report.html").exists()
+
+
+def test_the_tutorial(tmp_path):
+    pages.check(pages.ON_SLURM, tmp_path)
+    assert list(tmp_path.glob(".nnsweep/logs/*"))

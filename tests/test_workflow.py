@@ -160,7 +160,7 @@ def test_the_wheel_works_outside_the_checkout(tmp_path, client):
 
 def test_list_shows_parameters_rules_and_sweeps():
     printed = call([*NNSWEEP, "list", "config/config.yaml"], ROOT)
-    assert "storage(N, alpha=None, p=None, patterns='random', m=0.0" in printed
+    assert "N, alpha, p, patterns=random, m=0, " in printed
     assert "optimal: " in printed
     assert "gardner: storage" in printed
 

@@ -48,10 +48,6 @@ class Part(Frozen):
         """Whether it also takes the options that no other part has."""
         return False
 
-    @property
-    def description(self) -> str:
-        return str(inspect.getdoc(type(self))).splitlines()[0]
-
     def with_options(self, options: Mapping[str, Any]) -> Self:
         return replace(self, **options) if options else self
 

@@ -28,6 +28,16 @@ def annealing(
 ) -> dict[str, Any]:
     """A Sherrington-Kirkpatrick glass of N spins is cooled in so many sweeps.
 
+    Parameters:
+    N         the number of spins
+    sweeps    the cooling time
+    schedule  `geometric` or `linear`, from hot to cold; `quench`, at T = 0; or stages such as
+              `2@1 4@0.5`, which are stretched to the cooling time
+    hot       the first temperature
+    cold      the last temperature
+    reads     the number of independent runs on each glass
+
+    Observables:
     energy         the mean final energy per spin
     ground_energy  the least there is, by enumeration
     ground_state   the share of reads that end there

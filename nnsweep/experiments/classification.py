@@ -55,6 +55,28 @@ def classification(
 ) -> dict[str, Any]:
     """A stratified cross-validation on a named table or a file. All models get the same folds.
 
+    Parameters:
+    dataset     the name of a table, or a file beside the configuration or in the working directory
+    label       the column that holds the classes, by name or number; the last one if unset
+    ignore      the columns to leave out, as one text such as `id, ward`
+    model       a Boltzmann machine, or scikit-learn's back-propagation
+    hidden      the number of hidden units
+    folds       the number of folds
+    encoding    `one_hot` has an indicator for each category, or a single one for two categories;
+                `dummy` always leaves the first category out
+    links       which units of the machine are linked
+    statistics  whether the machine's averages are summed exactly, or sampled after annealing
+    update      whether a weight moves by the gradient, or by a fixed step along its sign
+    initial     the weights before learning
+    rate        the learning rate; chosen to suit the temperature if unset
+    cycles      the passes through the table; if unset, 3000/√rows, or up to 1,000 for `mlp`
+    batch       the rows for one step of learning
+    decay       the strength of the weight decay
+    noise       the chance that a random class is clamped in place of the true one
+    schedule    the stages of annealing, each as time@temperature
+    samples     the time units for which a phase is sampled after annealing
+
+    Observables:
     train_error  the share of the training rows that are misclassified
     test_error   the share of all rows that are misclassified while they are held out
     """

@@ -64,6 +64,30 @@ def encoder(
 ) -> dict[str, Any]:
     """A Boltzmann machine learns to pass one of `visible` symbols through `hidden` units.
 
+    What is left unset has the value that Ackley, Hinton and Sejnowski chose for this size.
+
+    Parameters:
+    visible       the number of symbols, and of units in each of the two visible groups
+    hidden        the number of hidden units
+    links         which units are linked; `paper` has no links between the two groups, and none
+                  among the hidden units
+    update        whether a weight moves by the gradient, or by a fixed step along its sign
+    rate          the size of a step
+    batch         the symbols for one step; all of them if unset
+    initial       the weights before learning
+    schedule      the stages of annealing, each as time@temperature
+    samples       the time units for which a phase is sampled after annealing
+    statistics    whether averages are sampled after annealing, or summed exactly
+    settlings     how often each phase is reached for a symbol
+    noise_off     the chance that a clamped unit is turned off
+    noise_on      the chance that a clamped unit is turned on
+    warm_up       the first cycles, in which each group learns without the hidden units
+    noisy_cycles  the cycles after those in which there is noise
+    min_cycles    the least number of cycles
+    max_cycles    the number of cycles after which learning gives up
+    hold          the cycles in a row for which the codes must all differ
+
+    Observables:
     solved      every symbol has had a code of its own for `hold` cycles in a row
     cycles      the cycles until then, or max_cycles
     converged   the same as solved

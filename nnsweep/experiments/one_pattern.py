@@ -19,9 +19,13 @@ class OnePatternModel(ModelWithTheory):
     slots = {"update": NetworkModel.slots["update"], "observables": Slot(RecallObservables)}
 
     N: Annotated[int, Ge(3), Le(MAX_SIDE)]
+    """The number of neurons."""
     stability: Annotated[float, Ge(-1e6), Le(1e6)]
+    """The stability of the pattern at every neuron."""
     symmetry: Annotated[float, Ge(-1), Le(1)] = 0.0
+    """The correlation between J_ij and J_ji."""
     update: Dynamics
+    """The order in which the spins are updated."""
     observables: RecallObservables
 
     @property

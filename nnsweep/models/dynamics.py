@@ -52,9 +52,13 @@ class Dynamics(Part):
     update: ClassVar[Update]
 
     temperature: Annotated[float, Ge(0), Le(1e6)] = 0.0
+    """The temperature of the heat bath."""
     cue: Overlap = 1.0
+    """The overlap of a starting state with its pattern."""
     cues: Count = 16
+    """The number of starting states. They go through the patterns in turn; 0 skips recall."""
     steps: Annotated[Size, Le(10**9)] | None = None
+    """The limit on sweeps, 1,000 if unset. At T > 0 it is their exact number, 100 if unset."""
 
     @property
     def sweeps(self) -> int:

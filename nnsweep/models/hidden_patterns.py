@@ -30,7 +30,9 @@ class Prototypes(HiddenPatterns):
     papers = ("Fontanari, J. Phys. France 51, 2421 (1990)",)
 
     examples: Size = 10
+    """The number of examples of each prototype."""
     quality: Annotated[float, Ge(0), Le(1)] = 0.6
+    """The mean overlap of an example with its prototype."""
 
     def learned_count(self, p: int) -> int:
         return p * self.examples
@@ -52,6 +54,7 @@ class Features(HiddenPatterns):
     )
 
     feature_load: Positive = 0.03
+    """The number of features, divided by N."""
 
     def feature_count(self, N: int) -> int:
         return round(self.feature_load * N)

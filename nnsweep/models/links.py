@@ -39,6 +39,7 @@ class RandomLinks(Links):
     """A random share of all links. With the connectivity 1, the network is the full one."""
 
     connectivity: Annotated[float, Gt(0), Le(1)] = 1.0
+    """The share of the links that are kept. There are then round(α·connectivity·N) patterns."""
 
     @property
     def diluted(self) -> bool:

@@ -76,9 +76,13 @@ class Model(ModelWithTheory):
     }
 
     N: Size
+    """The number of inputs of a neuron, or of neurons in a network."""
     alpha: Positive | None = None
+    """The load: there are round(αN) patterns. Give either this or `p`."""
     p: Size | None = None
+    """The number of patterns."""
     patterns: Patterns
+    """Where the patterns come from."""
     observables: Observables
 
     @classmethod
@@ -136,8 +140,10 @@ class NeuronModel(Model):
     }
 
     rule: Rule
+    """The learning rule."""
     observables: NeuronObservables
     observe: Observer
+    """Adds observables of your own."""
 
     def check(self) -> None:
         super().check()
@@ -167,10 +173,14 @@ class NetworkModel(Model):
     }
 
     links: Links
+    """Which neurons are linked."""
     rule: Rule
+    """The learning rule."""
     update: Dynamics
+    """The order in which the spins are updated."""
     observables: NetworkObservables
     observe: Observer
+    """Adds observables of your own."""
 
     @property
     def inputs(self) -> float:

@@ -33,6 +33,7 @@ class Observables(Part):
     """Patterns are stored if their stability exceeds kappa."""
 
     kappa: FiniteFloat = 0.0
+    """The stability that a pattern must exceed to count as stored."""
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
         return True
@@ -61,7 +62,9 @@ class RecallObservables(Part):
     """How well a network recalls its patterns."""
 
     threshold: Overlap = 0.8
+    """The final overlap that counts as retrieved."""
     trajectory: Annotated[Count, Le(10**6)] | None = None
+    """The number of sweeps for which `overlap_by_step` is recorded."""
 
     def of_recall(self, run: Run | None) -> dict[str, Any]:
         """None stands for a model without cues."""
@@ -90,8 +93,12 @@ class NetworkObservables(RecallObservables, Observables):
     """How well a network stores its patterns, and how well it recalls them."""
 
     stabilities: bool | Literal["auto"] = "auto"
+    """Whether to compute the stabilities, which takes p²N steps. `auto` skips them where they would
+    take much longer than recall."""
     histogram_start: FiniteFloat = -2.0
+    """The lower end of the histogram `stability_density`."""
     histogram_stop: FiniteFloat = 5.0
+    """The upper end of that histogram."""
 
     def check(self) -> None:
         if self.histogram_start >= self.histogram_stop:

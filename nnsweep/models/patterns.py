@@ -87,6 +87,7 @@ class RandomPatterns(Patterns):
     independent = True
 
     m: Bias = 0.0
+    """The bias: a spin is +1 with the chance (1 + m)/2."""
 
     def draw(self, rng: Generator, p: int, N: int) -> PackedSpins:
         return random_packed_patterns(p, N, self.m, rng)
@@ -108,6 +109,7 @@ class RandomAssociations(RandomPatterns):
     """Independent inputs and outputs with the mean m. The inputs are ±1 or Gaussian."""
 
     distribution: Distribution = "binary"
+    """Whether the inputs are ±1 or Gaussian. The outputs are always ±1."""
 
     def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
         return random_associations(p, N, self.m, self.distribution, rng)
@@ -121,8 +123,11 @@ class FilePatterns(Patterns):
 
     source: Path
     binarise: Literal["midpoint", "mean", "median"] | float = "midpoint"
+    """The threshold above which a value becomes +1."""
     shape: str | int = ""
+    """The shape of one pattern, such as 8x8, where the file leaves it open."""
     ignore: str | int = ""
+    """The columns, rows or images to leave out, with commas between them."""
 
     @cached_property
     def _content(self) -> Any:

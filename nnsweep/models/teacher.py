@@ -18,6 +18,7 @@ class Teacher(Part):
     papers = ("Opper, Kinzel, Kleinz and Nehl, J. Phys. A 23, L581 (1990)",)
 
     noise: Annotated[float, Ge(0), Le(0.5)] = 0.0
+    """The chance that the output of an example is flipped."""
 
     def couplings(self, seed: Seed, N: int) -> NDArray[np.float64]:
         return seed.generator("teacher").normal(size=N)

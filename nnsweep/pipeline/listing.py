@@ -1,44 +1,73 @@
 """What `nnsweep list` prints."""
 
-import inspect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import get_close_matches
+from itertools import groupby
 from textwrap import fill, indent
 
-from nnsweep.declarations import Experiment
-from nnsweep.experiments import BUILT_IN
-from nnsweep.models.model import NetworkModel
-from nnsweep.models.rules.table import RULES
-from nnsweep.studies import BUILT_IN_STUDIES
+from nnsweep.pipeline.catalogue import Entry, Option, catalogue
+
+WIDTH = 100
+TITLES = {"experiment": "Experiments", "rule": "Rules", "update": "Updates"}
 
 
-def catalogue() -> Iterator[str]:
-    yield "Experiments"
-    for name, experiment in BUILT_IN.items():
-        heading = f"{name}({', '.join(_parameters(experiment))})"
-        yield "\n" + fill(heading, 100, initial_indent="  ", subsequent_indent=" " * 6)
-        yield indent(inspect.getdoc(experiment.measure) or "", "    ")
-        yield f"\n    Studies: {', '.join(BUILT_IN_STUDIES[name].by_name)}"
-    yield "\nRules\n"
-    for name, rule in RULES.items():
-        yield f"  {name}: {rule.description}{'' if rule.trains_neurons else ' (Networks only.)'}"
-        if rule.parameters:
-            yield f"    Options: {', '.join(_written(rule.parameters.values()))}"
-    for heading, slot in {"Patterns": "patterns", "Links": "links", "Updates": "update"}.items():
-        yield f"\n{heading}\n"
-        for name, part in NetworkModel.slots[slot].built_in.items():
-            yield f"  {name}: {part.description}"
-            if slot != "update":
-                yield f"    Options: {', '.join(_written(part.parameters.values()))}"
+def title(key: str) -> str:
+    """The heading over all that a key of the configuration can choose."""
+    return TITLES.get(key, key.capitalize())
 
 
-def _parameters(experiment: Experiment) -> Iterator[str]:
-    """With those of the parts that it has by default."""
-    yield from _written(experiment.parameters.values())
-    for name, slot in experiment.model.slots.items() if experiment.model else ():
-        if slot.is_choice:
-            yield f"{name}={slot.default!r}"
-        yield from _written(slot.without_code(slot.default, own=False).parameters.values())
+def overview() -> Iterator[str]:
+    """Each experiment and part in a sentence, with its parameters and their defaults."""
+    for key, entries in groupby(catalogue(), lambda entry: entry.key):
+        yield f"{title(key)}\n"
+        for entry in entries:
+            yield _wrapped(f"{entry.name}: {entry.summary}", 2)
+            if entry.options:
+                yield _wrapped(", ".join(map(_with_default, entry.options)), 6, hanging=0)
+        yield ""
+    yield "`nnsweep list NAME` shows one of these in full."
 
 
-def _written(parameters: Iterable[inspect.Parameter]) -> list[str]:
-    return [str(each.replace(annotation=each.empty)) for each in parameters]
+def in_full(name: str) -> str:
+    """All that is known of the experiment or the parts with this name."""
+    entries = catalogue()
+    if found := [entry for entry in entries if entry.name == name]:
+        return "\n\n".join(paragraph for entry in found for paragraph in _paragraphs(entry))
+    owners = [each.name for each in entries if name in [option.name for option in each.options]]
+    close = owners or get_close_matches(name, {each.name for each in entries})
+    hint = f"Try {' or '.join(dict.fromkeys(close))}" if close else "`nnsweep list` shows them all"
+    raise LookupError(f"There is no experiment, part or file named {name!r}. {hint}.")
+
+
+def _paragraphs(entry: Entry) -> Iterator[str]:
+    where = f" (in {', '.join(entry.experiments)})" if entry.experiments else ""
+    yield f"{entry.key}: {entry.name}{where}"
+    yield indent(entry.text, "  ")
+    if entry.options:
+        yield "\n".join(["Parameters", *_described(entry.options)])
+    for heading, rows in {"Observables": entry.observables, "Studies": entry.studies}.items():
+        if rows:
+            yield "\n".join([heading, *_in_columns(rows)])
+    if entry.papers:
+        yield "\n".join(["Papers", *(_wrapped(paper, 2) for paper in entry.papers)])
+
+
+def _described(options: Iterable[Option]) -> Iterator[str]:
+    for option in options:
+        yield _wrapped(f"{_with_default(option)}  ({option.values})", 2)
+        yield _wrapped(option.meaning, 6, hanging=0)
+
+
+def _in_columns(rows: Mapping[str, str]) -> Iterator[str]:
+    width = max(map(len, rows)) + 2
+    return (_wrapped(f"{name:{width}}{text}", 2, hanging=width) for name, text in rows.items())
+
+
+def _with_default(option: Option) -> str:
+    return option.name + ("" if option.default in ("required", "unset") else f"={option.default}")
+
+
+def _wrapped(text: str, margin: int, hanging: int = 4) -> str:
+    return fill(
+        text, WIDTH, initial_indent=" " * margin, subsequent_indent=" " * (margin + hanging)
+    )

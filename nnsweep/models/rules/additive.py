@@ -13,6 +13,7 @@ class AdditiveRule(Rule):
     adds_patterns = True
 
     max_steps: StepLimit | None = None
+    """The most additions for each neuron. If it is unset, it is 2000p."""
 
     def step_limit(self, p: int) -> int:
         return self.max_steps or STEPS_PER_PATTERN * p

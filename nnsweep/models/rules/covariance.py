@@ -43,7 +43,9 @@ class Covariance(Rule):
     formulas = {"overlap": _overlap, "retrieval_capacity": _capacity}
 
     m: Annotated[float, Ge(-1), Le(1)] | None = None
+    """The bias that is subtracted. If it is unset, that of the patterns is taken."""
     firing_threshold: FiniteFloat | None = None
+    """The input above which a neuron fires. If it is unset, it is −m/2."""
 
     def train_network(self, patterns: PackedSpins) -> Network:
         m, unit, threshold = self._constants(patterns)

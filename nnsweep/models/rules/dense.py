@@ -22,7 +22,9 @@ class Dense(Rule):
     stabilities_up_to = 10**6  # they cost p²N, far more than recall
 
     degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] = 3
+    """The power of the overlaps in the polynomial."""
     interaction: Literal["polynomial", "exponential"] = "polynomial"
+    """How the energy depends on the overlaps."""
 
     def train_network(self, patterns: PackedSpins) -> Network:
         degree = EXPONENTIAL if self.interaction == "exponential" else self.degree

@@ -21,6 +21,7 @@ class Dreaming(Rule):
     papers = ("Fachechi, Agliari and Barra, Neural Networks 112, 24 (2019)",)
 
     sleep: Annotated[float, Ge(0), Le(1e6)] = 10.0
+    """The sleeping time t."""
 
     def train_network(self, patterns: PackedSpins) -> Network:
         xi, t = patterns.unpack().astype(np.float64), self.sleep

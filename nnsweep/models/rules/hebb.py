@@ -102,6 +102,7 @@ class CenteredHebb(Rule):
     }
 
     m: Annotated[float, Ge(-1), Le(1)] | None = None
+    """The bias that is subtracted. If it is unset, that of the patterns is taken."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         m = float(inputs.mean() if self.m is None else self.m)

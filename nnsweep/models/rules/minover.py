@@ -35,6 +35,7 @@ class Minover(AdditiveRule):
     formulas = {"steps": _learning_time}
 
     c: Positive = 10.0
+    """The field that every pattern must exceed. A larger one gets closer to the optimum."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         return _learn(inputs, outputs, self.c, self.step_limit(len(inputs)))

@@ -28,6 +28,7 @@ class Perceptron(AdditiveRule):
     formulas = {"capacity": spherical_capacity}
 
     kappa: FiniteFloat = 0.0
+    """The stability to reach."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         eta = signed(inputs, outputs).astype(np.result_type(inputs, np.float32))
@@ -49,6 +50,7 @@ class SymmetricPerceptron(AdditiveRule):
     needs_two_way_links = True
 
     kappa: FiniteFloat = 0.0
+    """The stability to reach."""
 
     def train_network(self, patterns: PackedSpins) -> Network:
         return self._learn(patterns, None)

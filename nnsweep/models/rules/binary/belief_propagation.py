@@ -36,7 +36,9 @@ class BeliefPropagation(Rule):
     formulas = {"solutions_exist_up_to": theory.binary_capacity}
 
     kappa: FiniteFloat = 0.0
+    """The stability to reach."""
     max_steps: StepLimit = 15_000
+    """The most iterations for each neuron."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         return _solve(inputs, outputs, self.kappa, self.max_steps)

@@ -28,6 +28,7 @@ class Binary(Rule):
     formulas = {"capacity": theory.binary_capacity, "stability": theory.binary_stability}
 
     max_steps: StepLimit = 200_000_000
+    """The most bounds to compute, counted in blocks of 64 × 64 inputs."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         return _solve(inputs, outputs, self.max_steps)

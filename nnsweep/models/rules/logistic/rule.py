@@ -28,6 +28,7 @@ class Logistic(Rule):
     }
 
     penalty: Annotated[float, Ge(1e-12), Le(1e12)] = 0.01
+    """The weight of the penalty on the length of J."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         N = inputs.shape[1]

@@ -1,0 +1,81 @@
+"""Writes the pages that are made from the code, so that they cannot drift from it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+from nnsweep.pipeline.catalogue import Entry, catalogue
+from nnsweep.pipeline.listing import title
+
+DOCS = Path(__file__).parent
+NOTICE = "<!-- `make docs` writes this page: see docs/generate.py. -->"
+
+
+def parameters() -> Iterator[str]:
+    yield "# Parameters"
+    yield (
+        "A grid may set the parameters of its experiment, and those of the parts that it chooses.\n"
+        "With `experiment: retrieval` and `rule: unlearning`, for example, it may set `sleep`.\n"
+        "This page lists them all, with their defaults and the values that they may take.\n"
+        "`nnsweep list NAME` prints the same for one experiment or part."
+    )
+    for key, entries in groupby(catalogue(), lambda entry: entry.key):
+        yield f"## {title(key)}"
+        for entry in entries:
+            yield from _section(entry)
+
+
+def _section(entry: Entry) -> Iterator[str]:
+    yield f"### {_heading(entry)}"
+    yield _escaped(entry.text)
+    if entry.experiments:
+        yield f"It can be chosen in {', '.join(f'`{name}`' for name in entry.experiments)}."
+    yield from _table(("parameter", "default", "values", "meaning"), entry.options)
+    yield from _table(("observable", "meaning"), entry.observables.items())
+    yield from _table(("study", "what it looks for"), entry.studies.items())
+
+
+def papers() -> Iterator[str]:
+    yield "# Papers"
+    yield (
+        "The models and their theory come from these papers. The report of a run names those that\n"
+        "its sweeps used. To cite nnsweep itself, see [CITATION.cff](../CITATION.cff)."
+    )
+    users = defaultdict(list)
+    for entry in catalogue():
+        for paper in entry.papers:
+            users[paper].append(f"[`{entry.name}`](parameters.md#{_anchor(entry)})")
+    rows = (f"| {paper} | {', '.join(links)} |" for paper, links in sorted(users.items()))
+    yield "\n".join(["| paper | used by |", "|---|---|", *rows])
+
+
+def _heading(entry: Entry) -> str:
+    return f"`{entry.name}`" if entry.key == "experiment" else f"`{entry.key}: {entry.name}`"
+
+
+def _anchor(entry: Entry) -> str:
+    return re.sub(r"[`:]", "", _heading(entry)).replace(" ", "-").lower()
+
+
+def _table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> Iterator[str]:
+    lines = [f"| `{name}` | {' | '.join(map(_escaped, cells))} |" for name, *cells in rows]
+    if lines:
+        yield "\n".join([f"| {' | '.join(header)} |", "|---" * len(header) + "|", *lines])
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[|*]", r"\\\g<0>", text)
+
+
+def pages() -> dict[Path, str]:
+    return {
+        DOCS / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n"
+        for page in (parameters, papers)
+    }
+
+
+if __name__ == "__main__":
+    for path, text in pages().items():
+        path.write_text(text, encoding="utf-8")
