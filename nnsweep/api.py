@@ -81,7 +81,8 @@ def sweep(
         Whether first to carry an earlier generation of the store over to the present code, if a
         few of its results are found to repeat. Give its name, or True for the latest.
     timeout : float, optional
-        The seconds after which a replica is stopped, and counts as failed.
+        The seconds after which a replica at one point is stopped. The others still finish, and
+        then an error names it.
 
     Returns
     -------

@@ -6,6 +6,7 @@
 import ast
 import inspect
 import re
+from collections import ChainMap
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
@@ -147,14 +148,17 @@ def _written(value: object) -> str:
     return str(value or "unset")
 
 
+def _field_docs(cls: type) -> Mapping[str, str]:
+    """The docstring below each field, whether it is the class's own or inherited."""
+    return ChainMap(*map(_own_field_docs, cls.__mro__[:-1]))
+
+
 @cache
-def _field_docs(cls: type) -> dict[str, str]:
-    """The docstring below each field. Python discards these, so they are read from the source."""
-    found = {}
-    for base in reversed(cls.__mro__[:-1]):
-        body = ast.parse(dedent(inspect.getsource(base))).body[0].body  # type: ignore[attr-defined]
-        for pair in pairwise(body):
-            match pair:
-                case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
-                    found[name] = " ".join(text.split())
+def _own_field_docs(cls: type) -> dict[str, str]:
+    """Python discards these docstrings, so they are read from the source."""
+    found, definition = {}, ast.parse(dedent(inspect.getsource(cls))).body[0]
+    for pair in pairwise(ast.iter_child_nodes(definition)):
+        match pair:
+            case ast.AnnAssign(ast.Name(name)), ast.Expr(ast.Constant(str(text))):
+                found[name] = " ".join(text.split())
     return found
