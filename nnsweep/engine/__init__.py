@@ -1,1 +1,1 @@
-"""Runs sweeps and keeps their results. It knows no physics."""
+"""The engine runs sweeps and keeps their results. It knows no physics."""

@@ -1,4 +1,4 @@
-"""Carry the results of an earlier generation over to the present versions, on the user's word."""
+"""Carry an earlier generation's results over to the present versions, at the user's request."""
 
 import json
 from dataclasses import replace
@@ -20,9 +20,10 @@ from nnsweep.engine.versions import take_snapshot
 
 
 def adopt(sweep: Sweep, runner: Runner, name: str | None = None, force: bool = False) -> str:
-    """From the generation with that name, or else from the latest that is out of date.
+    """Copy an earlier generation's results into the present one, and return a message for the user.
 
-    The old generation is only read, so an interruption loses nothing. Returns what there is to say.
+    The source is the generation called `name`, or else the latest one that is out of date. It is
+    only read, so an interruption loses nothing.
     """
     if not (source := _source(sweep, runner.folder, name)):
         return "there is no earlier generation to adopt"
@@ -51,6 +52,7 @@ def adopt(sweep: Sweep, runner: Runner, name: str | None = None, force: bool = F
 
 
 def _source(sweep: Sweep, folder: Path, name: str | None) -> Generation | None:
+    """Return the generation to adopt, or None if there is none."""
     every = generations(folder)
     if name is None:
         now = reuse.current(sweep, folder)
@@ -65,7 +67,7 @@ def _source(sweep: Sweep, folder: Path, name: str | None) -> Generation | None:
 
 
 def _with_stored_parts(sweep: Sweep, source: Generation) -> Sweep:
-    """Earlier grids may have chosen built-in parts that this one does not."""
+    """Add to the sweep the built-in parts that earlier grids chose and its own grid does not."""
     if not sweep.models:
         return sweep
     model, parts = sweep.models.model, dict(sweep.choices.parts)
@@ -77,7 +79,8 @@ def _with_stored_parts(sweep: Sweep, source: Generation) -> Sweep:
                 if (value is None or value in slot.built_in) and f"{name}={value}" not in own:
                     parts.setdefault((name, value), slot.without_code(value, own=False))
     models = ModelBuilder(model, parts)
-    for point in sweep.grid.points():  # so that the files are read here, and travel along
+    # Checking a model reads its files here, so their content is sent to the workers with it.
+    for point in sweep.grid.points():
         models.build(point).check()
     wider = replace(
         sweep,
@@ -89,7 +92,7 @@ def _with_stored_parts(sweep: Sweep, source: Generation) -> Sweep:
 
 
 def _provenance(header: Header, sweep: Sweep, runner: Runner, trusted: bool) -> Provenance:
-    """The present versions, with the files that were read then or now as they are now."""
+    """Return the present versions, with new checksums of the files that were read then or now."""
     found = {}
     for label, origin in sweep.snapshot.provenance.items():
         before = header.provenance[label].located_files() if label in header.provenance else {}

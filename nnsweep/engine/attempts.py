@@ -1,7 +1,8 @@
-"""A task on its way, and what follows when its worker dies.
+"""An attempt at a task, and what follows when its worker dies.
 
-A worker that dies cannot say at which result. So what the task had left is tried again with more
-messages, and then with one before each result. From then on, a death points to a single result.
+A worker that dies cannot say which result it was computing. So the rest of its task is tried again
+with more frequent messages, until there is one before each result. From then on, a death points to
+a single result.
 """
 
 import math
@@ -13,8 +14,9 @@ from nnsweep.engine.backlog import Task, rest_of
 from nnsweep.engine.outbox import Failure, Progress
 from nnsweep.engine.tasks import MOST_STEPS
 
-MOST_DEATHS = 3  # at one result; a single one may be a cancelled job or a broken node
-MOST_SILENT_DEATHS = 20  # in a row, before the task has begun
+# One death may be due to a cancelled job or a broken node, so a result gets several tries.
+MOST_DEATHS = 3
+MOST_SILENT_DEATHS = 20  # This many workers in a row may die before they have begun the task.
 
 
 class HopelessError(Exception):
@@ -23,17 +25,21 @@ class HopelessError(Exception):
 
 @dataclass(eq=False)
 class Attempt:
+    """A task as it was given to one worker, with what that worker has reported so far."""
+
     task: Task
     step: int = 0
-    """See `Order.step`."""
+    """The number of results between two messages; see `TaskSpec.step`."""
     deaths: int = 0
-    """Of workers that were at the task's first result."""
+    """The number of workers that have died while computing the task's first result."""
     silent_deaths: int = 0
+    """The number of workers in a row that have died before they sent any message."""
     needs_new_job: bool = False
+    """Whether the task must wait for a new batch job, which has its whole wall time left."""
     progress: Progress = field(default_factory=list)
     heard_at: float = math.nan
     job_seconds: float = math.nan
-    """The age of the worker's batch job, when it was last heard."""
+    """The age of the worker's batch job at the time of its last message."""
 
     @property
     def tried(self) -> int:
@@ -44,11 +50,12 @@ class Attempt:
         return sum(batch.size for _, batch in self.task) - self.tried
 
     def after_death(self, timeout: float, wall_time: float) -> "Attempt | Failure":
-        """The next attempt, or the failure of the result that is to blame."""
+        """Return the next attempt, or a failure if one result is to blame for the death."""
         rest, seconds = rest_of(self.task, self.tried), time.monotonic() - self.heard_at
         if not self.step:
             return Attempt(rest, math.ceil(self.left / MOST_STEPS))
-        if math.isnan(seconds):  # as when a worker gets the task while its job is ending
+        # No message has come, as happens when a worker gets the task while its job is ending.
+        if math.isnan(seconds):
             if self.silent_deaths >= MOST_SILENT_DEATHS:
                 raise HopelessError("workers keep dying before they begin it; they may lack memory")
             return Attempt(rest, self.step, self.deaths, self.silent_deaths + 1, self.needs_new_job)
@@ -56,7 +63,8 @@ class Attempt:
             return Attempt(rest, math.ceil(self.step / MOST_STEPS))
 
         deaths = 1 if self.tried else self.deaths + 1
-        # A message arrives a little late, and a job starts a little before its script does.
+        # The limits have margins, because a message arrives a little late, and a job starts a
+        # little before its script does.
         if seconds > max(timeout - 1, 0.7 * timeout):
             return self.failure(f"it took longer than the timeout of {timeout:g} s")
         if self.job_seconds + seconds > max(wall_time - 300, 0.9 * wall_time):
@@ -74,7 +82,7 @@ class Attempt:
         return Attempt(rest, 1, deaths)
 
     def failure(self, cause: str) -> Failure:
-        """That of the first result which is not yet tried."""
+        """Return a failure that blames the first result which has not been tried yet."""
         _, batch = rest_of(self.task, self.tried)[0]
         key, point = next(iter(batch.points.items()))
         return Failure(key, point, int(batch.replicas[0]), cause)

@@ -13,13 +13,14 @@ from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Batch
 
 Task = list[tuple[int, Batch]]
-"""Batches, each with the number of the job that it was cut from."""
+"""A task is a list of batches, each with the number of the job that it was cut from."""
 
 
 class Backlog:
-    """A job is a set of points with one disorder, and the replicas that all of them lack.
+    """A queue of jobs, from which tasks are cut.
 
-    Jobs take turns, so each one's cost is soon known and the time left can be told.
+    A job is a set of points with one disorder, and the replicas that all of those points lack. The
+    jobs take turns, so that the cost of each is soon known and the time left can be estimated.
     """
 
     def __init__(self, jobs: list[Batch]) -> None:
@@ -28,7 +29,8 @@ class Backlog:
         self._left = [job.size for job in jobs]
         self._cost = [math.nan] * len(jobs)  # seconds per result, as last measured
         self._latest_cost = math.inf
-        # Running totals, since there may be a job for each of a million points.
+        # There may be a job for each of a million points, so the totals are kept up to date instead
+        # of being summed anew.
         self.results_left = self._untimed_left = sum(self._left)
         self.replicas_left: float = sum(len(job.replicas) for job in jobs)
         self._timed_seconds_left = 0.0
@@ -39,12 +41,12 @@ class Backlog:
 
     @property
     def seconds_left(self) -> float:
-        """On one core; infinite until a first task is back."""
+        """The time that the rest needs on one core. It is infinite until a first result is back."""
         untimed = self._untimed_left and self._untimed_left * self._latest_cost
         return max(self._timed_seconds_left, 0) + untimed
 
     def take(self, seconds: float) -> Task:
-        """Work for about this long. A job of unknown cost is tried on one replica."""
+        """Cut off a task of about this length. A job of unknown cost contributes one replica."""
         task: Task = []
         for _ in range(len(self._queue)):
             job, batch = self._queue.popleft()
@@ -59,7 +61,10 @@ class Backlog:
         return task
 
     def put_back(self, task: Task, pieces: int = 1) -> None:
-        """The points of its first batch are cut into so many runs. Neighbours share most work."""
+        """Return unfinished work to the queue, with its first batch cut into `pieces`.
+
+        Neighbouring points share the most work, so each piece holds consecutive points.
+        """
         if pieces > 1:
             (job, batch), *others = task
             points = list(batch.points.items())
@@ -68,14 +73,14 @@ class Backlog:
         self._queue.extend(task)
 
     def advance(self, task: Task, before: Progress, now: Progress) -> None:
-        """Count what a task has tried in the meantime, and learn from the time that it took."""
+        """Count the results that a task has tried since `before`, and update their jobs' costs."""
         steps = zip_longest(before, now, fillvalue=(0, 0.0))
         for (job, _), ((earlier, _), (tried, seconds)) in zip(task, steps, strict=False):
             if tried > earlier:
                 self._account(job, tried - earlier, max(seconds / tried, 1e-6))
 
     def write_off(self, job: int) -> None:
-        """Count one result that will never come."""
+        """Count one result of a job as finished, although it has failed."""
         self._account(job, 1, self._cost[job])
 
     def _account(self, job: int, finished: int, cost: float) -> None:
@@ -95,7 +100,10 @@ class Backlog:
 
 
 def rest_of(task: Task, tried: int) -> Task:
-    """Without its first so many results. A replica that is begun becomes a batch of its own."""
+    """Return the task without its first `tried` results.
+
+    The remaining points of a replica that has been begun become a batch of their own.
+    """
     rest: Task = []
     for job, batch in task:
         whole, begun = divmod(min(tried, batch.size), len(batch.points))
@@ -109,7 +117,10 @@ def rest_of(task: Task, tried: int) -> Task:
 
 
 def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
-    """The jobs for what `done`, of shape (points, replicas), lacks; largest parameters first."""
+    """Return jobs for the results that are not done, with the largest parameters first.
+
+    `done` has the shape (points, replicas).
+    """
     places, pairs = sweep.grid.places, zip(sweep.grid.points(), done.all(axis=1), strict=True)  # type: ignore[arg-type]
     points = {sweep.grid.keys[k]: point for k, (point, whole) in enumerate(pairs) if not whole}
     families: dict[str, list[str]] = defaultdict(list)
@@ -127,7 +138,7 @@ def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
 
 
 def _alike_columns(lacking: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:
-    """Each distinct column that lacks something, with the places where it stands."""
+    """Group the replicas that lack the same points, as pairs of a mask of points and replicas."""
     groups = []
     unplaced = lacking.any(axis=0)
     while unplaced.any():

@@ -15,8 +15,10 @@ from nnsweep.engine.grid import is_axis
 
 @dataclass
 class Choices:
+    """What the names in a grid stand for. Each key is a pair of a slot and a name."""
+
     given: dict[Choice, Any] = field(default_factory=dict)
-    """What the grid holds."""
+    """The values as the user wrote them in the grid."""
     parts: dict[Choice, Part] = field(default_factory=dict)
     own: dict[Choice, Any] = field(default_factory=dict)
     """The user's functions and classes behind some of the parts."""
@@ -24,13 +26,14 @@ class Choices:
 
     @property
     def own_names(self) -> dict[str, list[Value]]:
+        """The names of the user's own functions and classes, by slot."""
         return {slot: [name for s, name in self.own if s == slot] for slot, _ in self.own}
 
 
 def choose_parts(
     model: type[Model], entries: Mapping[str, Any], folder: Path
 ) -> tuple[dict[str, Any], Choices]:
-    """The grid with a name in place of each function, and what all the names stand for."""
+    """Return the grid with a name in place of each function, and what all the names stand for."""
     named, found = dict(entries), Choices()
     for key, slot in model.slots.items():
         if key not in entries:
@@ -46,6 +49,7 @@ def choose_parts(
 
 
 def _choose(found: Choices, key: str, slot: Slot, value: Any, folder: Path) -> str:
+    """Enter the part that one value of the grid stands for in `found`, and return its name."""
     name = str(value) if isinstance(value, str | Path) else _name_of(value)
     choice, file = (key, name), None
     if found.given.setdefault(choice, value) != value:
@@ -73,7 +77,9 @@ def _own_part(slot: Slot, own: Any, name: str) -> Part:
         kind = "a function" if slot.from_function else f"a subclass of {slot.base.__name__}"
         raise ValueError(f"{name} must be {kind}")
     part = slot.from_function(source=own)
-    _ = part.parameters  # a signature that does not fit is refused here, with the key at fault
+    # Reading the parameters refuses an unsuitable signature now, while the error can still name the
+    # key at fault.
+    _ = part.parameters
     return part
 
 

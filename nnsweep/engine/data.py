@@ -1,4 +1,4 @@
-"""What an experiment reads. The client reads it once, so workers need not see its files."""
+"""The data that an experiment reads. The client loads them, so workers need not see the files."""
 
 import logging
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Loaded:
-    """What `Experiment.load` returned, by the values of the parameters that it names."""
+    """The results of `Experiment.load`, keyed by the values of the parameters that it takes."""
 
     names: tuple[str, ...] = ()
     data: dict[tuple[Value, ...], Any] = field(default_factory=dict)
@@ -27,7 +27,7 @@ class Loaded:
 def find_files(
     experiment: Experiment, values: Mapping[str, list[Value]], folder: Path
 ) -> dict[Value, Path]:
-    """The file that each value stands for: in `folder`, or else in the working directory."""
+    """Find the file that each value names, in `folder` or else in the working directory."""
     files = {}
     for name, reserved in experiment.files.items():
         for value in (each for each in values.get(name, ()) if each not in reserved):
@@ -40,8 +40,10 @@ def find_files(
 
 
 def load(sweep: "Sweep") -> Loaded:
+    """Read the files of the model's parts, and call `Experiment.load` for each of its inputs."""
     for part in sweep.models.configured_parts if sweep.models else ():
-        if account := part.read():  # as a warning, so that it is also seen from Python
+        # The account is logged as a warning, so that a user of the Python interface sees it too.
+        if account := part.read():
             logging.getLogger("nnsweep").warning(account)
     if (read := sweep.experiment.load) is None:
         return Loaded()

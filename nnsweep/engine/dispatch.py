@@ -1,4 +1,4 @@
-"""Hand out the backlog through a bounded window, and store what comes back."""
+"""Hand out the backlog to the workers, a few tasks at a time, and store what comes back."""
 
 import math
 import pickle
@@ -29,20 +29,23 @@ from nnsweep.engine.table import layout_mismatch
 from nnsweep.engine.tasks import Order
 
 TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
-TASKS_PER_SECOND = 50  # a fraction of what Dask can schedule; more workers get longer tasks
-SECONDS_PER_WORKER = 30  # of work, to be worth a batch job's start
-# A result waits in its worker and then here, and must be on disk within 5 s.
+# Dask can schedule several times this many tasks. To keep to it, more workers get longer tasks.
+TASKS_PER_SECOND = 50
+SECONDS_PER_WORKER = 30  # Starting a batch job pays only if each worker gets this much work.
+# A result waits first in its worker and then in the client, and must be on disk within 5 s.
 MESSAGE_SECONDS, SAVE_SECONDS = 1.0, 3.0
-MESSAGES_PER_SECOND = 200  # more workers send less often
+MESSAGES_PER_SECOND = 200  # To keep to this rate, each worker sends less often when there are many.
 TEND_SECONDS = 1.0
 SAVE_BYTES = 2**25
 SMALL_BYTES = 2**16
 
 Answer = bytes | str | Exception
-"""A pickled outcome, a worker's refusal, or what Dask raised."""
+"""A task answers with a pickled outcome, a worker's reason to refuse it, or Dask's exception."""
 
 
 class Dispatcher:
+    """The client's loop, which submits tasks, collects their results and passes them to `keep`."""
+
     def __init__(
         self,
         sweep: Sweep,
@@ -67,6 +70,7 @@ class Dispatcher:
             self.channel = ClientEnd(pool.client)
 
     def run(self, report: Report, stop: Event) -> None:
+        """Compute the whole backlog. Finished results are saved even if the run is interrupted."""
         tend_at, save_at = 0.0, time.monotonic() + SAVE_SECONDS
         try:
             while self.backlog or self.running or self.retries:
@@ -89,17 +93,20 @@ class Dispatcher:
 
     def _call_off(self) -> None:
         if self.pool.client.status == "running":
-            self.channel.close()  # a long task notices that, and ends
+            self.channel.close()  # A long task ends when it finds the channel closed.
             self.pool.client.cancel([future for future, _ in self.running.values()])
 
     def _tend(self, report: Report) -> None:
+        """Ask for as many workers as the work is worth, find work for idle ones, and report."""
         seconds, results = self.backlog.seconds_left, self.backlog.results_left
-        # Until a first result is back, each replica is known to take at least as long as that.
+        # Until a first result is back, all that is known is that a replica takes at least as long
+        # as we have waited.
         self.waited += TEND_SECONDS * bool(self.slots)
         at_least = seconds if math.isfinite(seconds) else self.backlog.replicas_left * self.waited
         wanted = min(1 + int(at_least / SECONDS_PER_WORKER), results)
         if waiting := [each for each in self.retries if each.needs_new_job]:
-            wanted = max(wanted, self.slots + len(waiting))  # an idle old job is of no use to them
+            # These attempts need a whole wall time, so an idle old job is of no use to them.
+            wanted = max(wanted, self.slots + len(waiting))
         with _needing_scheduler():
             self.slots = self.pool.tend(wanted)
             self.channel.ask_to_share(self._longest_tasks())
@@ -108,7 +115,7 @@ class Dispatcher:
         report(results, seconds / self.slots if self.slots else math.inf)
 
     def _longest_tasks(self) -> list[str]:
-        """One for each worker that has nothing to do."""
+        """Return the keys of the tasks with the most results left, one for each idle worker."""
         if self.backlog or (idle := self.slots - len(self.running)) <= 0:
             return []
         return sorted(self.running, key=lambda key: -self.running[key][1].left)[:idle]
@@ -128,7 +135,7 @@ class Dispatcher:
                 return
 
     def _task_seconds(self) -> float:
-        """Shorter tasks towards the end let the workers finish together."""
+        """Return the length of a task. It shrinks near the end, so workers finish together."""
         slots = max(self.slots, 1)
         longest = max(TASK_SECONDS, slots / TASKS_PER_SECOND)
         shortest = max(SHORTEST_TASK_SECONDS, slots / TASKS_PER_SECOND / 4)
@@ -156,7 +163,11 @@ class Dispatcher:
         client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]
 
     def _shipment(self) -> bytes | Future:
-        """A large one is a task of its own, so that it is sent once. Its worker may die too."""
+        """Return the pickled payload, or a future that holds it.
+
+        A large payload becomes a task of its own, so that the client sends it only once. It is
+        submitted again if that task has failed, as when its worker has died.
+        """
         if len(self.experiment) < SMALL_BYTES:
             return self.experiment
         if self._shipped is None or self._shipped.status == "error":
@@ -164,7 +175,11 @@ class Dispatcher:
         return self._shipped
 
     async def _fetch(self, future: Future) -> None:
-        """On Dask's own thread. If the worker has just died, this waits for us to start one."""
+        """Wait for a task's answer, and put it into `returned`.
+
+        If the task's worker has just died, the wait lasts until the main loop has started another.
+        So this runs on Dask's own thread.
+        """
         try:
             self.returned.put((future, await future))
         except Exception as error:
@@ -176,11 +191,13 @@ class Dispatcher:
             back.append(self.returned.get(timeout=0.2))
             back += [self.returned.get() for _ in range(self.returned.qsize())]
         with _needing_scheduler():
-            messages = self.channel.receive()  # only now, so that none of those tasks has more
+            # The messages are read after the answers, so no task in `back` has a message still to
+            # come.
+            messages = self.channel.receive()
         for key, message in messages:
             if key in self.running:
                 self._take_in(self.running[key][1], message)
-        # Results first, since a fault ends the run.
+        # An error ends the run, so the results are processed before the errors.
         for future, answer in sorted(back, key=lambda each: not isinstance(each[1], bytes)):
             self._take_back(self.running.pop(str(future.key))[1], answer)
 
@@ -194,7 +211,8 @@ class Dispatcher:
         if isinstance(answer, str):
             raise ExperimentError(answer)
         outcome = self._take_in(attempt, answer)
-        # A task that others are to share is cut for its part of the workers.
+        # A task that has stopped to share its work is cut into as many pieces as its share of the
+        # workers.
         share = max(math.ceil(self.slots / (len(self.running) + 1)), 2)
         pieces = min(outcome.pieces, share) if outcome.progress == attempt.progress else 1
         self.backlog.put_back(rest_of(attempt.task, attempt.tried), pieces)
@@ -202,7 +220,8 @@ class Dispatcher:
     def _take_in(self, attempt: Attempt, message: bytes) -> Outcome:
         outcome: Outcome = pickle.loads(message)
         attempt.heard_at, attempt.job_seconds = time.monotonic(), outcome.job_seconds
-        # A scheduler that is not ours starts a task anew after a death, and repeats its results.
+        # A scheduler that we did not start restarts a task after a death, and the task then repeats
+        # its results. So only a message with new progress counts.
         if sum(count for count, _ in outcome.progress) > attempt.tried:
             self._gather(outcome)
             self.unsaved_bytes += len(message)
@@ -242,7 +261,7 @@ class Dispatcher:
             self.retries.append(sequel)
 
     def _save(self) -> None:
-        """Results are gathered for a few seconds, so that the store gets few files."""
+        """Save the results of the last few seconds together, so that the store gets few files."""
         for records in merge_alike(self.unsaved):
             self.keep(records)
         self.unsaved, self.unsaved_bytes = [], 0
@@ -250,6 +269,7 @@ class Dispatcher:
 
 @contextmanager
 def _needing_scheduler() -> Iterator[None]:
+    """Turn the various errors that Dask raises without a scheduler into one clear error."""
     try:
         yield
     except ExperimentError:

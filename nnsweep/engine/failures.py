@@ -8,18 +8,21 @@ from nnsweep.engine.grid import describe
 from nnsweep.engine.outbox import Failure
 from nnsweep.engine.sweep import Sweep
 
-PER_POINT, IN_ALL = 3, 100
+PER_POINT = 3  # A point is given up after this many failures.
+IN_ALL = 100  # A sweep is given up after this many.
 
 log = logging.getLogger("nnsweep")
 
 
 class Failures:
+    """Counts the failures of a sweep, and keeps a full account of the first one."""
+
     def __init__(self, sweep: Sweep) -> None:
         self.sweep, self.first, self.counts = sweep, "", Counter[str]()
 
     @property
     def broken(self) -> frozenset[str]:
-        """The keys of the points that are tried no more."""
+        """The keys of the points that have failed too often to be tried again."""
         return frozenset(key for key, count in self.counts.items() if count >= PER_POINT)
 
     def add(self, failures: list[Failure]) -> None:
@@ -33,6 +36,7 @@ class Failures:
             self.raise_if_any()
 
     def place(self, failure: Failure) -> str:
+        """Say at which point and replica a failure happened."""
         name, point = self.sweep.experiment.name, describe(failure.point) or "its point"
         return f"{name} failed at {point}, replica {failure.replica}"
 
@@ -46,6 +50,7 @@ class Failures:
             raise ExperimentError(self.first)
 
     def _call(self, failure: Failure) -> str:
+        """Return a line of Python that computes the failed replica alone."""
         sweep = self.sweep
         experiment = repr(sweep.reference) if sweep.reference else sweep.experiment.name
         own, files = sweep.choices.own, sweep.files or sweep.choices.files

@@ -1,4 +1,4 @@
-"""What the rest of a sweep should take."""
+"""Estimates of the time and the memory that the rest of a sweep needs."""
 
 import math
 from dataclasses import dataclass
@@ -18,17 +18,21 @@ IDLE_WORKER_BYTES = 250 * 10**6
 @dataclass(frozen=True)
 class Forecast:
     done: NDArray[np.bool_]
-    """Shape (points, replicas)."""
+    """Which results need no computing, with the shape (points, replicas)."""
     core_seconds: float
-    """NaN if nothing has been timed, and the experiment declares no cost."""
+    """The time for the rest; NaN if nothing has been timed and the experiment declares no cost."""
     timed_share: float
-    """How much of that is at points that have been timed."""
+    """The fraction of `core_seconds` that belongs to points which have been timed."""
     worker_bytes: float
-    """NaN likewise."""
+    """The memory that a worker needs; NaN if it has been neither declared nor measured."""
 
 
 def forecast(sweep: Sweep, folder: Path) -> Forecast:
-    """A point that has not been timed gets its declared cost, scaled to those that have."""
+    """Estimate what the rest of a sweep needs, from the timings in its store.
+
+    A point that has not been timed gets its declared cost, scaled by the ratio of measured to
+    declared cost at the points that have been timed.
+    """
     done = reuse.done_anywhere(sweep, folder)
     seconds, results, peak = reuse.current(sweep, folder).costs(sweep)
     left, timed = sweep.replicas - done.sum(axis=1), results > 0
@@ -43,12 +47,12 @@ def forecast(sweep: Sweep, folder: Path) -> Forecast:
 
 
 def needs(sweep: Sweep) -> NDArray[np.float64]:
-    """The bytes that a worker needs at each point, as far as the experiment says."""
+    """Return the bytes that a worker needs at each point, as far as the experiment declares."""
     return IDLE_WORKER_BYTES + on_grid(sweep.experiment.memory or (lambda *_: 0.0), sweep)
 
 
 def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> float:
-    """The most that an unfinished point needs, if a worker has that much."""
+    """Return the most bytes that an unfinished point needs. Raise if that exceeds `available`."""
     needed = needs(sweep) * ~done.all(axis=1)
     if needed.max() > available:
         point = sweep.grid.point(int(needed.argmax()))
@@ -62,7 +66,7 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
 
 
 def on_grid(formula: Formula, sweep: Sweep) -> NDArray[np.float64]:
-    """Its value at each point. It is called only along the axes that it names."""
+    """Return a formula's value at each point, calling it only along the axes that it depends on."""
     grid, part = sweep.grid, sweep.part_for(formula)
     values = np.array([sweep.call(formula, point) for point in part.points()], float)
     shape = [len(each) if name in part.axes else 1 for name, each in grid.axes.items()]

@@ -24,10 +24,11 @@ class Grid:
     axes: dict[str, list[Value]]
     fixed: Point
     identity: Callable[[Point], Point] | None = field(default=None, compare=False)
-    """What decides the results at a point; by default all of it."""
+    """A function that reduces a point to what decides its results. Without it, all values count."""
 
     @property
     def values(self) -> dict[str, list[Value]]:
+        """The values of every parameter. A fixed parameter has a list of one."""
         return {name: [value] for name, value in self.fixed.items()} | self.axes
 
     @property
@@ -44,37 +45,44 @@ class Grid:
             yield self.fixed | dict(zip(self.axes, values, strict=True))
 
     def point(self, place: int) -> Point:
+        """Return the point at this index of the flattened grid."""
         along = zip(self.axes.items(), np.unravel_index(place, self.shape), strict=True)
         return self.fixed | {name: values[k] for (name, values), k in along}
 
     def only(self, names: Collection[str]) -> "Grid":
-        """Only these parameters; its axes keep their order."""
+        """Return the grid of only these parameters. The axes keep their order."""
         axes = {name: values for name, values in self.axes.items() if name in names}
         return Grid(axes, {name: value for name, value in self.fixed.items() if name in names})
 
     def named_by(self, function: Callable[..., Any]) -> "Grid":
+        """Return the grid of only those parameters that the function takes."""
         return self.only(arguments_for(function, self.values))
 
     def key(self, point: Point) -> str:
+        """Return the text that identifies a point's results."""
         return point_key(self.identity(point) if self.identity else point)
 
     @cached_property
     def keys(self) -> list[str]:
-        """That of each point. Points that differ only in what they do not use have the same."""
+        """The key of each point. Points that differ only in unused parameters share a key."""
         return [self.key(point) for point in self.points()]
 
     @cached_property
     def places(self) -> dict[str, int]:
-        """For each key, the place of the first point that has it."""
+        """For each key, the index of the first point that has it."""
         return {key: place for place, key in reversed(list(enumerate(self.keys)))}
 
     @cached_property
     def first_alike(self) -> NDArray[np.intp]:
-        """For each point, the place of the first one with the same key."""
+        """For each point, the index of the first point with the same key."""
         return np.array([self.places[key] for key in self.keys])
 
     def without_repeats(self, done: NDArray[np.bool_]) -> NDArray[np.bool_]:
-        """`done`, of shape (points, replicas), with each key's work left to its first point."""
+        """Return a copy of `done` in which points that repeat an earlier key count as done.
+
+        Points with one key are computed only once, so the first of them takes on all that any of
+        them lacks. `done` has the shape (points, replicas).
+        """
         done = done.copy()
         for place in np.flatnonzero(self.first_alike != np.arange(self.size)):
             done[self.first_alike[place]] &= done[place]
@@ -83,7 +91,10 @@ class Grid:
 
 
 def point_key(point: Point) -> str:
-    """The text that stands for a point in random streams and in the store; 1.0 is 1."""
+    """Return the text that stands for a point in random streams and in the store.
+
+    Whole floats are written as integers, so that 1.0 and 1 give the same key.
+    """
     return json.dumps(
         {
             name: int(value) if isinstance(value, float) and value.is_integer() else value
@@ -93,19 +104,22 @@ def point_key(point: Point) -> str:
 
 
 def describe(point: Mapping[Any, Any]) -> str:
+    """Write a point for a message, as in "N = 100, alpha = 0.5"."""
     return ", ".join(f"{name} = {value}" for name, value in point.items())
 
 
 def is_axis(entry: object) -> bool:
+    """Whether an entry of a grid is a list or a range, and not a single value."""
     return (
         isinstance(entry, Iterable) and not isinstance(entry, str) and getattr(entry, "ndim", 1) > 0
     )
 
 
 def axis_values(entry: Any, takes_whole: Callable[[float], bool] = lambda _: False) -> list[Value]:
-    """The values of a range, or of a list of values and ranges.
+    """Expand a range, or a list of values and ranges, into the values of an axis.
 
-    `takes_whole` says whether the parameter, given such a number, takes it as a whole number.
+    `takes_whole` is called with one value of a range, and says whether the parameter is a whole
+    number. If it is, a range that is given by its count is rounded.
     """
     values: list[Value] = []
     for item in [entry] if isinstance(entry, Mapping) else entry:
@@ -118,7 +132,7 @@ def axis_values(entry: Any, takes_whole: Callable[[float], bool] = lambda _: Fal
 
 
 def canonical(value: object) -> Value:
-    """A plain Python value, with floats cut to 12 digits so that 0.1 + 0.2 is 0.3."""
+    """Return a plain Python value, with floats rounded to 12 digits so that 0.1 + 0.2 is 0.3."""
     if hasattr(value, "__array__") and np.ndim(value) == 0:  # type: ignore[arg-type]
         value = np.asarray(value)[()]
     if isinstance(value, np.floating):
@@ -171,6 +185,7 @@ def _by_count(start: float, stop: float, count: float, log: object) -> list[Any]
         raise ValueError(f"a logarithmic range cannot reach 0, as from {start} to {stop}")
     if log:
         return [canonical(x) for x in np.geomspace(float(start), float(stop), int(count))]
-    first, last = Decimal(str(start)), Decimal(str(stop))  # so that a range through 0 holds 0
+    # Decimal arithmetic is exact here, so a range through 0 holds exactly 0.
+    first, last = Decimal(str(start)), Decimal(str(stop))
     steps = int(count) - 1
     return [canonical(float(first + (last - first) * k / steps)) for k in range(steps + 1)]

@@ -28,11 +28,13 @@ MODELS_KEPT = 2**14
 
 @dataclass
 class Measurer:
+    """Computes one result: it builds a point's model, and calls the experiment's function."""
+
     measure: Measurement
     models: ModelBuilder | None
     loaded: Loaded
     generators: Sequence[Any] = ()
-    """The random generators that the user's code has brought along."""
+    """The random generators that were pickled along with the user's code."""
     _seeds_itself: bool = False
     _built: dict[str, Any] = field(default_factory=dict)
 
@@ -46,7 +48,8 @@ class Measurer:
         before = pickle.dumps(self.generators)
         result = self._measure(key, point, work)
         if (after := pickle.dumps(self.generators)) != before:
-            # Code that seeds such a generator from `rng` leaves it in the same state each time.
+            # The code has used a generator of its own. That is harmless if it seeds the generator
+            # from `rng`, and then a second call leaves the generator in the same state.
             self._measure(
                 key, point, SharedWork(work.seed.root, work.seed.disorder, work.seed.replica)
             )
@@ -72,12 +75,16 @@ class Measurer:
         return self.measure(work.seed.generator(), **point, replica=replica)
 
     def variant(self, point: Point) -> tuple:
-        """Points of one variant must return the same observables. Other parts may add others."""
+        """Return the parts chosen at a point.
+
+        Different parts may add different observables, so only points of the same variant must
+        return the same ones.
+        """
         return self.models.choices(point) if self.models else ()
 
 
 def measure_here(sweep: "Sweep", replica: int) -> Mapping[str, Any]:
-    """One result of a sweep that has a single point, computed in this process."""
+    """Compute one result of a sweep that has a single point, in this process."""
     measurer = Measurer(sweep.experiment.measure, sweep.models, load(sweep))
     point = sweep.grid.fixed
     work = SharedWork(sweep.seed, sweep.disorder(point), replica)
@@ -95,7 +102,7 @@ class Shipment:
     is_users: bool
     """Whether any of the code is the user's own."""
     run: str = field(default_factory=lambda: uuid4().hex)
-    """So that a worker unpacks each run anew, without what the last one has cached."""
+    """A unique mark, so that a worker unpacks each run anew and keeps no cache from the last."""
 
     def unpack(self) -> Measurer:
         if self.code.origin != this_process():
@@ -105,7 +112,10 @@ class Shipment:
 
 
 def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
-    """The code is that of the sweep's snapshot. The data are read now, and must be unchanged."""
+    """Pack the code of the sweep's snapshot, and the experiment's data, for the workers.
+
+    The data are read only now, so their files must not have changed since the snapshot.
+    """
     experiment, snapshot = sweep.experiment, sweep.snapshot
     code = snapshot.code or pack((experiment.measure, sweep.models), [])
     if code.fault:
@@ -116,7 +126,8 @@ def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
         else nullcontext(Opened()) as opened
     ):
         loaded = load(sweep)
-    declared = tuple(map(str, sweep.files.values()))  # each has a version of its own
+    # The declared files have versions of their own, so they are not recorded as inputs.
+    declared = tuple(map(str, sweep.files.values()))
     others = {
         path: at for path, at in opened.read.get("", {}).items() if not path.startswith(declared)
     }

@@ -1,4 +1,4 @@
-"""What a task has finished, and its client has not yet been sent."""
+"""The results that a task has finished but has not yet sent to the client."""
 
 import pickle
 import threading
@@ -19,6 +19,8 @@ Progress = list[tuple[int, float]]
 
 
 class Failure(NamedTuple):
+    """A result that could not be computed, and the reason."""
+
     key: str
     point: Point
     replica: int
@@ -27,23 +29,26 @@ class Failure(NamedTuple):
 
 @dataclass(frozen=True)
 class Outcome:
-    """A task returns one, and a long task also sends some on its way."""
+    """A task's report. A task returns one at its end, and a long task also sends some earlier."""
 
     records: dict[tuple, Records]
-    """Those since the last outcome, by their variants; see `Measurer.variant`."""
+    """The results since the last outcome, by their variants; see `Measurer.variant`."""
     failures: list[Failure]
     progress: Progress
     opened: Opened
     job_seconds: float
     """The age of the worker's batch job; NaN if it has none."""
     pieces: int
-    """The most pieces into which it pays to cut the rest of a replica that was left unfinished."""
+    """The most pieces into which it pays to cut the rest of an unfinished replica."""
 
 
 class Outbox:
+    """Collects a task's results. A lock guards them, because a second thread may send them."""
+
     def __init__(self, send: Callable[[bytes], bool], opened: Opened, job_start: float) -> None:
         self._send, self.opened, self._job_start = send, opened, job_start
-        self.tried = self.size = 0  # all results so far, and the bytes in those that are unsent
+        # `tried` counts all results so far, and `size` is the bytes in the unsent ones.
+        self.tried = self.size = 0
         self.connected = True
         self._tables, self._failures = defaultdict[tuple, Table](Table), list[Failure]()
         self._tried: list[int] = []
@@ -69,7 +74,7 @@ class Outbox:
             self._count(seconds)
 
     def pass_over(self, *failures: Failure, seconds: float = 0) -> None:
-        """Count one result as tried, though there is none to store."""
+        """Count one result as tried, although it has failed or was left out."""
         with self._lock:
             self._failures += failures
             self._count(seconds)
@@ -80,7 +85,7 @@ class Outbox:
         self._seconds[-1] += seconds
 
     def send(self) -> None:
-        """What cannot be sent stays, for the task's own result."""
+        """Send the unsent results. If that fails, they are kept for the task's return value."""
         with self._lock:
             self.connected = self.connected and self._send(self.pickled())
             if self.connected:
@@ -96,7 +101,7 @@ class Outbox:
 
     @contextmanager
     def sending_after(self, seconds: float) -> Iterator[None]:
-        """A thread sends what would otherwise wait for the end of a long result."""
+        """Let a thread send finished results, so that they need not wait for a slow one."""
 
         def watch() -> None:
             while not done.wait(seconds / 4):

@@ -11,15 +11,17 @@ from nnsweep.engine.streams import DisorderSeed, stream
 
 
 class SharedWork:
-    """What the points of one replica and one disorder have in common."""
+    """A cache of the work that the points of one replica and one disorder have in common."""
 
     def __init__(self, seed: int, disorder: str, number: int) -> None:
         self.seed = DisorderSeed(seed, disorder, number)
         self.cache: dict[Any, Any] = {}
-        # The arguments are kept too: while they live, no other object can get their id.
+        # Some arguments are keyed by their id. They are kept beside the result, so that no other
+        # object can get that id.
         self._results: dict[Callable, dict[Hashable, tuple[Any, tuple]]] = {}
 
     def call(self, function: Callable[..., Any], *arguments: Any, keep_all: bool = True) -> Any:
+        """Return the cached result of a call. Without `keep_all`, only the latest one is kept."""
         known, key = self._results.setdefault(function, {}), tuple(map(_key, arguments))
         if key not in known:
             while known and not keep_all:
@@ -28,7 +30,7 @@ class SharedWork:
         return known[key][0]
 
     def _forget(self, result: Any) -> None:
-        """Drop all that was made from a result, which would otherwise keep it in memory."""
+        """Drop every entry that was computed from `result`, since it would keep that in memory."""
         pieces = result if isinstance(result, tuple) else (result,)
         dropped = {id(each) for each in pieces if not isinstance(each, _PLAIN)}
         for known in self._results.values():
@@ -38,7 +40,7 @@ class SharedWork:
 
 
 class ReplicaAtPoint:
-    """The engine's side of `declarations.Replica`."""
+    """The engine's implementation of `declarations.Replica`."""
 
     def __init__(self, work: SharedWork, key: str, data: Any) -> None:
         self._key, self.data = key, data
@@ -54,6 +56,7 @@ _PLAIN = (bool, int, float, str, bytes, type(None), np.generic)
 
 
 def _key(argument: Any) -> Any:
+    """Return a cache key: the value of a number, an array or a container, or else the id."""
     if isinstance(argument, _PLAIN):
         return type(argument), argument
     if not isinstance(argument, (np.ndarray, list, tuple, dict, np.random.Generator)):

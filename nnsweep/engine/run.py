@@ -36,7 +36,7 @@ log = logging.getLogger("nnsweep")
 
 
 class Runner:
-    """Completes one sweep, or the stages of one, in its folder. On exit its workers stop."""
+    """Completes one sweep, or the stages of one, in its folder. Its workers stop on exit."""
 
     def __init__(
         self,
@@ -48,7 +48,7 @@ class Runner:
         keep_seconds: float = 0,
         progress: Progress | None = None,
     ) -> None:
-        """Setting `stop` acts as Ctrl-C does. `progress` is the display of a run of many sweeps."""
+        """Setting `stop` acts as Ctrl-C does. The sweeps of a run can share one `progress`."""
         self.folder, self.name, self.progress = folder, name, progress
         self.workers = Workers(
             name, cores or CPU_COUNT, where or Cluster(), stop or Event(), keep_seconds
@@ -64,6 +64,7 @@ class Runner:
         self.workers.__exit__(*fault)
 
     def complete(self, sweep: Sweep) -> Generation:
+        """Compute every result that the store lacks, and return the generation that holds all."""
         generation = self.generation_for(sweep)
         generation.begin(sweep)
         generation.verify(sweep)
@@ -71,7 +72,8 @@ class Runner:
         if not (sweep.precision and done.all()):
             left = (~done).sum()
             log.info("%s: %s of %s results to compute", self.name, f"{left:,}", f"{sweep.size:,}")
-        while not done.all():  # more than once only if a part is damaged meanwhile
+        # The loop repeats only if a part of the store is damaged during the run.
+        while not done.all():
             self._compute(sweep, generation, done)
             generation.verify(sweep)
             before, done = done, generation.done(sweep)
@@ -83,7 +85,7 @@ class Runner:
         return generation
 
     def generation_for(self, sweep: Sweep, quietly: bool = False) -> Generation:
-        """The latest in which nothing is out of date, or else a new one."""
+        """Return the latest generation in which nothing is out of date, or else a new one."""
         if self._generation:
             return self._generation
         earlier, self._related = generations(self.folder), list(reuse.related(sweep, self.folder))
@@ -102,6 +104,11 @@ class Runner:
         sweep: Sweep,
         suspects: Callable[[Header, list[str]], Collection[str]],
     ) -> Changes:
+        """Compute a few stored results again, and return the labels whose results differ.
+
+        `suspects` gets a part of the store and the labels of a point, and returns those to check.
+        """
+
         def needed(point: Point) -> float:
             return needs(replace(sweep, grid=Grid({}, point))).item()
 
@@ -116,7 +123,8 @@ class Runner:
         if not (spots := spot_check.choose_spots(generation, sweep, suspects, fits)):
             return {}
         log.info("%s: computing %d stored results again, as a check", self.name, len(spots))
-        # The same workers go on to what is left.
+        # The same workers will compute the rest of the sweep, so they are started with that in
+        # mind.
         done = generation.done(sweep)
         most = max(
             *(needed(each.point) for each in spots), (needs(sweep) * ~done.all(axis=1)).max()
@@ -125,7 +133,7 @@ class Runner:
         return spot_check.check(generation, sweep, spots, compute)
 
     def _stale_after_check(self, generation: Generation, sweep: Sweep, stale: Changes) -> Changes:
-        """Add what the spot check of the user's own code finds. Built-in parts need none."""
+        """Add to `stale` what a spot check of the user's code finds. Built-in parts need none."""
 
         def suspects(header: Header, labels: list[str]) -> list[str]:
             usable = all(each in sweep.snapshot.provenance and each not in stale for each in labels)
@@ -138,7 +146,7 @@ class Runner:
         return stale
 
     def _take_over(self, sweep: Sweep, generation: Generation) -> NDArray[np.bool_]:
-        """Copy what other generations hold that is still right, and return what is done then."""
+        """Copy the results of other generations that are still valid, and return what is done."""
         if self._related and not any(generation.headers()) and self._related[0][0] != generation:
             last, stale = self._related[0]
             count = reuse.copy_all(last, generation, self._stale_after_check(last, sweep, stale))
@@ -172,10 +180,14 @@ class Runner:
             raise ExperimentError(f"{generation.folder} was removed during the run") from None
 
     def _useful(self, sweep: Sweep, tasks: int) -> int:
-        """A precision run does not know yet how much work it has."""
+        """Return how many workers can be kept busy.
+
+        A precision run does not know yet how much work it has, so it gets all the cores.
+        """
         return self.workers.cores if sweep.precision else int(tasks)
 
     def _explain(self, sweep: Sweep, last: Generation) -> None:
+        """Tell the user why a new generation starts."""
         found = dict(self._related).get(last) or reuse.changes(last, sweep)
         reasons = [found[EXPERIMENT]] if EXPERIMENT in found else dict.fromkeys(found.values())
         assert self._generation

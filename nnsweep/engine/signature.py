@@ -1,4 +1,4 @@
-"""A grid as the user wrote it, read against the parameters of the experiment and its parts."""
+"""Check a grid, as the user wrote it, against the parameters of the experiment and its parts."""
 
 import difflib
 import inspect
@@ -16,7 +16,7 @@ RESERVED = ("replica", "computed")
 
 
 def unknown_name(name: object, allowed: Iterable[str]) -> str:
-    """The complaint about a mistyped key."""
+    """Return the message for a mistyped key, with the closest allowed name as a hint."""
     by_lower_case = {each.lower(): each for each in allowed}
     close = difflib.get_close_matches(str(name).lower(), by_lower_case, n=1)
     hint = f" (did you mean {by_lower_case[close[0]]}?)" if close else ""
@@ -26,7 +26,11 @@ def unknown_name(name: object, allowed: Iterable[str]) -> str:
 def read_grid(
     experiment: Experiment, entries: Mapping[str, Any], models: ModelBuilder | None
 ) -> Grid:
-    """A plain function's defaults become part of the point. A model's parts keep their own."""
+    """Check the entries of a grid, and convert their values to the annotated types.
+
+    The defaults of a plain function become fixed values of the grid. Those of a model do not,
+    because its parts keep their own.
+    """
     parameters = models.parameters if models else list(experiment.parameters.values())
     allowed = [each.name for each in parameters if is_named(each)]
     fixed: Point = {}
@@ -37,7 +41,8 @@ def read_grid(
     else:
         takes_any = any(each.kind is each.VAR_KEYWORD for each in parameters)
         for each in parameters:
-            with suppress(ValueError):  # None, infinity or an object stays the function's affair
+            # A default that a grid cannot hold, such as None or infinity, is left to the function.
+            with suppress(ValueError):
                 fixed[each.name] = as_annotated([canonical(each.default)], [each])[0]
 
     axes: dict[str, list[Value]] = {}
@@ -60,8 +65,10 @@ def read_grid(
 
 
 def shown_defaults(models: ModelBuilder, grid: Grid) -> Point:
-    """What a dataset records beside the grid: the parts that were not chosen, and the values of
-    those options that the experiment's usual parts have.
+    """Return the defaults that a dataset records beside the values of its grid.
+
+    They are the default part of each slot that the grid leaves out, and the values of those options
+    that the experiment's default parts have.
     """
     found: list[tuple[str, Any]] = []
     for (key, _), part in models.parts.items():
@@ -73,9 +80,9 @@ def shown_defaults(models: ModelBuilder, grid: Grid) -> Point:
 
 
 def as_annotated(values: list[Value], parameters: Sequence[inspect.Parameter]) -> list[Value]:
-    """The distinct values, checked against all the parameters that they go to."""
+    """Return the distinct values, checked against every parameter that receives them."""
     versions = [[canonical(convert(value, each)) for value in values] for each in parameters]
-    # A whole number also serves where a float is asked for.
+    # A whole number also serves where a float is asked for, so whole numbers are preferred.
     converted = min(versions, key=lambda each: isinstance(each[0], float), default=values)
     if len({isinstance(value, str) for value in converted}) > 1:
         raise ValueError(f"an axis holds numbers or text, not both: {converted}")
@@ -83,11 +90,12 @@ def as_annotated(values: list[Value], parameters: Sequence[inspect.Parameter]) -
 
 
 def takes_whole(parameters: Sequence[inspect.Parameter], example: float) -> bool:
-    """Whether they are annotated as whole numbers, judged by a value that they accept."""
+    """Whether these parameters are annotated as whole numbers. `example` is a value they accept."""
     return isinstance(as_annotated([float(example)], parameters)[0], int)
 
 
 def _of_other_parts(name: str, models: ModelBuilder | None) -> str | None:
+    """Return a message if the name is an option of built-in parts that were not chosen."""
     for key, slot in models.model.slots.items() if models else ():
         if owners := [each for each, part in slot.built_in.items() if name in part.parameters]:
             return f"no chosen part takes it; it is an option of {key}: {', '.join(owners)}"

@@ -1,4 +1,4 @@
-"""No fingerprint is complete. So a few stored results are computed again before any is used."""
+"""No fingerprint sees every change, so a few stored results are computed again before any reuse."""
 
 from collections.abc import Callable, Collection, Iterator
 from typing import NamedTuple
@@ -20,14 +20,14 @@ REPEATS = 8
 
 
 class Spot(NamedTuple):
-    """One stored result."""
+    """One stored result that is to be computed again."""
 
     header: Header
     row: int
     point: Point
     seconds: float
     labels: tuple[str, ...]
-    """What is out of date if it has changed."""
+    """The labels that count as out of date if this result comes out differently."""
 
 
 def choose_spots(
@@ -36,14 +36,14 @@ def choose_spots(
     suspects: Callable[[Header, list[str]], Collection[str]],
     fits: Callable[[Point], bool],
 ) -> list[Spot]:
-    """The one or two cheapest results for each set of labels that `suspects` names.
+    """Choose the one or two cheapest results for each set of labels that `suspects` returns.
 
     Points on the sweep's own grid come first, since they are the ones that will be used.
     """
     found: dict[tuple[str, ...], list[Spot]] = {}
     for header, k, seconds in _cheapest_first(generation, sweep):
         key = header.keys[k]
-        # Format 1 has no provenance, but its keys name all their parts.
+        # A store of format 1 has no provenance, but its keys name all their parts.
         applying = labels_at(key, header.provenance or sweep.snapshot.provenance)
         if not (labels := tuple(sorted(suspects(header, applying)))):
             continue
@@ -64,7 +64,11 @@ def check(
     spots: list[Spot],
     compute: Callable[[list[Batch]], list[Records]],
 ) -> Changes:
-    """Compute them again. An observable that differs from one run to the next is passed over."""
+    """Compute the samples again, and return the labels whose results have changed.
+
+    An observable that also differs from one fresh run to the next says nothing about the code, so
+    it is ignored.
+    """
     stored = {k: _stored(generation, spot) for k, spot in enumerate(spots)}
     fresh, changes = compute([_batch(sweep, spot, 1) for spot in spots]), Changes()
     for k, spot in enumerate(spots):
@@ -90,7 +94,11 @@ def check(
 
 
 def _cheapest_first(generation: Generation, sweep: Sweep) -> Iterator[tuple[Header, int, float]]:
-    """Each point once: the part with its lowest replica, its place there, and its least time."""
+    """Yield each stored point once: those on the sweep's grid first, and the cheapest first.
+
+    A point is given as the part that holds its lowest replica, its index in that part's keys, and
+    the least time that its results took in any part.
+    """
     lowest: dict[str, tuple[int, Header, int]] = {}
     costs: dict[str, float] = {}
     for header in generation.headers():

@@ -13,7 +13,7 @@ from numpy.typing import DTypeLike, NDArray
 
 
 class NamedSeed(ISpawnableSeedSequence):
-    """A seed sequence made from a name; several times quicker to set up than NumPy's."""
+    """A seed sequence made from a name. It is several times quicker to set up than NumPy's."""
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -29,13 +29,15 @@ class NamedSeed(ISpawnableSeedSequence):
 
 
 def stream(purpose: str, seed: int, key: str, replica: int) -> np.random.Generator:
+    """Return the generator that belongs to these four values, which is the same in every run."""
     name = f"{purpose} {seed} {key} {replica}"
     return np.random.Generator(np.random.PCG64(NamedSeed(name)))  # type: ignore[arg-type]
 
 
-@dataclass(eq=False, slots=True)  # one is made for every replica, and a frozen one takes longer
+# It is not frozen, because one is made for every replica, and a frozen one takes longer to make.
+@dataclass(eq=False, slots=True)
 class DisorderSeed:
-    """The engine's side of `declarations.Seed`."""
+    """The engine's implementation of `declarations.Seed`."""
 
     root: int
     disorder: str

@@ -24,13 +24,17 @@ MAX_RESULTS = 10**8
 
 @dataclass(frozen=True)
 class Precision:
+    """The goal of a run that chooses its own loads and replicas."""
+
     half_width: float
     budget: int
     """The most replicas at a point."""
     control: str
+    """The parameter along which the transition is sought, such as the load."""
     bounded: bool
-    """Whether the grid's values of the control were given, and limit the search."""
+    """Whether the user gave values of the control parameter, which then bound the search."""
     whole: bool
+    """Whether the control parameter takes only whole numbers."""
 
 
 @dataclass(frozen=True)
@@ -46,19 +50,19 @@ class Sweep:
     reference: str
     """What the experiment is called in a configuration; empty if it was given as a function."""
     folder: Path
-    """Where that name and those files are looked for first."""
+    """The folder in which the experiment's file and the data files are looked for first."""
     snapshot: Snapshot = field(default_factory=Snapshot, compare=False)
     study: Study = field(default_factory=Study, compare=False)
     study_name: str = ""
-    """That of a built-in study which was asked for, or a hash of the user's own."""
+    """The name of the built-in study that was asked for, or a hash of the user's own study."""
     precision: Precision | None = None
     wanted: list[int] | None = None
     """The number of replicas at each point, where that is not the same everywhere."""
     scaling: Scaling | None = None
     figures: Mapping[str, Any] = field(default_factory=dict, compare=False)
-    """Those that a configuration asks for, by name."""
+    """The figures that the configuration asks for, by name."""
     timeout: float | None = None
-    """The most seconds for one result."""
+    """The longest time that one result may take, in seconds."""
 
     @property
     def size(self) -> int:
@@ -67,13 +71,13 @@ class Sweep:
 
     @property
     def unwanted(self) -> NDArray[np.bool_]:
-        """Shape (points, replicas)."""
+        """A mask of shape (points, replicas), true beyond the replicas that a point wants."""
         counts = self.wanted or [self.replicas] * self.grid.size
         return np.arange(self.replicas) >= np.c_[counts]
 
     @property
     def shown_grid(self) -> Grid:
-        """With the defaults that a dataset records."""
+        """The grid together with the defaults that a dataset records."""
         defaults = shown_defaults(self.models, self.grid) if self.models else {}
         return Grid(self.grid.axes, defaults | self.grid.fixed)
 
@@ -83,26 +87,27 @@ class Sweep:
         return list(dict.fromkeys([*self.experiment.papers, *of_parts]))
 
     def disorder(self, point: Point) -> str:
-        """The key of what `rng` depends on."""
+        """Return the key of the parameters on which a point's `rng` depends."""
         if self.models:
             return point_key(self.models.build(point).disorder)
         names = self.experiment.disorder
         return point_key(point if names is None else {name: point[name] for name in names})
 
     def rank(self, point: Point) -> list[Any]:
-        """Points of one disorder run in this order. Rising parameters let an experiment carry
-        over what it learnt at a smaller load.
+        """Return the sort key by which the points of one disorder are run.
+
+        The parameters rise, so that an experiment can reuse what it learnt at a smaller load.
         """
         return self.models.rank(point) if self.models else sorted(point.items())
 
     def point_for(self, key: str) -> Point | None:
-        """The point that a stored key stands for, if this sweep's code and data can compute it."""
+        """Return the point that a stored key stands for, or None if this sweep cannot run it."""
         if key in self.grid.places:
             return self.grid.point(self.grid.places[key])
         point, values = json.loads(key), self.grid.values
         for name in point.keys() & values.keys():
             if isinstance(values[name][0], float) and type(point[name]) is int:
-                point[name] = float(point[name])  # a key has 1 for 1.0
+                point[name] = float(point[name])  # A key writes 1.0 as 1.
         if self.models:
             known = all(each in self.models.parts for each in self.models.choices(point))
         else:
@@ -111,15 +116,19 @@ class Sweep:
         return point if known and can_run(self, point) else None
 
     def key_for(self, stored: str) -> str | None:
-        """The present key of a stored point, whose own may hold defaults and unused options."""
+        """Return the present key of a stored point, or None if this sweep cannot compute it.
+
+        The two keys may differ, because the stored one may hold defaults and unused options.
+        """
         point = self.point_for(stored)
         return None if point is None else self.grid.key(point)
 
     def part_for(self, function: Callable[..., Any]) -> Grid:
-        """The part of the grid on which a declaration, such as the cost, depends."""
+        """Return the part of the grid on which a declared function, such as the cost, depends."""
         return self.grid if self.models else self.grid.named_by(function)
 
     def call(self, function: Callable[..., Any], point: Point) -> Any:
+        """Call a declared function with the point's model, or else with the point's values."""
         return function(self.models.build(point)) if self.models else function(**point)
 
 
@@ -131,7 +140,7 @@ def plan_sweep(
     folder: Path = Path(),
     reference: str = "",
 ) -> Sweep:
-    """Check a sweep, and fix its code as it is now. A ValueError starts with the key at fault."""
+    """Check a sweep, and take a snapshot of its code. A ValueError starts with the key at fault."""
     sweep = check_sweep(experiment, grid, replicas, seed, folder, reference)
     return replace(sweep, snapshot=take_snapshot(sweep))
 
@@ -144,7 +153,7 @@ def check_sweep(
     folder: Path,
     reference: str,
 ) -> Sweep:
-    """Without a snapshot, it can be run only in this process."""
+    """Check a sweep. The result has no snapshot, so it can be run only in this process."""
     for name, number, least in (("replicas", replicas, 1), ("seed", seed, 0)):
         if not isinstance(number, Real) or number % 1 != 0 or number < least:
             raise ValueError(f"{name}: must be a whole number of at least {least}, not {number!r}")
@@ -173,7 +182,7 @@ def can_run(sweep: Sweep, point: Point) -> bool:
     """Whether a point off the sweep's grid would pass its checks."""
     try:
         _check_points(replace(sweep, grid=Grid({}, point)))
-    except (TypeError, ValueError):  # the first, for a stored point that lacks a parameter
+    except (TypeError, ValueError):  # A stored point that lacks a parameter raises the TypeError.
         return False
     return True
 
@@ -216,7 +225,7 @@ def _check_points(sweep: Sweep) -> None:
 
 
 def _with_implied(grid: Grid, models: ModelBuilder, choices: Choices) -> Grid:
-    """With the parameters that follow from the files."""
+    """Return the grid with the parameters that follow from its files, such as their N."""
 
     def implied() -> Iterator[Point]:
         for choice in choices.files:

@@ -20,7 +20,10 @@ def layout_mismatch(one: Layout, other: Layout) -> str:
 
 
 def _split_dims(value: Any) -> tuple[Any, Any]:
-    """A DataArray has names for its dimensions, and so has a pair (names, array), as in xarray."""
+    """Return a value's dimension names and its array.
+
+    As in xarray, the names come from a DataArray or from a pair (names, array).
+    """
     first = value[0] if isinstance(value, tuple) and len(value) == 2 else None
     if isinstance(first, str):
         return [first], value[1]
@@ -30,7 +33,7 @@ def _split_dims(value: Any) -> tuple[Any, Any]:
 
 
 def _copied(values: Any) -> NDArray:
-    """What a masked array hides becomes NaN, also where it stands in a list."""
+    """Copy values into an array. Masked entries become NaN, also in a list of masked arrays."""
     if isinstance(values, list | tuple) and any(map(np.ma.isMaskedArray, values)):
         return np.array([_copied(each) for each in values])
     if np.ma.is_masked(values) and values.dtype.kind in "biuf":
@@ -39,7 +42,7 @@ def _copied(values: Any) -> NDArray:
 
 
 def _check_summary_names(row: Mapping[str, Any], point: Point) -> None:
-    """The summary would refuse these too, but only after the whole sweep."""
+    """Refuse the names that the summary needs, since it would do so only after the whole sweep."""
     taken = {"replicas": "the number of replicas", "gave_up": "those that gave up"}
     for name, value in row.items():
         counted = np.asarray(value).dtype != bool
@@ -53,6 +56,8 @@ def _check_summary_names(row: Mapping[str, Any], point: Point) -> None:
 
 
 class Table:
+    """A growing list of results, which must all have the same observables and shapes."""
+
     def __init__(self) -> None:
         self.keys: dict[str, int] = {}
         self.points: list[int] = []
@@ -64,14 +69,15 @@ class Table:
     def add(
         self, key: str, replica: int, point: Point, result: Mapping[str, Any], seconds: float
     ) -> int:
-        """Returns the bytes in its arrays."""
+        """Check and append one result, and return the number of bytes in its arrays."""
         if not isinstance(result, (dict, Mapping)) or not result:
             raise ExperimentError(f'it must return a dict such as {{"x": 1.0}}, not {result!r}')
         row, layout, size = dict(result), dict.fromkeys(result, ()), 0
         for name, value in result.items():
             if type(value) not in PLAIN_NUMBERS:
                 dims, values = _split_dims(value)
-                row[name] = array = _copied(values)  # the experiment may reuse its own
+                # The array is copied, because the experiment may reuse its own.
+                row[name] = array = _copied(values)
                 size += array.nbytes
                 dims = dims or [f"{name}_dim_{k}" for k in range(array.ndim)]
                 if len(set(dims)) != array.ndim or len(dims) != array.ndim:
@@ -89,6 +95,7 @@ class Table:
         return size
 
     def _adopt(self, layout: Layout, point: Point) -> None:
+        """Check the layout of the first result, which all later results must then have."""
         if self.layout:
             raise ExperimentError(layout_mismatch(self.layout, layout))
         lengths = [pair for dims in layout.values() for pair in dims]
@@ -108,7 +115,7 @@ class Table:
     def records(self) -> Records:
         columns = {name: np.array([row[name] for row in self.rows]) for name in self.layout}
         for name, column in columns.items():
-            if column.dtype == object:  # whole numbers past 64 bits
+            if column.dtype == object:  # NumPy keeps whole numbers of more than 64 bits as objects.
                 columns[name] = column.astype(float)
         points, replicas = np.array(self.points, np.int32), np.array(self.replicas, np.int32)
         dims = {name: list(dict(pairs)) for name, pairs in self.layout.items()}

@@ -23,7 +23,8 @@ from nnsweep.engine.outbox import Failure, Outbox
 from nnsweep.engine.replica import SharedWork
 
 MESSAGE_BYTES = 2**23
-MOST_STEPS = 100  # each costs a message, so a task starts no replica after so many
+# Each step costs a message, so a task starts no further replica after this many steps.
+MOST_STEPS = 100
 SHORTEST_PIECE_SECONDS = 0.5
 
 Measure = Callable[[str, Point, SharedWork], Mapping[str, Any]]
@@ -35,7 +36,7 @@ class Batch:
 
     disorder: str
     points: dict[str, Point]
-    """By their keys."""
+    """The points, by their keys."""
     replicas: NDArray[np.int32]
 
     @property
@@ -46,22 +47,27 @@ class Batch:
 
 @dataclass(frozen=True)
 class Order:
+    """What one task is to compute, and when it is to report and to stop."""
+
     seed: int
     batches: list[Batch]
     seconds: float
-    """No replica is started after this time, so a wrong estimate costs little."""
+    """No replica is started after this time, so a wrong estimate of the cost does little harm."""
     skipped: frozenset[str]
-    """The keys of points that keep failing."""
+    """The keys of the points that keep failing, and are left out."""
     channel: str
     message_seconds: float
     """Finished results are sent after this time, even if the task goes on."""
     step: int
-    """Unless it is 0, a message is also sent at the start, and after every so many results."""
+    """If this is not 0, a message is also sent at the start, and after every `step` results."""
     timeout: float | None
 
 
 def run_task(shipment: bytes, pickled_order: bytes) -> bytes | str:
-    """From a `Shipment` and an `Order` to an `Outcome`, or else to the reason for a refusal."""
+    """Run a pickled `TaskSpec` with a pickled `Payload`.
+
+    The result is a pickled `Outcome`, or a text that says why this worker cannot run the task.
+    """
     from nnsweep.engine.cluster.channel import JOB_START, TaskEnd  # Dask is slow to import
 
     order: Order = pickle.loads(pickled_order)
@@ -74,7 +80,8 @@ def run_task(shipment: bytes, pickled_order: bytes) -> bytes | str:
         measure = _with_timeout(measurer, order.timeout) if order.timeout else measurer
     except ExperimentError as error:
         return str(error)
-    _thread_pools(len(sys.modules)).limit(limits=1)  # on more, BLAS gives other bits
+    # BLAS rounds differently on more than one thread.
+    _thread_pools(len(sys.modules)).limit(limits=1)
     with (
         outbox.sending_after(order.message_seconds),
         watching() if is_users else nullcontext(Opened()) as outbox.opened,
@@ -90,10 +97,10 @@ def _work_off(
     outbox: Outbox,
     is_asked_to_share: Callable[[], bool],
 ) -> int:
-    """Returns `Outcome.pieces`.
+    """Compute results until the time is up, and return the value for `Outcome.pieces`.
 
-    A task ends between two replicas, since the points of one share their work. It ends within one
-    only to give the rest to idle workers.
+    The points of one replica share their work, so a task normally ends between two replicas. It
+    ends within a replica only to give the rest to idle workers.
     """
     now, seconds_left, step = time.perf_counter(), order.seconds, order.step
     due = now + order.message_seconds
@@ -115,14 +122,19 @@ def _work_off(
                     except (Exception, SystemExit) as error:
                         now, failure = time.perf_counter(), (key, point, number, _explain(error))
                         outbox.pass_over(Failure(*failure), seconds=now - before)
-                        # The next task knows whether to leave this point.
+                        # The task ends after this replica, because the next task is told whether to
+                        # leave this point out.
                         seconds_left, work = 0, SharedWork(order.seed, batch.disorder, number)
                 times.append(now - before)
                 large = outbox.size > MESSAGE_BYTES
                 if now > due or large or (step and outbox.tried % step == 0):
                     if large and len(times) == len(points):
-                        return 1  # as the task's result, it need not pass through the scheduler
-                    outbox.send()  # even at the end, since the next task may hold the GIL
+                        # Large results go back as the task's return value, which need not pass
+                        # through the scheduler.
+                        return 1
+                    # Results are sent even at the end of a task, because the next task may hold the
+                    # GIL and delay the return value.
+                    outbox.send()
                     if not outbox.connected:
                         return 1
                     if now > due:
@@ -137,10 +149,10 @@ def _work_off(
 
 
 def _pieces(times: list[float], points: int) -> int:
-    """Into how many pieces it pays to cut the rest of a replica, from the times of its results.
+    """Return the number of pieces into which it pays to cut the rest of a replica.
 
-    Each piece must do the shared work again. That is judged by how much longer than the others the
-    first result took, and no piece may be shorter than that.
+    Each piece must do the shared work again, so no piece may be shorter than that work. Its length
+    is estimated from `times`, as the amount by which the first result took longer than the others.
     """
     if len(times) < 2:
         return 1
@@ -157,22 +169,27 @@ def _with_timeout(measurer: Measurer, seconds: float) -> Measure:
 
 @lru_cache(maxsize=1)
 def _unpack(pickled: bytes) -> tuple[Measurer, bool]:
-    """Once per worker, so that what the function compiles or caches is kept between tasks."""
+    """Unpack once on each worker, so that what the function compiles or caches outlives a task."""
     shipment: Shipment = pickle.loads(pickled)
     return shipment.unpack(), shipment.is_users
 
 
 def forget_shipment() -> None:
+    """Drop the code and the data that this process has unpacked."""
     _unpack.cache_clear()
 
 
 @lru_cache(maxsize=1)
 def _thread_pools(_modules: int) -> ThreadpoolController:
-    """Finding them takes milliseconds, so it is done again only after an import."""
+    """Find the libraries' thread pools.
+
+    That takes milliseconds, so it is repeated only when the number of imported modules changes.
+    """
     return ThreadpoolController()
 
 
 def _explain(error: BaseException) -> str:
+    """Return an error's message or its traceback, without the engine's own frames at the top."""
     if isinstance(error, ExperimentError):
         return str(error)
     inside = error.__traceback__

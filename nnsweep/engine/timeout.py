@@ -1,4 +1,4 @@
-"""A limit on the time of one result. Only the end of its process is sure to stop compiled code."""
+"""A time limit for one result. It ends the process, since nothing else stops compiled code."""
 
 import signal
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from nnsweep.engine.replica import SharedWork
 
 
 class Timeout(event.Listener):
-    """Calls `measure` under an alarm that ends this process. Compiling is not counted."""
+    """Calls `measure` under an alarm that ends this process, and pauses while numba compiles."""
 
     def __init__(self, measure: Measurer, seconds: float) -> None:
         worker = get_worker()
@@ -23,7 +23,8 @@ class Timeout(event.Listener):
                 f"its own, one thread, and a nanny to restart it; {worker.name} has not"
             )
         self.measure, self.seconds = measure, seconds
-        self._paused: list[float] = []  # the seconds that were left; numba's lock nests
+        # This is a stack of the seconds that were left, because numba's compiler lock can nest.
+        self._paused: list[float] = []
 
     def __call__(self, key: str, point: Point, work: SharedWork) -> Mapping[str, Any]:
         event.register("numba:compiler_lock", self)
@@ -42,5 +43,5 @@ class Timeout(event.Listener):
 
 
 def _set_alarm(seconds: float) -> float:
-    """0 switches it off. Returns the seconds that the last one had left."""
+    """Set the alarm, or switch it off with 0. Return the seconds that the last alarm had left."""
     return signal.setitimer(signal.ITIMER_REAL, seconds)[0]

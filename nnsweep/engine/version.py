@@ -1,4 +1,4 @@
-"""A hash of the code that workers run, taken as it is imported. Both sides must have the same."""
+"""A hash of the code that workers run, taken at import. The client and its workers must agree."""
 
 import hashlib
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ CLIENTS_OWN = ("analysis", "api.py", "bundled", "cli.py", "figures", "pipeline",
 
 
 def digest(files: Iterable[Path]) -> str:
-    """A hash of the files' text, the same wherever they lie and whatever their line ends."""
+    """Hash the text of the files, regardless of their location and their line endings."""
     text = b"".join(path.read_bytes().replace(b"\r\n", b"\n") for path in files)
     return hashlib.sha256(text).hexdigest()
 

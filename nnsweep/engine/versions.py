@@ -21,11 +21,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Snapshot:
-    """Taken once, when a sweep is planned. Later edits do not reach the run."""
+    """The versions and the code of a sweep as it was planned. Later edits do not reach the run."""
 
     provenance: Provenance = field(default_factory=dict)
     prints: dict[str, Fingerprint] = field(default_factory=dict)
-    """Of the user's own code, by the same labels."""
+    """The fingerprints of the user's own code, under the same labels as in `provenance`."""
     code: Packed | None = None
     """The experiment's function and the parts of its models, if any of them are the user's."""
     environment: dict[str, str | None] = field(default_factory=dict)
@@ -36,11 +36,14 @@ class Snapshot:
 
     @property
     def names(self) -> set[str]:
+        """Every name by which the user's code might look something up."""
         return {name for each in self.prints.values() for name in each.names}
 
     def sharing_code(self, label: str) -> list[str]:
-        """The labels that use a function in common with this one. If that function keeps what it
-        has loaded, only the first of them is seen to open the file.
+        """Return the labels whose code has a function in common with this label's code.
+
+        If such a function caches a file that it loads, only its first caller is seen to open the
+        file. So these labels share their input files.
         """
         if label not in self.prints:
             return [label]
@@ -51,6 +54,7 @@ class Snapshot:
 
 
 def take_snapshot(sweep: "Sweep") -> Snapshot:
+    """Record the versions of a sweep's experiment, parts and files, and pack the user's code."""
     experiment, choices = sweep.experiment, sweep.choices
     own: dict[str, Any] = {label(*choice): each for choice, each in choices.own.items()}
     if not experiment.built_in:
@@ -82,7 +86,7 @@ def take_snapshot(sweep: "Sweep") -> Snapshot:
 
 
 def study_version(study: Study) -> str:
-    """It changes with a user's theory, transition or figures, wherever they are written."""
+    """Hash a user's study. The hash follows its theory, transition and figures into any file."""
     if study == Study():
         return ""
     with passing_imports():
@@ -90,7 +94,10 @@ def study_version(study: Study) -> str:
 
 
 def _of_experiment(sweep: "Sweep", own: Fingerprint | None) -> Origin:
-    """With the parts that are there without being chosen, such as the observables."""
+    """Return the experiment's origin.
+
+    It also covers the parts that are there without being chosen, such as the observables.
+    """
     experiment, defaults = sweep.experiment, None
     facts: list[Any] = [own.digest if own else experiment.name, experiment.revision]
     if own:
@@ -119,8 +126,8 @@ def _of_part(part: Part, own: Fingerprint | None, file: Path | None) -> Origin:
 
 
 def _whole_module(source: str) -> str:
-    """Workers import it, so all that is in it counts."""
+    """Return a module's whole bytecode as text. Workers import the module, so all of it counts."""
     try:
         return Listing(compile(source, "", "exec", optimize=2)).text
-    except SyntaxError:  # a notebook's cell
+    except SyntaxError:  # The source is a notebook's cell, which need not be plain Python.
         return source

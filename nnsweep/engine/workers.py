@@ -32,10 +32,12 @@ log = logging.getLogger("nnsweep")
 
 
 class Workers(ExitStack):
+    """Starts a cluster on demand, and computes backlogs on it. Closing it releases the cluster."""
+
     def __init__(
         self, name: str, cores: int, where: "Cluster | Client", stop: Event, keep_seconds: float
     ) -> None:
-        """For `keep_seconds` after the run, a cluster of our own waits for another."""
+        """A cluster that we started stays for `keep_seconds` after the run, to serve the next."""
         super().__init__()
         self.keep_seconds = keep_seconds
         self.name, self.cores, self.where, self.stop = name, cores, where, stop
@@ -46,11 +48,14 @@ class Workers(ExitStack):
 
     @property
     def memory(self) -> float:
-        """What one of them has, as far as is known before they start."""
+        """The bytes of memory that one worker has, as far as that is known before they start."""
         return self.where.worker_memory() if isinstance(self.where, Cluster) else math.inf
 
     def start(self, sweep: Sweep, useful: int, needed: float) -> "Pool":
-        """For work that `useful` of them can share, each needing so many bytes."""
+        """Make sure that suitable workers are running, and return their pool.
+
+        The work can keep `useful` workers busy, and each of them needs `needed` bytes of memory.
+        """
         from nnsweep.engine.cluster import standby  # Dask is slow to import
         from nnsweep.engine.cluster.pool import Pool
 
@@ -62,15 +67,18 @@ class Workers(ExitStack):
         if (count := min(self.cores, useful)) > most:
             log.warning("%s: there is memory for only %d of %d workers", self.name, most, count)
             count = most
-        if self._pool and local and not count <= self._count <= most:  # as after a spot check
+        # The running workers may be too few or too many for this work, as after a spot check.
+        if self._pool and local and not count <= self._count <= most:
             self.close()
         if self._pool is None:
             self.callback(setattr, self, "_pool", None)
             self.enter_context(_orderly_termination())
-            self.enter_context(threadpool_limits())  # undoes what a worker in this process sets
+            # A worker in this process limits the BLAS threads, and this restores them afterwards.
+            self.enter_context(threadpool_limits())
             if isinstance(self.where, Cluster):
                 prints = sweep.snapshot.prints.values()
-                # A worker remembers what numba has compiled, with the globals of that time.
+                # A worker remembers what numba has compiled, with the globals of that time. So
+                # workers that run the user's numba code are not kept.
                 keep = 0 if any(each.uses_numba for each in prints) else self.keep_seconds
                 request = standby.Request(self.where, count, most, bool(prints), keep)
                 self._pool = self.enter_context(standby.borrow(request))
@@ -82,7 +90,7 @@ class Workers(ExitStack):
     def compute(
         self, sweep: Sweep, backlog: Backlog, keep: Callable[[Records], None], report: Report
     ) -> Failures:
-        """Once they are started: work off the backlog, and pass what is finished to `keep`."""
+        """Compute the backlog, and pass finished results to `keep`. Call `start` first."""
         from nnsweep.engine.dispatch import Dispatcher
 
         def with_provenance(records: Records) -> None:
@@ -102,11 +110,16 @@ class Workers(ExitStack):
 
 @contextmanager
 def _orderly_termination() -> Iterator[None]:
-    """By default these signals end the process at once, with results unsaved and jobs queued."""
+    """Turn SIGTERM and SIGHUP into an orderly exit.
+
+    By default they end the process at once, which leaves results unsaved and batch jobs queued.
+    """
 
     def end(number: int, _frame: object) -> None:
         if signal.SIGHUP in ours:
-            signal.signal(signal.SIGHUP, signal.SIG_IGN)  # a terminal and its shell each send one
+            # A terminal and its shell each send a SIGHUP, and the second must not interrupt the
+            # exit.
+            signal.signal(signal.SIGHUP, signal.SIG_IGN)
         sys.exit(128 + number)
 
     endings = (signal.SIGTERM, signal.SIGHUP) if current_thread() is main_thread() else ()

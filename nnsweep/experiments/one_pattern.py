@@ -30,7 +30,7 @@ class OnePatternModel(ModelWithTheory):
 
     @property
     def size(self) -> tuple[float, ...]:  # type: ignore[override]
-        """Points with the same couplings then run in a row."""
+        """The sort key of a point, by which points with the same couplings run in a row."""
         return self.N, self.symmetry, self.stability
 
     @property
@@ -60,14 +60,15 @@ def one_pattern(model: OnePatternModel, replica: Replica) -> dict[str, Any]:
 
 
 def random_network(N: int, stability: float, symmetry: float, seed: Seed) -> Network:
-    """J = Δ/(N − 1) + W, for the pattern that is +1 everywhere.
+    """Draw the couplings J = Δ/(N − 1) + W, for the pattern that is +1 everywhere.
 
     W is Gaussian, with the variance 1/N, this symmetry, and rows that sum to zero.
     """
     angle, W = math.asin(symmetry) / 2, seed.generator().normal(0, N**-0.5, (N, N))
     W = math.cos(angle) * W + math.sin(angle) * W.T
     np.fill_diagonal(W, 0)
-    # Taking a_i + a_j off each entry, and not the mean of its row, keeps a symmetric W symmetric.
+    # The rows must sum to zero. Subtracting each row's mean would spoil a symmetric W, so a_i + a_j
+    # is subtracted from each entry instead.
     sums = W.sum(axis=1)
     a = (sums - sums.sum() / (2 * N - 2)) / (N - 2)
     W -= a[:, None] + a

@@ -34,7 +34,11 @@ def measure(
     sets: "Associations",
     observables: Callable[[Neuron | None], dict[str, Any]],
 ) -> dict[str, Any]:
-    """Train the model's neuron and observe it. None stands for a set known to be inseparable."""
+    """Train the model's neuron on its set of associations, and return what is observed.
+
+    If the set is already known not to be separable, the training may be skipped, and `observables`
+    then gets None in place of a neuron.
+    """
     p, seed = model.pattern_count, replica.seed
     if sets.known_inseparable(model.rule, p) and type(model.observe) is Observer:
         return observables(None)
@@ -49,10 +53,10 @@ def measure(
 
 
 class Associations:
-    """One replica's sets at all loads. With a teacher, the outputs are the teacher's.
+    """One replica's sets of associations at all loads. A teacher, if given, sets the outputs.
 
-    Where each set is the start of the larger ones, they are drawn ahead, and a proof that one is
-    not separable holds for those too.
+    With independent patterns, each set is the start of the larger ones. So patterns are drawn
+    ahead, and a proof that one set is not separable holds for the larger sets too.
     """
 
     def __init__(
@@ -62,6 +66,7 @@ class Associations:
         self._count, self._inseparable_from = 0, dict[Rule, float]()
 
     def first(self, p: int) -> tuple[NDArray, NDArray]:
+        """Return the inputs and the outputs of the set of p associations."""
         nested = self._patterns.independent
         if p > self._count or (p < self._count and not nested):
             self._count = 2 * p if nested and self._count else p
@@ -72,6 +77,7 @@ class Associations:
         return inputs[:p], outputs[:p]
 
     def train(self, rule: Rule, p: int) -> Neuron:
+        """Train a neuron on p associations, and remember if they prove not to be separable."""
         inputs, outputs = self.first(p)
         informed = rule.for_bias(lambda: self._patterns.bias(inputs))
         neuron = informed.train_neuron(inputs, outputs, **rule.generator(self._seed))

@@ -30,7 +30,8 @@ from nnsweep.pipeline.planning import load_plot, plan
 MAX_BYTES = 2**20
 SWEEP_NAME = r"^[A-Za-z0-9][A-Za-z0-9_-]{0,99}$"
 AT_EVERY_POINT, BY_SIZE = "[number]", "[by size]"
-NO_KEYS = ("[key]", AT_EVERY_POINT, BY_SIZE)  # what pydantic adds to the place of a fault
+# Pydantic adds these to the location of an error, but they are not keys of the file.
+NO_KEYS = ("[key]", AT_EVERY_POINT, BY_SIZE)
 
 
 class ConfigError(ValueError):
@@ -62,20 +63,20 @@ class Range(Section):
 
 
 class RangeByCount(Section):
-    """So many values from start to stop."""
+    """A given number of values from start to stop."""
 
     start: float
     stop: float
     count: int
     log: bool = False
-    """Whether they are evenly spaced in their logarithm."""
+    """Whether the values are evenly spaced in their logarithm."""
 
 
 class SharedPlot(Plot):
     """A figure that overlays sweeps."""
 
     sweeps: Names = []
-    """By default all that have the axis x."""
+    """The sweeps to overlay. By default, these are all that have the axis x."""
 
 
 Name = Annotated[str, Field(pattern=SWEEP_NAME)]
@@ -91,21 +92,21 @@ class SweepSection(Section):
     """An experiment, run on every point of a grid."""
 
     experiment: str
-    """A built-in's name, my_file.py:my_function, or package.module:function."""
+    """The name of a built-in experiment, my_file.py:my_function, or package.module:function."""
     study: str | None = None
-    """How its results are read: a built-in study's name, or my_file.py:my_study."""
+    """How the results are analysed: the name of a built-in study, or my_file.py:my_study."""
     replicas: Annotated[
         Annotated[Replicas | None, Tag(AT_EVERY_POINT)]
         | Annotated[dict[int | float, Replicas], Tag(BY_SIZE)],
         Discriminator(_replicas_form),
     ] = None
-    """Independent draws of the disorder at each point, or their number for each size."""
+    """The number of draws of the disorder at each point, or such a number for each size."""
     precision: float | None = None
-    """In place of replicas and loads: the half-width that the capacity's interval should have."""
+    """The half-width wanted for the capacity's interval. It replaces replicas and loads."""
     budget: int | None = None
-    """With precision: the most replicas at a point."""
+    """The largest number of replicas at a point, in a run with precision."""
     timeout: SkipValidation[float | None] = None
-    """The most seconds for one replica at one point. One that takes longer counts as failed."""
+    """The seconds that one replica may take at one point. A slower one counts as failed."""
     scaling: Annotated[Scaling | None, BeforeValidator(_true_or_section)] = None
     """Finite-size scaling: true, or its options."""
     # The values are checked by `plan_sweep`, against the experiment's own signature.
@@ -132,7 +133,7 @@ class ConfigFile(Section):
     """Figures that overlay sweeps, by name."""
 
 
-# By the key at the top, and their depth below it.
+# The model of a section is found by the top-level key above it, and by its depth.
 SECTIONS: dict[tuple[str, int], type[BaseModel]] = {
     ("", 0): ConfigFile,
     ("cluster", 1): Cluster,
@@ -145,6 +146,8 @@ SECTIONS: dict[tuple[str, int], type[BaseModel]] = {
 
 @dataclass(frozen=True)
 class Config:
+    """A configuration that has been checked, with its sweeps planned."""
+
     output: Path
     sweeps: dict[str, Sweep]
     cluster: Cluster
@@ -198,7 +201,10 @@ def load_config(path: Path, overrides: Mapping[str, Any] | None = None) -> Confi
 
 
 def _checked_figures(figures: dict[str, Any], sweeps: list[Sweep], folder: Path) -> dict[str, Any]:
-    """With their theory loaded. Observables are not known yet, so x and y cannot be checked."""
+    """Check the parameters that figures name, and return the figures with their theory loaded.
+
+    The observables are not known before a run, so x and y cannot be checked.
+    """
     parameters = {name: None for sweep in sweeps for name in sweep.shown_grid.values}
     checked, names = {}, [name.lower() for name in figures]
     for name, plot in figures.items():
@@ -216,6 +222,7 @@ def _checked_figures(figures: dict[str, Any], sweeps: list[Sweep], folder: Path)
 
 
 def _with_sweeps(name: str, plot: SharedPlot, sweeps: dict[str, Sweep]) -> SharedPlot:
+    """Return the figure with a checked list of its sweeps, filling in the default."""
     if unknown := [each for each in plot.sweeps if each not in sweeps]:
         raise ValueError(f"figures.{name}.sweeps.{unknown[0]}: {unknown_name(unknown[0], sweeps)}")
     having = [label for label, sweep in sweeps.items() if plot.x in sweep.grid.axes]
@@ -235,7 +242,8 @@ def _check_scaling(sweep: Sweep) -> None:
 
 
 def _read_yaml(path: Path) -> dict[Any, Any]:
-    # YAML 1.2: Snakemake's own reader takes 1e-3 for text and keeps the last of two equal keys.
+    # Snakemake's own reader takes 1e-3 for text, and keeps the last of two equal keys. So the file
+    # is read as YAML 1.2 here.
     try:
         if path.stat().st_size > MAX_BYTES:
             raise _refusal(path, [f"a configuration may have at most {MAX_BYTES:,} bytes"])
@@ -253,6 +261,7 @@ def _read_yaml(path: Path) -> dict[Any, Any]:
 
 
 def _explain(fault: Any) -> str:
+    """Turn one of pydantic's errors into a message that starts with the key at fault."""
     *parents, last = place = [str(part) for part in fault["loc"] if part not in NO_KEYS]
     if fault["type"] == "extra_forbidden":
         reason = unknown_name(

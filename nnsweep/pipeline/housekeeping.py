@@ -17,7 +17,10 @@ from nnsweep.pipeline.config import Config
 
 
 def merge(source: Path, target: Path, ignored: Collection[str]) -> Iterator[str]:
-    """Two folders of one sweep each, or two output folders. All is checked before any is copied."""
+    """Merge one sweep's folder, or a whole output folder, into another, and yield what was done.
+
+    Everything is checked before anything is copied.
+    """
     if source.resolve() == target.resolve():
         raise ValueError(f"{source} cannot be merged with itself")
     if generations(source) and _sweeps_in(target):
@@ -42,6 +45,8 @@ def merge(source: Path, target: Path, ignored: Collection[str]) -> Iterator[str]
 
 @dataclass(frozen=True)
 class OldGeneration:
+    """A generation that `nnsweep clean` may delete, with the reason why it is not needed."""
+
     generation: Generation
     why: str
 
@@ -54,13 +59,13 @@ class OldGeneration:
         return f"{self.name}  {format_bytes(size):>10}  last run {day}; {self.why}"
 
     def delete(self) -> None:
-        """It is first taken out of sight, so that no half of it is ever left."""
+        """Delete the generation. It is renamed first, so an interruption leaves no half of it."""
         folder = self.generation.folder
         shutil.rmtree(folder.rename(folder.parents[1] / f".{uuid4().hex}.draft"))
 
 
 def old_generations(config: Config) -> Iterator[OldGeneration]:
-    """All in the output folder but those that the next run would extend or copy from."""
+    """Yield the output folder's generations, except those that the next run would use."""
     for folder in _sweeps_in(config.output):
         if not (sweep := config.sweeps.get(folder.name)):
             why = "this configuration has no such sweep"
@@ -78,6 +83,7 @@ def old_generations(config: Config) -> Iterator[OldGeneration]:
 
 
 def adopt(config: Config, name: str, generation: str | None, force: bool) -> str:
+    """Adopt an earlier generation of the sweep called `name`; see `engine.adoption.adopt`."""
     # The spot check needs only a few results, and no Snakemake job.
     cluster = None if config.cluster.kind == "snakemake" else config.cluster
     with Runner(config.output / name, name, where=cluster) as runner:

@@ -17,6 +17,7 @@ from nnsweep.pipeline.snakefile import print_results
 
 
 def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
+    """Run the workflow for the configuration in `file`, and exit with a message if it fails."""
     if config.cluster.kind == "snakemake":
         _through_a_profile(file, config.cluster, cores, dry_run)
     output = config.output
@@ -27,11 +28,12 @@ def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
         workflow = api.workflow(
             snakefile=WORKFLOW_ROOT / "Snakefile",
             resource_settings=settings.ResourceSettings(cores=cores),
-            # Not as `configfiles`: Snakemake would read the file too, by other rules.
+            # The file is not passed as `configfiles`, because Snakemake would then read it too, by
+            # other rules of YAML.
             config_settings=settings.ConfigSettings(config={"configfile": str(file)}),
         )
         try:
-            # No lock, and incomplete jobs run again: as in profiles/default.
+            # As in profiles/default, Snakemake takes no lock, and runs incomplete jobs again.
             workflow.dag(settings.DAGSettings(force_incomplete=True)).execute_workflow(
                 executor="dryrun" if dry_run else "local",
                 # The default scheduler starts a solver for each choice of jobs.
@@ -49,7 +51,7 @@ def launch(file: Path, config: Config, cores: int, dry_run: bool) -> None:
 
 
 def _through_a_profile(file: Path, cluster: Cluster, cores: int, dry_run: bool) -> None:
-    """Only Snakemake's own command reads profiles, so this process becomes that."""
+    """Replace this process by Snakemake's own command, since only that reads profiles."""
     profile = cluster.profile or WORKFLOW_ROOT / "profiles" / "slurm"
     command = [
         sys.executable,

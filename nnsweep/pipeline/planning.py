@@ -1,4 +1,4 @@
-"""From what a user asks for to a sweep: its experiment, its study, and its size."""
+"""Turn what a user asks for into a sweep, with its experiment, its study and its size."""
 
 import math
 from collections.abc import Mapping
@@ -16,8 +16,9 @@ from nnsweep.figures.kinds import Plot
 from nnsweep.studies import find_study
 
 USUAL_BUDGET = 100_000
-LONGEST_TIMEOUT = 10**8  # some systems have no longer alarm
-FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]  # for a search, by preference
+LONGEST_TIMEOUT = 10**8  # Some systems cannot set a longer alarm.
+# A search without bounds starts from the first of these loads that the experiment accepts.
+FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]
 
 
 def plan(
@@ -32,7 +33,10 @@ def plan(
     budget: int | None = None,
     timeout: float | None = None,
 ) -> Sweep:
-    """By its number of replicas, or by its precision. A ValueError starts with the key at fault."""
+    """Plan a sweep whose size is given either by `replicas` or by `precision`.
+
+    A ValueError starts with the key at fault.
+    """
     asked = load_study(study, folder)
     is_number = isinstance(timeout, Real) and not isinstance(timeout, bool)
     if timeout is not None and not (is_number and 0 < timeout <= LONGEST_TIMEOUT):
@@ -79,7 +83,7 @@ def plan(
 
 
 def load_study(study: str | Study | None, folder: Path = Path()) -> str | Study | None:
-    """The user's own study if `study` is `file.py:name`, and otherwise `study` itself."""
+    """Load the user's study if `study` has the form `file.py:name`, or else return it as it is."""
     try:
         found = look_up(study, folder) if isinstance(study, str) and ":" in study else study
     except ValueError as error:
@@ -90,7 +94,7 @@ def load_study(study: str | Study | None, folder: Path = Path()) -> str | Study 
 
 
 def load_plot(plot: Plot, folder: Path = Path()) -> Plot:
-    """With the function itself in place of a theory that is given as `file.py:name`."""
+    """Return the plot with its theory loaded, if that has the form `file.py:name`."""
     if not isinstance(plot.theory, str):
         return plot
     try:
@@ -112,14 +116,15 @@ def _with_study(sweep: Sweep, asked: str | Study | None) -> Sweep:
 
 
 def _by_size(sweep: Sweep, replicas: Mapping[Any, int]) -> Sweep:
-    """With a number of replicas for each size. Sizes that the grid lacks are passed over."""
+    """Give the sweep a number of replicas for each size, ignoring sizes that the grid lacks."""
     for size, count in replicas.items():
         if not isinstance(count, Real) or isinstance(count, bool) or count % 1 != 0 or count < 1:
             raise ValueError(
                 f"replicas.{size}: must be a whole number of at least 1, not {count!r}"
             )
     values, size = sweep.grid.values, (sweep.study.transition or Transition()).size
-    if size not in values:  # then it is the one axis that the keys describe
+    # The size is then taken to be the one axis whose values are all keys of `replicas`.
+    if size not in values:
         fitting = [name for name, each in sweep.grid.axes.items() if set(each) <= set(replicas)]
         if len(fitting) != 1:
             raise ValueError(
@@ -138,7 +143,7 @@ def _by_size(sweep: Sweep, replicas: Mapping[Any, int]) -> Sweep:
 
 
 def _to_precision(sweep: Sweep, half_width: float, budget: int, bounded: bool) -> Sweep:
-    """A sweep whose loads and replicas are yet to be chosen."""
+    """Give the sweep a goal of precision, from which its loads and replicas are chosen later."""
     transition = sweep.study.transition or Transition()
     values = sweep.grid.axes.get(control := transition.control, [])
     if len(values) < 2 or isinstance(values[0], str):

@@ -15,7 +15,8 @@ from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.config import Config, ConfigError, load_config
 from nnsweep.pipeline.specs import renamed_hint, write_specs
 
-SURELY_FITS = 10**9  # asking Dask how much there is takes a second
+# Asking Dask for the size of the memory takes a second, so a need below this is assumed to fit.
+SURELY_FITS = 10**9
 
 
 def prepare(workflow: Any) -> Config:
@@ -41,7 +42,7 @@ def prepare(workflow: Any) -> Config:
 
 
 def job_resources(cluster: Cluster) -> dict[str, int | str]:
-    """What Snakemake's executor asks for, to run one sweep."""
+    """Return the resources that Snakemake's executor requests for the job of one sweep."""
     resources = {
         "mem_mb": math.ceil(cluster.job_memory / 2**20),
         "runtime": cluster.minutes,
@@ -54,7 +55,7 @@ def job_resources(cluster: Cluster) -> dict[str, int | str]:
 
 
 def with_capacity(config: Config) -> list[str]:
-    """The sweeps that are known beforehand to have a capacity."""
+    """Return the names of the sweeps that are known before the run to have a capacity."""
     return [
         name
         for name, sweep in config.sweeps.items()
@@ -63,7 +64,7 @@ def with_capacity(config: Config) -> list[str]:
 
 
 def jobs_to_run(workflow: Any) -> dict[str, set[str]]:
-    """For `simulate` and `analyse`, the names of the sweeps that this run will apply it to."""
+    """Return, for `simulate` and for `analyse`, the sweeps on which that stage will run."""
     found: dict[str, set[str]] = {"simulate": set(), "analyse": set()}
     for job in workflow.dag.needrun_jobs():
         if (stage := job.rule.name.partition("_")[0]) in found:
@@ -83,7 +84,7 @@ def print_results(output: Path) -> None:
 
 
 def _check_memory(config: Config) -> None:
-    """Refuse now what a later sweep would be refused for. Finished points need no memory."""
+    """Refuse a sweep that needs too much memory before any starts. Finished points need none."""
     for name, sweep in config.sweeps.items():
         needed = needs(sweep).max()
         if (
@@ -99,10 +100,10 @@ def _check_memory(config: Config) -> None:
 
 
 def claim(output: Path) -> None:
-    """Hold the folder until this process ends, however it ends.
+    """Lock the output folder until this process ends, however it ends.
 
-    Snakemake's own lock outlives `kill -9`. Where a file system has no locks the run goes on,
-    for the store is safe without one.
+    Snakemake's own lock would outlive `kill -9`. The store is safe without a lock, so the run goes
+    on if the file system has none.
     """
     output.mkdir(parents=True, exist_ok=True)
     descriptor = os.open(output / ".lock", os.O_CREAT | os.O_RDWR, 0o666)

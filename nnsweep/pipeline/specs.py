@@ -21,9 +21,10 @@ from nnsweep.figures.kinds import Plot
 from nnsweep.pipeline import PACKAGE
 from nnsweep.pipeline.config import Config
 
-INPUTS = ".inputs.json"  # the files that the user's code has read, with their checksums
+# This file lists the files that the user's code has read, with their checksums.
+INPUTS = ".inputs.json"
 
-# The code behind each later stage, besides that of the stages before it.
+# These are the sources of each later stage, besides those of the stages before it.
 SOURCES = {
     "analyse": (
         *("analysis/*.py", "declarations/*.py", "figures/*.py", "models/**/*.py", "studies/*.py"),
@@ -40,6 +41,7 @@ SOURCES = {
 
 
 def write_specs(config: Config) -> None:
+    """Bring every spec up to date, so that Snakemake reruns just the stages that are affected."""
     code = {
         stage: digest(sorted(path for pattern in patterns for path in PACKAGE.glob(pattern)))
         for stage, patterns in SOURCES.items()
@@ -71,7 +73,11 @@ def write_specs(config: Config) -> None:
 
 
 def _changes_of_inputs(folder: Path) -> int:
-    """Which files the code reads is known only after a run, so a count stands for their content."""
+    """Count how often the files that the user's code reads have changed.
+
+    Which files those are is known only after a run, so the spec holds this count in place of their
+    checksums.
+    """
     spec, inputs = folder / "spec.json", folder / INPUTS
     if not (spec.exists() and inputs.exists()):
         return 0
@@ -80,13 +86,19 @@ def _changes_of_inputs(folder: Path) -> int:
 
 
 def check_spec(sweep: Sweep, folder: Path) -> None:
-    """A job on another node loads the user's code for itself, and may find it edited."""
+    """Refuse code that differs from the spec.
+
+    A job on another node loads the user's code for itself, and may find it edited.
+    """
     if json.loads((folder / "spec.json").read_bytes())["versions"] != sweep.snapshot.versions:
         raise ExperimentError("its code or its data have changed since the run began")
 
 
 def renamed_hint(config: Config, name: str) -> str:
-    """For a sweep with an empty store: whether a folder that no sweep names has its results."""
+    """Return a hint if a sweep seems to have been renamed, or else "".
+
+    That is so if its store is empty, and a folder that belongs to no sweep has matching results.
+    """
     sweep = config.sweeps[name]
     if any(config.output.glob(f"{name}/store/*/sweep.json")):
         return ""
@@ -102,13 +114,14 @@ def renamed_hint(config: Config, name: str) -> str:
 
 
 def _meet(sweep: Sweep, grid: dict[str, Any]) -> bool:
+    """Whether the sweep and a stored grid share a value of every parameter that both have."""
     ours, theirs = sweep.shown_grid.values, Grid(**grid).values
     axes = ours.keys() & theirs.keys() - {sweep.precision and sweep.precision.control}
     return all({*ours[name]} & {*theirs[name]} for name in axes)
 
 
 def _figures(figures: Mapping[str, Plot]) -> dict[str, Any]:
-    """Their keywords, with a hash in place of a theory's function."""
+    """Return the keywords of each figure as text, with a hash in place of a theory's function."""
     specs = {}
     for name, plot in figures.items():
         own = callable(plot.theory) and study_version(Study(theory={name: plot.theory}))

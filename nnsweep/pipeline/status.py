@@ -12,6 +12,7 @@ from nnsweep.pipeline.specs import renamed_hint
 
 
 def status_lines(config: Config) -> Iterator[str]:
+    """Yield, for each sweep, its progress, the cost of the rest, and its generations."""
     seconds = []
     for name, sweep in config.sweeps.items():
         current = reuse.current(sweep, config.output / name)

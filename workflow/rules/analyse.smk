@@ -14,7 +14,8 @@ rule analyse:
         SPECS / "sweeps" / "{sweep}.json",
     output:
         FINDINGS,
-    # It claims no core, so that it draws while the next sweep computes, unless there is only one.
+    # The rule claims no core, so that it can draw while the next sweep computes. With only one
+    # core, it takes its turn.
     threads: int(CORES == 1)
     priority: len(SWEEPS) + 1
     run:
@@ -32,7 +33,8 @@ use rule analyse as analyse_with_capacity with:
 ruleorder: analyse_with_capacity > analyse
 
 
-# The folder is not declared, since Snakemake would delete whatever else a user keeps there.
+# The folder is not declared as output, since Snakemake would delete whatever else a user keeps
+# there.
 rule overlay:
     input:
         [OUTPUT / name / "replicas.zarr" for plot in RUN.figures.values() for name in plot.sweeps],

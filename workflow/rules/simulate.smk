@@ -1,4 +1,5 @@
-# The store beside the output is never declared, so Snakemake cannot delete a finished replica.
+# Snakemake deletes a job's outputs. The store is never declared as one, so no finished replica can
+# be lost.
 rule simulate:
     input:
         SWEEP / "spec.json",

@@ -1,4 +1,4 @@
-"""Workers as batch jobs: keep as many as the work is worth, on a site that does not always answer.
+"""Keep as many batch jobs as the work is worth, even on a site that does not always answer.
 
 dask-jobqueue's own clusters do not notice a job that ends in the queue or fails as it starts, and
 wait for ever for a command that hangs.
@@ -31,24 +31,26 @@ from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.cluster.systems import SYSTEMS, BatchSystem, CommandError, Job
 
 FALSE_STARTS = 3
-FIRST_TRIES = 7  # about three minutes, for a site that has never answered
+# A site that has never answered gets this many tries, which take about three minutes.
+FIRST_TRIES = 7
 SUBMISSIONS_AT_ONCE = 20
-SHORTEST_PAUSE, LONGEST_PAUSE = 2, 60  # seconds, between listings and after a refusal
+# These bound the seconds between two listings, and the pause after a refusal.
+SHORTEST_PAUSE, LONGEST_PAUSE = 2, 60
 
 log = logging.getLogger("nnsweep")
 _ever_accepted: set[str] = set()
-"""The settings that a site has taken a job with. The next sweep of a run starts from that."""
+"""The settings with which a site has accepted a job. Later sweeps of a run rely on them too."""
 
 
 class BatchJobs:
-    """The jobs of one sweep. A thread deals with the batch system, so that results keep flowing."""
+    """The jobs of one sweep. A thread talks to the batch system, so that results keep flowing."""
 
     def __init__(
         self, cluster: Cluster, client: Client, system: BatchSystem, script: Callable[[str], str]
     ) -> None:
-        """`script` writes a job, given the name of its workers."""
+        """`script` returns the script of a job, given the name of the job's workers."""
         self.cluster, self.client, self.system, self.script = cluster, client, system, script
-        self.jobs: dict[Job, str] = {}  # with the name of their workers
+        self.jobs: dict[Job, str] = {}  # Each job maps to the name of its workers.
         self.trouble = ""  # what has gone wrong since a new worker last connected
         self._names = (f"job{k}" for k in itertools.count())
         self._have_worked: frozenset[str] = frozenset()
@@ -60,7 +62,7 @@ class BatchJobs:
         self._update: Future[None] | None = None
 
     def scale(self, workers: int) -> None:
-        """Replace the jobs that have ended, and follow the work that is left. Returns at once."""
+        """Replace jobs that have ended, and move towards this many workers, without waiting."""
         names = {
             address: str(worker["name"]).partition("-")[0]
             for address, worker in self.client.scheduler_info(n_workers=-1)["workers"].items()
@@ -87,26 +89,32 @@ class BatchJobs:
         self.system.cancel_all(self.jobs)
 
     def _surplus(self, wanted: int, names: dict[str, str]) -> list[Job]:
-        """Up to twice the wanted jobs stay, because estimates waver and queues are slow."""
+        """Return the idle jobs to cancel.
+
+        Estimates waver and queues are slow, so up to twice the wanted number of jobs may stay.
+        """
         if (count := len(self.jobs) - 2 * wanted) <= 0:
             return []
         busy = {names.get(address) for address, tasks in self.client.processing().items() if tasks}
         return [job for job, name in reversed(self.jobs.items()) if name not in busy][:count]
 
     def _cancel(self, jobs: list[Job]) -> None:
-        """If that fails, the next listing shows them as jobs that we do not know."""
+        """Cancel jobs and forget them. If any survive, the next listing shows them as unknown."""
         self.system.cancel(jobs)
         for job in jobs:
             self.jobs.pop(job, None)
 
     def _replenish(self, wanted: int, working: set[str]) -> None:
+        """Submit the jobs that are missing, after a look at the queue if one is due."""
         now = time.monotonic()
         missing = wanted - len(self.jobs) if now >= self._submit_at else 0
         # The batch system is asked less often the longer nothing happens.
         all_work = set(self.jobs.values()) <= working
         pause = LONGEST_PAUSE if all_work else SHORTEST_PAUSE + (now - self._last_change) / 10
         due = now - self._last_listing > min(pause, LONGEST_PAUSE) and now >= self._submit_at
-        if due or (missing > 0 and self._failures):  # a failed submission may have made a job
+        # A submission that seemed to fail may have made a job, so the queue is listed before the
+        # next try.
+        if due or (missing > 0 and self._failures):
             try:
                 self._compare_with_listing(working)
             except CommandError as error:
@@ -117,7 +125,7 @@ class BatchJobs:
             self._submit()
 
     def _compare_with_listing(self, working: set[str]) -> None:
-        """Forget the jobs that have ended. Cancel those that are stuck, or that we do not know."""
+        """Forget the jobs that have ended, and cancel those that are stuck or unknown to us."""
         self._last_listing = time.monotonic()
         listed = self.system.jobs()
         lost = [
@@ -134,6 +142,7 @@ class BatchJobs:
             self._false_start(max(listed.get(job, "") for job in failed), bool(working))
 
     def _false_start(self, reason: str, others_work: bool) -> None:
+        """Count a job that ended before its workers connected, and give up if many do."""
         self._false_starts += 1
         self.trouble = (
             f"batch jobs cannot start ({reason})"
@@ -152,14 +161,19 @@ class BatchJobs:
         try:
             self.jobs[self.system.submit(self.script(name))] = name
         except CommandError as error:
-            # A second try comes only after a listing, so the site is up and means what it says.
+            # A second try comes only after a successful listing. The site is then known to be up,
+            # so a second refusal is final.
             self._fail(f"{self.system.SUBMIT} did not take the job: {error}", first_tries=2)
         else:
             _ever_accepted.add(repr(self.cluster))
             self._failures, self._last_change = 0, time.monotonic()
 
     def _fail(self, trouble: str, first_tries: int) -> None:
-        """Once a job has been accepted the settings are right, and any failure is waited out."""
+        """Count a failed command, and either give up or try again later.
+
+        Once the site has accepted a job, the settings are known to be right, so any later failure
+        is waited out.
+        """
         self._failures += 1
         if self._failures >= first_tries and repr(self.cluster) not in _ever_accepted:
             raise ExperimentError(trouble)
@@ -175,7 +189,7 @@ class BatchJobs:
 
 @contextmanager
 def batch_jobs(cluster: Cluster) -> Iterator[BatchJobs]:
-    """A scheduler here, which other machines can reach but only this run's certificate can use."""
+    """Start a scheduler that other machines can reach, but only with this run's certificate."""
     system, security = _batch_system(cluster), Security.temporary()
     place = (
         {"interface": cluster.interface} if cluster.interface else {"host": socket.gethostname()}
@@ -200,7 +214,7 @@ def _batch_system(cluster: Cluster) -> BatchSystem:
     if not shutil.which(system_type.SUBMIT):
         raise ExperimentError(f"kind: {cluster.kind} needs the command {system_type.SUBMIT}")
     places = []
-    if cluster.kind == "slurm":  # for sbatch, a variable comes before a directive
+    if cluster.kind == "slurm":  # sbatch prefers an environment variable to a directive.
         chosen = os.getenv("SLURM_CLUSTERS") or os.getenv("SBATCH_CLUSTERS") or site.get("clusters")
         places = (chosen or "").split(",")
     elif cluster.kind == "pbs":

@@ -12,16 +12,19 @@ JOB_START = "NNSWEEP_JOB_START"
 
 
 class ClientEnd:
+    """The client's end of the channel, which receives results and asks tasks to share work."""
+
     def __init__(self, client: Client) -> None:
         self._client, self._queue = client, Queue(client=client)
         self.name: str = self._queue.name
         self._asked: list[str] = []
 
     def receive(self) -> list[tuple[str, bytes]]:
-        """All that has come, with the keys of the tasks that sent it. Does not wait."""
+        """Return the messages that have arrived, with their tasks' keys. It does not wait."""
         return self._queue.get(batch=True)
 
     def ask_to_share(self, tasks: list[str]) -> None:
+        """Ask the tasks with these keys to hand back work for idle workers."""
         if tasks != self._asked:
             self._client.set_metadata(self.name, tasks)
             self._asked = tasks
@@ -31,14 +34,20 @@ class ClientEnd:
 
 
 class TaskEnd:
-    """It uses the worker's own connection, since a `Queue` would start a client in each worker."""
+    """A task's end of the channel.
+
+    A `Queue` would start a client in each worker, so this uses the worker's own connection.
+    """
 
     def __init__(self, name: str) -> None:
         self._name, self._worker = name, get_worker()
         self._task = self._worker.get_current_task()
 
     def send(self, message: bytes) -> bool:
-        """Waits until the scheduler has it, so that no crash can lose it. False if that fails."""
+        """Send a message, and return whether that worked.
+
+        The call waits until the scheduler has the message, so that a crash cannot lose it.
+        """
         put = self._worker.scheduler.queue_put
         return self._call(put, name=self._name, data=(self._task, message)) is not False
 

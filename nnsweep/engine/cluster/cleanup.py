@@ -30,7 +30,10 @@ def if_killed(*command: str) -> Iterator[None]:
 
 @contextmanager
 def temporary_folder(**options: Any) -> Iterator[str]:
-    """Only this user can enter it. The options are those of `TemporaryDirectory`."""
+    """Make a folder that only this user can enter, and that is removed even after a kill.
+
+    The options are those of `TemporaryDirectory`.
+    """
     with (
         TemporaryDirectory(ignore_cleanup_errors=True, **options) as folder,
         if_killed("rm", "-rf", "--", folder),
@@ -40,7 +43,7 @@ def temporary_folder(**options: Any) -> Iterator[str]:
 
 @cache
 def remove_if_killed(folder: str) -> None:
-    """For a library's temporary folder, which it removes only at an orderly exit."""
+    """Remove a library's temporary folder after a kill. The library does so at a normal exit."""
     until_exit = ExitStack()
     until_exit.enter_context(if_killed("rm", "-rf", "--", folder))
     atexit.register(until_exit.close)

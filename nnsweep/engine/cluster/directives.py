@@ -1,4 +1,4 @@
-"""What the options of a batch job ask for, so that a site's directive can replace ours."""
+"""Read what the options of a batch job ask for, so that a site's directive can replace ours."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 PREFIXES = {"slurm": "#SBATCH", "pbs": "#PBS", "sge": "#$", "lsf": "#BSUB"}
 
-# The options and resources that are other words for one setting, or that exclude each other.
+# Each setting lists the options and resources that are synonyms for it, or that exclude each other.
 SETTINGS = {
     "slurm": {
         "name": ("-J", "--job-name"),
@@ -45,7 +45,7 @@ SETTINGS = {
 
 
 def read_directives(kind: str, lines: Iterable[str]) -> dict[str, str]:
-    """The settings that the lines make, each with its value.
+    """Return the settings that these directives make, each with its value.
 
     An option that SETTINGS does not list is a setting of its own.
 
@@ -63,12 +63,12 @@ def read_directives(kind: str, lines: Iterable[str]) -> dict[str, str]:
 
 
 def without_prefix(kind: str, line: str) -> str:
-    """A line that is copied from a site's manual may still have its #SBATCH or the like."""
+    """Strip #SBATCH or the like, which a line copied from a site's manual may still have."""
     return line.strip().removeprefix(PREFIXES[kind]).strip()
 
 
 def _options(kind: str, line: str) -> Iterator[tuple[str, str]]:
-    """Each option with its value. A list of resources counts as one option for each."""
+    """Yield each option with its value. Each resource in a list counts as an option of its own."""
     try:
         words = shlex.split(without_prefix(kind, line), comments=True)
     except ValueError as error:

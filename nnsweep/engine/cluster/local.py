@@ -27,7 +27,8 @@ SETTINGS = {
     "distributed.worker.profile.enabled": False,
     # An experiment that holds the GIL for minutes is busy, not dead.
     "distributed.scheduler.worker-ttl": None,
-    # Dask would start a task anew when its worker dies. We know how far it had come.
+    # Dask would restart a task from its beginning when its worker dies. We retry it ourselves,
+    # because we know how far it had come.
     "distributed.scheduler.allowed-failures": 0,
     "distributed.admin.tick.limit": "7 days",
     "distributed.worker.multiprocessing-method": "forkserver",
@@ -38,7 +39,10 @@ SETTINGS = {
 def local_client(
     cores: int, processes: bool = True, dashboard: int | None = None
 ) -> Iterator[Client]:
-    """A worker for each core: a process, or a thread of this one, which cannot be interrupted."""
+    """Start a local cluster with a worker for each core.
+
+    A worker is a process, or else a thread of this process. A thread cannot be interrupted.
+    """
     if processes:
         start_forkserver()
     with own_cluster(
@@ -54,10 +58,12 @@ def local_client(
 
 @contextmanager
 def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
+    """Start a `LocalCluster` with these options, yield its client, and close both afterwards."""
     with temporary_folder(prefix="nnsweep-") as scratch, ExitStack() as started:
         routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
-        # Signals reach only the main thread. A start that is broken off there would go on in
-        # Dask's thread, with nothing left to close it by.
+        # If a signal interrupted the start, the start would go on in Dask's thread, and we would
+        # have no handle to close the cluster with. Signals reach only the main thread, so another
+        # thread starts the cluster.
         with (
             dask_settings(),
             dask.config.set(routes, temporary_directory=scratch),
@@ -73,13 +79,14 @@ def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
 
 @contextmanager
 def dask_settings() -> Iterator[None]:
-    """What a cluster needs of this process while it starts or restarts workers.
+    """Apply the settings that a cluster needs in this process while it starts or restarts workers.
 
     These settings are global, so they do not stay in force while the user's own code runs.
     """
     with (
         dask.config.set(SETTINGS),
-        restoring_environment(),  # Dask sets the workers' variables here, and leaves them
+        # Dask sets the workers' environment variables in this process, and does not undo that.
+        restoring_environment(),
         _quiet_dask(),
         as_plain_main(),
     ):
@@ -87,7 +94,7 @@ def dask_settings() -> Iterator[None]:
 
 
 def set_restarting(client: Client, restarting: bool) -> None:
-    """Whether a local worker that dies is replaced. That is safe only within `dask_settings`."""
+    """Set whether a local worker that dies is replaced, which is safe only in `dask_settings`."""
     for nanny in client.cluster.workers.values() if client.cluster else ():
         if nanny.status in (Status.running, Status.closing_gracefully):
             nanny.status = Status.running if restarting else Status.closing_gracefully
@@ -109,7 +116,7 @@ def _start(started: ExitStack, dashboard: int | None, options: dict[str, Any]) -
 
 @contextmanager
 def _quiet_dask() -> Iterator[None]:
-    """Dask's `silence_logs` misses a handler of the user's own, as from `logging.basicConfig`."""
+    """Silence Dask's logger, since `silence_logs` misses handlers that the user has installed."""
     logger = logging.getLogger("distributed")
     level = logger.level
     logger.setLevel(logging.CRITICAL)
@@ -125,13 +132,14 @@ def _close(cluster: LocalCluster) -> None:
     with suppress(AssertionError, TimeoutError):
         cluster.close(CLOSING_SECONDS)
         return
-    # While it is "closing" another close would wait for ever, and Dask has no call to give up.
+    # Dask has no call to give up on closing, and a second `close` would wait for ever while the
+    # status is "closing". So the status is set by hand.
     cluster.status = Status.closed
     cluster.close(CLOSING_SECONDS)
 
 
 async def _close_workers(workers: list[Any]) -> None:
-    """Dask's own way leaves a worker alive that is just being restarted, and then breaks off."""
+    """Close all workers. Dask's own way leaves a restarting worker alive, and then breaks off."""
     processes = [each.process for each in workers if isinstance(each, Nanny) and each.process]
     await asyncio.gather(*(each.close() for each in workers), return_exceptions=True)
     await asyncio.gather(*(each.kill() for each in processes), return_exceptions=True)
@@ -139,5 +147,6 @@ async def _close_workers(workers: list[Any]) -> None:
 
 def dask_setup(_worker: object) -> None:
     """Dask calls this in each new worker process."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the client to stop its workers
+    # On Ctrl-C the client stops its workers, so they ignore the signal themselves.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
     np.random.seed()  # noqa: NPY002 (forked workers would share the legacy generator's numbers)

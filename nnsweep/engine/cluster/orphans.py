@@ -13,7 +13,8 @@ from contextlib import suppress
 from distributed import Nanny
 from distributed.comm import connect
 
-_watchers: set[asyncio.Task[None]] = set()  # asyncio itself keeps no task alive
+# asyncio holds only weak references to its tasks, so this set keeps them alive.
+_watchers: set[asyncio.Task[None]] = set()
 
 
 def dask_setup(server: object) -> None:
@@ -35,7 +36,10 @@ def _end_with_parent() -> None:
 
 
 async def _end_with_scheduler(nanny: Nanny) -> None:
-    """Dask leaves it to the worker to notice that the scheduler is gone, which it may never do."""
+    """Close a nanny when its scheduler is gone.
+
+    Dask leaves it to the worker to notice that, which the worker may never do.
+    """
     with suppress(OSError):
         line = await connect(nanny.scheduler_addr, **nanny.connection_args)
         await line.read()  # nothing is ever sent, so this waits until the connection breaks

@@ -22,21 +22,24 @@ log = logging.getLogger("nnsweep")
 
 @dataclass
 class Pool:
+    """A Dask client, with the means to ask for workers and to notice that none come."""
+
     client: Client
     patience: float = PATIENCE["scheduler"]
+    """The seconds without any worker after which the run stops."""
     scale: Callable[[int], None] = lambda _workers: None
     trouble: Callable[[], str] = str
-    """Why there may be no worker, if that is known."""
+    """A function that says why there may be no worker, if that is known."""
     wall_time: float = math.inf
     """The seconds that a batch job may run."""
     newcomers: list[str] = field(default_factory=list)
-    """The addresses of the workers that have come between the last two calls of `tend`."""
+    """The addresses of the workers that have joined between the last two calls of `poll`."""
     _threads: dict[str, int] = field(default_factory=dict)
     _alone_since: float = field(default_factory=time.monotonic)
     _mentioned: bool = False
 
     def tend(self, wanted: int) -> int:
-        """Ask for so many workers, and return the number of tasks that can run now."""
+        """Ask for `wanted` workers, and return the number of tasks that can run at once now."""
         self.scale(wanted)
         before, self._threads = self._threads, self.client.nthreads()
         self.newcomers = [address for address in self._threads if address not in before]
@@ -55,13 +58,14 @@ class Pool:
         self._alone_since, self._mentioned = time.monotonic(), False
 
     def memory(self) -> float:
-        """The least that a task can count on, as far as the workers say."""
+        """Return the smallest memory limit that any worker reports, in bytes."""
         workers = self.client.scheduler_info(n_workers=-1)["workers"].values()
         return min((each["memory_limit"] or math.inf for each in workers), default=math.inf)
 
 
 @contextmanager
 def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
+    """Start or connect to the cluster that the settings describe, for the length of the block."""
     if cluster.dashboard and not find_spec("bokeh"):
         raise ExperimentError("the dashboard needs Bokeh: pip install bokeh")
     kind = "local" if cluster.is_local else cluster.kind
@@ -83,7 +87,7 @@ def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
 
 
 def _connect(cluster: Cluster) -> Client:
-    """Without TLS files of its own, it takes those in the user's Dask configuration."""
+    """Connect to an existing scheduler. Without TLS files, Dask's own configuration applies."""
     if cluster.scheduler_file and not cluster.scheduler_file.is_file():  # Dask would wait for ever
         raise ExperimentError(f"there is no scheduler file {cluster.scheduler_file}")
     files = {

@@ -13,19 +13,20 @@ from nnsweep.engine.cluster.forkserver import ENVIRONMENT
 from nnsweep.engine.cluster.local import LOOPBACK
 from nnsweep.engine.cluster.settings import Cluster
 
-# The import sets a handler that makes Ctrl-C a silent exit, and has no switch for that. Putting
-# the old one back is not enough, since outside the main thread the attempt itself raises.
+# Importing dask-jobqueue installs a handler that makes Ctrl-C a silent exit, and there is no switch
+# for that. Restoring the old handler is not enough, because installing one raises outside the main
+# thread.
 with patch("signal.signal"):
     from dask_jobqueue import lsf, pbs, sge, slurm
 
-# For each system: its jobs, and its word for an account.
+# Each batch system has a class of jobs, and its own keyword for an account.
 JOB_TYPES = {
     "slurm": (slurm.SLURMJob, "account"),
     "pbs": (pbs.PBSJob, "account"),
     "sge": (sge.SGEJob, "project"),
     "lsf": (lsf.LSFJob, "project"),
 }
-FOLDER = Path(".nnsweep")  # relative, because a batch directive cannot quote a path
+FOLDER = Path(".nnsweep")  # The path is relative, because a batch directive cannot quote a path.
 LOGS = FOLDER / "logs"
 WORKER_ENVIRONMENT = ENVIRONMENT | {
     "DASK_DISTRIBUTED__WORKER__HTTP__ROUTES": "[]",
@@ -35,7 +36,7 @@ WORKER_ENVIRONMENT = ENVIRONMENT | {
 
 
 def job_script(cluster: Cluster, scheduler: str, name: str, folder: Path) -> str:
-    """`name` is that of the job's workers, and `folder` holds their TLS files."""
+    """Return the script of a job whose workers are called `name`, with TLS files in `folder`."""
     kind = cluster.kind
     job_type, account = JOB_TYPES[kind]
     theirs = [without_prefix(kind, line) for line in cluster.directives]
@@ -82,11 +83,12 @@ def _job_options(cluster: Cluster, folder: Path) -> dict[str, Any]:
 
 
 def _more_directives(cluster: Cluster) -> list[str]:
-    """What a job needs beside dask-jobqueue's lines."""
+    """Return the directives that a job needs besides those which dask-jobqueue writes."""
     if cluster.kind == "sge":
         return ["-S /bin/bash"]  # by default SGE ignores the script's first line, and takes csh
     taken = read_directives(cluster.kind, cluster.directives).keys()
     if cluster.kind == "pbs" and taken & {"cores", "memory"}:
-        # Our `select` asks for both, and cannot be mixed with the older words for either.
+        # Our `select` line asks for both cores and memory, and cannot be mixed with the older
+        # options for either. So both are asked for in the older form.
         return [f"-l ncpus={cluster.cores}", f"-l mem={-(-cluster.job_memory // 2**20)}mb"]
     return []

@@ -20,10 +20,11 @@ KEYS = {
     "snakemake": (*JOB, "jobs", "profile"),
 }
 MEMORY_PER_CORE = 2 * 10**9
-# Slurm's forms of a wall time. The other systems read a time with fewer fields in other units.
+# These are Slurm's forms of a wall time. The other systems read a time with fewer fields in other
+# units.
 WALL_TIMES = ("h:m:s", "d-h", "d-h:m", "d-h:m:s")
 SLURMS_OWN_WALL_TIMES = ("m", "m:s")
-SITE_WALL_TIMES = {  # as each system reads a directive
+SITE_WALL_TIMES = {  # Each system reads these forms in a directive.
     "slurm": (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES),
     "pbs": ("h:m:s", "m:s", "s"),
     "sge": ("h:m:s", "s"),
@@ -31,7 +32,7 @@ SITE_WALL_TIMES = {  # as each system reads a directive
 }
 SECONDS = {"d": 86_400, "h": 3600, "m": 60, "s": 1}
 
-# These end up in a job script.
+# Values of these types are written into a job script, so their characters are restricted.
 Word = Annotated[str, Field(pattern=r"^[\w.,:@+/-]+$")]
 Line = Annotated[str, Field(pattern=r"^[^\r\n]*$")]
 
@@ -50,20 +51,20 @@ class Cluster(BaseModel):
     """The seconds without any worker after which a run stops."""
 
     address: str | None = None
-    """Of an existing Dask scheduler."""
+    """The address of an existing Dask scheduler."""
     scheduler_file: Path | None = None
     tls_ca_file: FilePath | None = None
     tls_cert: FilePath | None = None
     tls_key: FilePath | None = None
 
     jobs: Annotated[int, Field(ge=1, le=10_000)] = 10
-    """The most batch jobs at a time."""
+    """The largest number of batch jobs at a time."""
     cores: Annotated[int, Field(ge=1, le=1024)] = 1
-    """For each job. Each core is a worker."""
+    """The number of cores for each job. Each core runs one worker."""
     memory: ByteSize | None = None
-    """For each job, such as 8GB; or what the local workers may take in all."""
+    """The memory for each job, such as 8GB, or for all local workers together."""
     walltime: str = "01:00:00"
-    """For each job, such as 01:30:00, or 2-00:00:00 for two days."""
+    """The time limit for each job, such as 01:30:00, or 2-00:00:00 for two days."""
     queue: Word | None = None
     account: Word | None = None
     interface: Word | None = None
@@ -73,7 +74,7 @@ class Cluster(BaseModel):
     setup: list[Line] = []
     """Shell commands that a job runs before its workers."""
     profile: Path | None = None
-    """A Snakemake profile, in place of the one for Slurm that nnsweep has."""
+    """A Snakemake profile to use in place of nnsweep's own profile for Slurm."""
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -95,7 +96,7 @@ class Cluster(BaseModel):
 
     @property
     def minutes(self) -> int:
-        """The wall time, rounded up."""
+        """The wall time in minutes, rounded up."""
         slurm = self.kind in ("slurm", "snakemake")
         seconds = _seconds(self.walltime, (*WALL_TIMES, *SLURMS_OWN_WALL_TIMES * slurm))
         if seconds is None:
@@ -118,13 +119,17 @@ class Cluster(BaseModel):
 
     @property
     def is_local(self) -> bool:
-        """Whether the workers run beside this process. Under Snakemake's executor it is the job."""
+        """Whether the workers run beside this process, as they also do within a Snakemake job."""
         return self.kind in ("local", "snakemake")
 
     def worker_memory(self) -> float:
-        """The most that one worker can have. An existing scheduler is asked later."""
+        """Return the most bytes that one worker can have, or infinity if that is not known yet.
+
+        The workers of an existing scheduler are asked later, in `Pool.memory`.
+        """
         if self.kind == "local":
-            from distributed.system import MEMORY_LIMIT  # which knows of a job's own limit
+            # This limit takes into account that of a batch job in which we may be running.
+            from distributed.system import MEMORY_LIMIT
 
             return self.memory or MEMORY_LIMIT
         left_to_site = not self.memory and "memory" in read_directives(self.kind, self.directives)

@@ -30,10 +30,12 @@ class CommandError(Exception):
 class Job(NamedTuple):
     number: str
     place: str = ""
-    """Its Slurm cluster or PBS server, if that is not the usual one."""
+    """The job's Slurm cluster or PBS server, if that is not the default one."""
 
 
 class BatchSystem(ABC):
+    """The commands of one batch system, for the jobs that have one name."""
+
     SUBMIT: ClassVar[str]
 
     def __init__(self, name: str, places: Collection[str] = ()) -> None:
@@ -44,24 +46,28 @@ class BatchSystem(ABC):
 
     @abstractmethod
     def list_at(self, place: str) -> Iterator[tuple[str, str]]:
-        """The number of each job that has not ended, and why it can never start, or ""."""
+        """Yield each unfinished job's number, with the reason why it can never start, or ""."""
 
     @abstractmethod
     def cancel_command(self, numbers: list[str], place: str) -> list[str]: ...
 
     def jobs(self) -> dict[Job, str]:
-        """The run's jobs that have not ended, each with why it can never start, or ""."""
+        """Return the run's unfinished jobs, each with the reason why it can never start, or ""."""
         places = sorted(self.places) or [""]
         return {Job(number, at): why for at in places for number, why in self.list_at(at)}
 
     def cancel(self, jobs: Collection[Job]) -> None:
-        """Only a listing tells if it worked: the commands also fail for a job that has ended."""
+        """Try to cancel jobs.
+
+        The commands also fail for a job that has already ended, so their errors are ignored. Only a
+        listing tells whether they have worked.
+        """
         for place in {job.place for job in jobs}:
             with suppress(CommandError):
                 run(self.cancel_command([job.number for job in jobs if job.place == place], place))
 
     def cancel_all(self, known: Collection[Job] = ()) -> None:
-        """Cancel until a listing shows no job, also if the system does not answer at first."""
+        """Cancel until a listing shows no job, even if the system does not answer at first."""
         deadline, pause = time.monotonic() + CANCELLING_SECONDS, 0.2
         self.cancel(known)
         warned = False
@@ -119,7 +125,8 @@ class PBS(BatchSystem):
         return Job(_find(r"^(\d+)(\.\S+)?$", answer)[1], *self.places)
 
     def list_at(self, place: str) -> Iterator[tuple[str, str]]:
-        # These are the states that all three know. Torque would also list completed jobs.
+        # PBS Pro, OpenPBS and Torque all know these states. Without them, Torque would also list
+        # completed jobs.
         command = ["qselect", "-N", self.name, "-s", "HQRTW"]
         listing = run([*command, "-q", f"@{place}"] if place else command)
         return ((number, "") for number in re.findall(r"(?<!\S)\d+", listing))
@@ -143,7 +150,8 @@ class SGE(BatchSystem):
             raise CommandError(f"qstat: {listing.strip()}") from error
         for entry in entries:
             number, state = entry.findtext("JB_job_number", ""), entry.findtext("state", "")
-            if entry.findtext("JB_name") == self.name and "d" not in state:  # being deleted
+            # A "d" in the state marks a job that is being deleted.
+            if entry.findtext("JB_name") == self.name and "d" not in state:
                 yield number, f"{state}: {self._error_of(number)}" if "E" in state else ""
 
     def cancel_command(self, numbers: list[str], place: str) -> list[str]:
@@ -164,7 +172,7 @@ class LSF(BatchSystem):
     def list_at(self, place: str) -> Iterator[tuple[str, str]]:
         try:
             listing = run(["bjobs", "-w", "-J", self.name])
-        except CommandError as error:  # having no jobs counts as a failure
+        except CommandError as error:  # bjobs also fails when there are no jobs.
             if re.search(r"No (unfinished |matching )?job found|is not found", str(error)):
                 return
             raise
@@ -185,19 +193,22 @@ SYSTEMS: dict[str, type[Slurm | PBS | SGE | LSF]] = {
 
 
 def slurm_filters() -> list[str]:
-    """The variables by which a user narrows or alters what squeue and scancel do."""
+    """Return the environment variables by which a user changes what squeue and scancel do."""
     return [name for name in os.environ if name.startswith(("SQUEUE_", "SCANCEL_"))]
 
 
 def show_all_slurm_jobs() -> None:
-    """For Snakemake's executor, which waits for ever for a job that its plain squeue leaves out."""
+    """Make a plain squeue list every job.
+
+    Snakemake's executor waits for ever for a job that its call of squeue leaves out.
+    """
     for name in slurm_filters():
         del os.environ[name]
     os.environ["SQUEUE_ALL"] = "1"
 
 
 def run(command: list[str], script: str = "") -> str:
-    """What the command prints. It has a session of its own, so that Ctrl-C lets it finish."""
+    """Run a command, and return its output. It gets its own session, so Ctrl-C lets it finish."""
     filters = slurm_filters()
     try:
         done = subprocess.run(
@@ -221,12 +232,13 @@ def run(command: list[str], script: str = "") -> str:
 
 
 def _find(pattern: str, answer: str) -> re.Match[str]:
-    """A site may print lines of its own around the job's number."""
+    """Find the job's number in an answer, to which a site may have added lines of its own."""
     if not (match := re.search(pattern, answer, re.MULTILINE)):
         raise CommandError(f"the answer holds no job number: {answer.strip()}")
     return match
 
 
-if __name__ == "__main__":  # what is run in place of a client that was killed
+# This runs when a client was killed, to cancel the jobs that it has left behind.
+if __name__ == "__main__":
     kind, name, *places = sys.argv[1:]
     SYSTEMS[kind](name, places).cancel_all()

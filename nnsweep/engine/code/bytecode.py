@@ -14,14 +14,14 @@ ON_GLOBALS = ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
 
 
 class Listing:
-    """Variables are numbered as they appear, so that renaming one changes nothing."""
+    """A normalised listing of bytecode. Variables are numbered, so a new name changes nothing."""
 
     def __init__(self, code: CodeType, defined: Container[str] = ()) -> None:
         self._defined = defined
         self.globals: dict[str, int] = {}
-        """Those of the `defined` names that it uses, in the order of their numbers."""
+        """The `defined` names that the code uses, numbered in the order of their first use."""
         self.names: set[str] = set()
-        """All by which it might look something up: attributes, globals and constant text."""
+        """Every name by which the code might look something up: attributes, globals and strings."""
         self.imports: list[tuple[str, Any, int]] = []
         """The arguments of each import: the module, the names taken from it, and the level."""
         self.text = "\n".join(self._lines(code))
@@ -44,7 +44,8 @@ class Listing:
             elif step.opcode in (*dis.hasjrel, *dis.hasjabs):
                 yield f"{name} {bisect_left(offsets, value)}"
             elif step.opcode in (*dis.haslocal, *dis.hasfree):
-                # From Python 3.13 on, two of these are fused if they stand on one line.
+                # From Python 3.13 on, two such instructions are fused if they stand on one line, so
+                # they are split again.
                 fused = isinstance(value, tuple)
                 pairs = zip(re.findall("(?:LOAD|STORE)_FAST", name), value, strict=False)
                 for each, variable in pairs if fused else [(name, value)]:

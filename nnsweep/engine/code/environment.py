@@ -1,7 +1,7 @@
-"""Workers that were started earlier get the environment variables that the client has now.
+"""Give workers that were started earlier the environment variables that the client has now.
 
-Only those travel that the user's code names, or that have changed in this process. The rest is
-the worker's own affair, and a scheduler need not see the client's secrets.
+A scheduler need not see the client's secrets, so a variable is sent only if the user's code names
+it, or if it has changed in this process. A worker keeps its own values of the others.
 """
 
 import os
@@ -15,25 +15,26 @@ OF_THE_NODE = re.compile(
 
 _first_seen = dict(os.environ)
 _changed: set[str] = set()
-_originals: dict[str, str | None] = {}  # on a worker: what it had before a client set its own
+# On a worker, this holds the values that the variables had before a client set its own.
+_originals: dict[str, str | None] = {}
 
 
 def named_variables(names: Set[str]) -> dict[str, str]:
-    """Those that code with these names may read."""
+    """Return the environment variables that code which uses these names may read."""
     if not names & {"environ", "getenv"}:
         return {}
     return {n: os.environ[n] for n in sorted(names & {*os.environ}) if not OF_THE_NODE.fullmatch(n)}
 
 
 def variables_to_send(names: Set[str]) -> dict[str, str | None]:
-    """None stands for a variable that has been deleted."""
+    """Return the variables that are named or changed. A deleted one has the value None."""
     _changed.update(name for name, _ in _first_seen.items() ^ os.environ.items())
     changed = {name: os.environ.get(name) for name in _changed if not OF_THE_NODE.fullmatch(name)}
     return changed | named_variables(names)
 
 
 def set_variables(variables: Mapping[str, str | None]) -> None:
-    """On a worker. What an earlier run has set is undone."""
+    """Set the client's variables on a worker, and undo those that an earlier run has set."""
     for name in variables:
         _originals.setdefault(name, os.environ.get(name))
     for name, value in {**_originals, **variables}.items():

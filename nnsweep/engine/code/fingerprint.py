@@ -32,27 +32,31 @@ BY_COMPUTED_NAME = {"getattr", "vars", "__dict__"}
 
 @dataclass
 class Fingerprint:
+    """The hash of some of the user's code, and what was found out while taking it."""
+
     digest: str = ""
     details: dict[str, str] = field(default_factory=dict)
     """A hash for each function and each plain global, to say later which of them has changed."""
     sources: dict[str, str] = field(default_factory=dict)
     """The text of the files and the notebook cells that the code comes from, by their paths."""
     packages: set[str] = field(default_factory=set)
-    """The user's, as far as they were met."""
+    """The user's packages that the code was found to use."""
     imported: dict[str, ModuleType] = field(default_factory=dict)
     """The user's modules that the code imports only when it runs."""
     names: set[str] = field(default_factory=set)
-    """All by which the code might look something up."""
+    """Every name by which the code might look something up."""
     uses_numba: bool = False
 
 
 def fingerprint(root: object, *others: object) -> Fingerprint:
-    """Call it within `passing_imports`."""
+    """Hash objects, with all the code and values that they use. Call it in `temporary_imports`."""
     found, home = Fingerprint(), getattr(root, "__globals__", {})
     if package_of(home.get("__name__")) != "nnsweep" and home:
-        found.packages.add(package_of(home.get("__name__")))  # even if it is installed
+        # The package of the root function counts as the user's, even if it is installed.
+        found.packages.add(package_of(home.get("__name__")))
     folder = os.path.dirname(home.get("__file__") or "")  # noqa: PTH120
-    # Of a module or a class only the members that some code names count. Those bring more names.
+    # A member of a module or a class counts only if some code names it. Such a member may name
+    # further ones, so the hash is repeated until no new name turns up.
     while True:
         digest, known = hashlib.sha256(), len(found.names)
         hasher = _Hasher(SimpleNamespace(write=digest.update), found, folder)
@@ -67,27 +71,28 @@ def short_hash(content: object) -> str:
 
 
 def revision_of(item: object) -> object:
-    """That of one of nnsweep's own functions or classes; see `declarations.revision`."""
+    """Return the revision of a function or class of nnsweep; see `declarations.revision`."""
     declared = getattr(item, "revision", 1)
     return declared() if callable(declared) else declared
 
 
 class _Hasher(cloudpickle.Pickler):
-    """What it writes is only hashed, and could not be loaded."""
+    """A pickler whose output is only hashed, and so need not be loadable."""
 
     def __init__(self, file: Any, found: Fingerprint, folder: str) -> None:
         super().__init__(file, protocol=4)
         self.found, self.folder, self.by_names = found, folder, False
 
     def persistent_id(self, item: Any) -> Any:
-        """What stands for an object that leads to none of the user's code."""
+        """Return a stand-in for an object that leads to none of the user's code, or else None."""
         if type(item) is str or isinstance(item, PurePath):
             return self._text(item)
         if type(item) in (set, frozenset):
             return sorted(item, key=repr), None
         if type(item) in (np.ndarray, np.memmap) and not item.dtype.hasobject:
             return _array_hash(item).encode()
-        if isinstance(item, GENERATORS):  # a run that draws from one is refused
+        # A generator's state cannot matter, because a run that draws from one is refused.
+        if isinstance(item, GENERATORS):
             return b"generator"
         if isinstance(item, np.ufunc):
             return f"ufunc {item.__name__}".encode()
@@ -98,7 +103,11 @@ class _Hasher(cloudpickle.Pickler):
         return None
 
     def reducer_override(self, item: Any) -> Any:
-        """As the state of an empty tuple, the pieces may refer back to their whole."""
+        """Reduce an object to the pieces that decide what it does.
+
+        The pieces may refer back to the object. Pickle allows such cycles only in an object's
+        state, so they are passed as the state of an empty tuple.
+        """
         if isinstance(item, FunctionType):
             return tuple, (), self._function(item)
         if isinstance(item, type):
@@ -112,22 +121,30 @@ class _Hasher(cloudpickle.Pickler):
             options = getattr(item, "targetoptions", None)
             return tuple, (), [type(item), inner, options, str(fixed_signatures(item))]
         if (type(item).__module__ or "").startswith("scipy.sparse") and hasattr(item, "tocsr"):
-            rows = item.tocsr(copy=True)  # the original notes what it has found out about itself
+            # A sparse matrix caches facts about itself as it is used, so a canonical copy is
+            # hashed.
+            rows = item.tocsr(copy=True)
             rows.sum_duplicates()
             return tuple, (), [type(item), rows.shape, rows.data, rows.indices, rows.indptr]
         try:
             reduce = self.dispatch_table.get(type(item))
             recipe = reduce(item) if reduce else item.__reduce_ex__(4)
-        except Exception:  # workers can only import it, and then the module's file counts
+        # Workers can only import an object that cannot be pickled, and then its module's whole file
+        # counts.
+        except Exception:
             recipe = ""
         return (tuple, (), [type(item), recipe]) if isinstance(recipe, str) else recipe
 
     def _text(self, item: str | PurePath) -> bytes:
-        """Fresh bytes, since pickle would tell equal strings from identical ones."""
+        """Encode a text or a path as new bytes.
+
+        Pickle tells equal strings from identical ones, which must not change the hash.
+        """
         text = str(item)
         if text.isidentifier():
             self.found.names.add(text)
-        if self.folder and (text + "/").startswith(self.folder + "/"):  # a project may move
+        # A project may move, so its own folder is left out of paths.
+        if self.folder and (text + "/").startswith(self.folder + "/"):
             text = "(home)" + text.removeprefix(self.folder)
         return f"{type(item).__name__} {text}".encode(errors="surrogatepass")
 
@@ -138,7 +155,10 @@ class _Hasher(cloudpickle.Pickler):
         return False
 
     def _is_librarys(self, item: Any) -> bool:
-        """Whether its name says all. A closure that a library has made may hold values."""
+        """Whether an object belongs to a library, and is fully identified by its name.
+
+        A closure that a library has made is not, because it may hold values.
+        """
         if self._is_users(item.__module__):
             return False
         by_name = sys.modules.get(item.__module__)
@@ -161,7 +181,11 @@ class _Hasher(cloudpickle.Pickler):
         return [listing.text.encode(errors="surrogatepass"), held, list(used.values()), imported]
 
     def _members(self, cls: type) -> list[tuple[str, Any]]:
-        """A method counts only if some code names it, unless a library's base class may call it."""
+        """Return the members of a class that can decide a result.
+
+        A method counts only if some code names it. But all methods count if the code looks up
+        computed names, or if a base class from a library may call them.
+        """
         members = [pair for pair in vars(cls).items() if _is_written(*pair)]
         bases = [each for each in cls.__mro__ if each is not object]
         if self.found.names & BY_COMPUTED_NAME or any(map(self._is_librarys, bases)):
@@ -174,7 +198,7 @@ class _Hasher(cloudpickle.Pickler):
         ]
 
     def _import(self, name: str, members: Any, level: int, namespace: dict) -> ModuleType | None:
-        with suppress(Exception):  # it may be there for the workers alone
+        with suppress(Exception):  # The module may be installed only on the workers.
             top = package_of(resolve_name("." * level + name, namespace.get("__package__")))
             if top == "nnsweep" or self._is_users(top):
                 module = __import__(name, namespace, None, members, level)
@@ -217,7 +241,10 @@ def _is_written(name: str, member: object) -> bool:
 
 
 def _wrapped_by(item: Any) -> object:
-    """The function behind one of numba's, a cache or np.vectorize, whose state changes in use."""
+    """Return the function inside a numba function, a cache or np.vectorize, or else None.
+
+    The state of these wrappers changes as they are used, so they cannot be hashed themselves.
+    """
     if isinstance(item, np.vectorize):
         return [item.pyfunc, item.otypes, item.excluded, item.signature]
     if isinstance(item, LRU_CACHE) or package_of(type(item).__module__) == "numba":
@@ -226,7 +253,7 @@ def _wrapped_by(item: Any) -> object:
 
 
 def fixed_signatures(item: Any) -> list[Any]:
-    """Those that a numba function was declared with. Others are added as it is used."""
+    """Return the signatures that a numba function was declared with, without those added in use."""
     if getattr(item, "_can_compile", True):  # numba has no public way to ask
         return []
     return item.nopython_signatures
@@ -244,7 +271,7 @@ def _array_hash(array: np.ndarray) -> str:
 
 
 def _plain(value: object) -> str:
-    """Text for a number, a string, an array or a tuple of them; nothing for anything else."""
+    """Return text for a number, a string, an array or a tuple of them, and "" for anything else."""
     if isinstance(value, tuple):
         return repr([_plain(each) for each in value])
     if isinstance(value, np.ndarray) and not value.dtype.hasobject:

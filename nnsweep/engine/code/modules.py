@@ -20,10 +20,10 @@ LIBRARIES = tuple(
         PACKAGE,
     )
 )
-COPY_MARK = "__nnsweep_copy__"  # on a module that a worker was sent
+COPY_MARK = "__nnsweep_copy__"  # This attribute marks a module that was sent to a worker as a copy.
 
 importing = RLock()
-"""Held while sys.modules, or cloudpickle's list of modules to copy, is changed for a moment."""
+"""This lock is held while sys.modules, or cloudpickle's list of modules to copy, is changed."""
 
 
 def package_of(module: str | None) -> str:
@@ -31,15 +31,18 @@ def package_of(module: str | None) -> str:
 
 
 def in_library(path: str) -> bool:
+    """Whether a file belongs to Python, to an installed package or to nnsweep."""
     return path.startswith(LIBRARIES) or "/site-packages/" in path or "/dist-packages/" in path
 
 
 def is_users(module: str | None) -> bool:
+    """Whether a module is the user's own Python code, and not a library's."""
     top = package_of(module)
     if top == "__main__":
         return True
     spec = getattr(sys.modules[top], "__spec__", None) if top in sys.modules else find_spec(top)
-    if spec is None:  # made in memory, as that of a file in a configuration is
+    # The module was made in memory, as is that of a file which a configuration names.
+    if spec is None:
         return top not in sys.stdlib_module_names
     place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
     return (spec.origin is None or place.endswith(".py")) and not in_library(place)
@@ -47,9 +50,10 @@ def is_users(module: str | None) -> bool:
 
 @contextmanager
 def passing_imports() -> Iterator[None]:
-    """The user's modules that are first imported in here are forgotten afterwards.
+    """Forget, at the end of the block, the user's modules that were first imported in it.
 
-    A function that imports one only when it runs then gets the file as it is at each sweep.
+    A function that imports such a module only when it runs then gets the file as it is at the start
+    of each sweep.
     """
     with importing:
         for name, module in list(sys.modules.items()):

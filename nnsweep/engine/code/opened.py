@@ -21,7 +21,8 @@ from nnsweep.engine.code.modules import in_library
 OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
 CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")  # the last two are numba's cache
 LISTINGS = ("glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob", "os.listdir", "os.scandir")
-MATCHES = "?"  # between a folder and a pattern, in the path that stands for the names that match
+# A listing is recorded as a path, in which this mark stands between the folder and the pattern.
+MATCHES = "?"
 CHANGED = "changed during the run"
 
 log = logging.getLogger("nnsweep")
@@ -30,16 +31,18 @@ _watching = threading.local()
 
 @dataclass
 class Opened:
+    """The files that some code has read and written."""
+
     read: dict[str, dict[str, int]] = field(default_factory=dict)
-    """By the key of a point: the paths, with the times at which they were last modified."""
+    """For each point's key, the paths that were read, with their times of last modification."""
     written: set[str] = field(default_factory=set)
     key: str = ""
-    """The point that is being computed."""
+    """The key of the point that is being computed."""
 
 
 @contextmanager
 def watching() -> Iterator[Opened]:
-    """Record what this thread opens. A library that is written in C may do so unseen."""
+    """Record the files that this thread opens. Those that a library in C opens may be missed."""
     _install_hook()
     _watching.opened = opened = Opened()
     try:
@@ -61,7 +64,8 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
     if event in LISTINGS:
         return _notice_listing(opened, event, arguments)
     name = arguments[event == "os.rename"]
-    with suppress(OSError, TypeError):  # no such file, or a descriptor
+    # The file does not exist, or it was opened by its descriptor.
+    with suppress(OSError, TypeError):
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
         if path.startswith(OF_THE_SYSTEM) or path.endswith(CODE_SUFFIXES) or in_library(path):
             return
@@ -72,15 +76,16 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
 
 
 def _notice_listing(opened: Opened, event: str, arguments: tuple[Any, ...]) -> None:
-    """A file that is added to a folder matters if the user's own code has looked for it."""
+    """Record a search of a folder by the user's own code, since a new file there may matter."""
     caller = sys._getframe(2)
     while caller.f_back and caller.f_globals.get("__name__", "").startswith(("glob", "pathlib")):
         if event.startswith("os.") and caller.f_code.co_name != "iterdir":
-            return  # a step of a search by pattern, which has an event of its own
+            # This is one step of a search by pattern, and the search has an event of its own.
+            return
         caller = caller.f_back
     if caller.f_code.co_filename.startswith("<frozen") or in_library(caller.f_code.co_filename):
         return
-    with suppress(TypeError):  # a descriptor
+    with suppress(TypeError):  # The folder may be given by its descriptor.
         if event == "glob.glob/2":
             whole = Path(os.fsdecode(arguments[2] or ""), os.fsdecode(arguments[0]))
             folder = next(each for each in whole.parents if not glob.has_magic(str(each)))
@@ -92,20 +97,21 @@ def _notice_listing(opened: Opened, event: str, arguments: tuple[Any, ...]) -> N
 
 
 class InputFiles:
-    """What the user's code has read in one run, with the checksums that the files had then."""
+    """The files that the user's code has read in one run, with the checksums that they had then."""
 
     def __init__(self) -> None:
         self._started = time.time_ns()
         self.written: set[str] = set()
-        """A log or a cache of the code's own is no input."""
+        """The files that the code has written. They are its own logs or caches, and not inputs."""
         self._by_part: dict[str, dict[str, str]] = {}
 
     def add(self, parts: Iterable[str], read: Mapping[str, int]) -> None:
+        """Record that these parts have read these files, and mark those that changed meanwhile."""
         for path in self._not_written(read):
             if not (now := checksum(Path(path))):
-                continue  # only the workers see it
+                continue  # Only the workers can see this file.
             replaced = False
-            if modified := read[path]:  # a listing has no time
+            if modified := read[path]:  # A listing has no time of modification.
                 state = Path(path).stat()
                 replaced = state.st_mtime_ns != modified and state.st_ctime_ns > self._started
             for part in parts:
@@ -115,13 +121,16 @@ class InputFiles:
                     known[path] = CHANGED
 
     def of(self, parts: Iterable[str]) -> dict[str, str]:
-        """Paths below the working directory are relative to it, so that a project can move."""
+        """Return the checksums of the files that these parts have read, by their paths.
+
+        A project may move, so paths below the working directory are made relative to it.
+        """
         pairs = [pair for part in parts for pair in self._by_part.get(part, {}).items()]
         known, here = dict(sorted(pairs, key=lambda pair: pair[1] == CHANGED)), f"{Path.cwd()}/"
         return {path.removeprefix(here): known[path] for path in self._not_written(known)}
 
     def _not_written(self, paths: Iterable[str]) -> list[str]:
-        """Also without the listings in which a written file would show."""
+        """Leave out the files that the code has written, and the listings that would show one."""
 
         def is_written(path: str) -> bool:
             if (pattern := path.replace(f"/{MATCHES}/", "/")) == path:
@@ -132,12 +141,12 @@ class InputFiles:
 
 
 def changed_files(checksums: Mapping[str, str]) -> list[str]:
-    """A file that cannot be found is left to the spot check."""
+    """Return the files whose checksums have changed. A missing file is left to the spot check."""
     return [path for path, was in checksums.items() if checksum(Path(path)) not in (was, None)]
 
 
 def checksum(path: Path) -> str | None:
-    """Of a file, of all that is visible in a folder, or of a listing. None if there is nothing."""
+    """Hash a file, the visible files in a folder, or a listing. Return None if there is nothing."""
     try:
         if MATCHES in path.parts:
             at = path.parts.index(MATCHES)

@@ -36,17 +36,17 @@ def this_process() -> tuple[str, int]:
 
 @dataclass(frozen=True)
 class Packed:
-    """An object as it was at one moment, with the user's modules as they were in memory."""
+    """A pickled object, together with the user's modules as they were in memory at that moment."""
 
     content: bytes = b""
     to_import: Mapping[str, str | None] = field(default_factory=dict)
-    """Where those modules cannot be copied: their names, with the checksums of their files."""
+    """The user's modules that could not be copied, by name, with the checksums of their files."""
     fault: str = ""
-    """Why it cannot be sent at all."""
+    """The reason why the object cannot be sent at all, or "" if it can."""
     origin: tuple[str, int] = field(default_factory=this_process)
 
     def unpack(self) -> tuple[Any, list[Any]]:
-        """The object, and the random generators that have come with it."""
+        """Return the object, and the random generators that were pickled with it."""
         elsewhere = self.origin != this_process()
         for name in self.to_import if elsewhere else ():
             sys.modules.pop(name, None)
@@ -62,7 +62,10 @@ class Packed:
 
 
 def pack(item: object, prints: Iterable[Fingerprint]) -> Packed:
-    """Call it within `passing_imports`, with the fingerprints of the user's code in it."""
+    """Pickle an object for the workers, with copies of the user's modules where that is possible.
+
+    Call it within `temporary_imports`, with the fingerprints of the user's code in the object.
+    """
     prints = list(prints)
     packages = {name for each in prints for name in each.packages} & set(sys.modules)
     packages -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
@@ -84,7 +87,7 @@ def pack(item: object, prints: Iterable[Fingerprint]) -> Packed:
 
 
 def pack_now(item: object, name: str) -> Packed:
-    """For what needs no version, such as a study or loaded data."""
+    """Pack an object that needs no version, such as a study or loaded data, or raise an error."""
     with passing_imports():
         packed = pack(item, [fingerprint(item)])
     if packed.fault:
@@ -100,7 +103,8 @@ def _file_of(module: str) -> Path | None:
 def _dumps(item: object, imported: dict[str, ModuleType]) -> bytes:
     with BytesIO() as file:
         pickler = _Pickler(file)
-        pickler.dump((item, imported, pickler.generators))  # the list is full when its turn comes
+        # Pickle reaches the list of generators last, and by then the list is complete.
+        pickler.dump((item, imported, pickler.generators))
         return file.getvalue()
 
 
@@ -112,14 +116,16 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, GENERATORS):
             self.generators.append(item)
-        # Pickle would send these two by a name in the user's script, which workers do not have.
+        # Pickle would send a ufunc or a cached function by its name in the user's script, which
+        # workers do not have.
         if isinstance(item, np.ufunc) and (library := _library_with(item)):
             return getattr, (library, item.__name__)
         if type(item) is LRU_CACHE and is_users(item.__module__):
             return _cached, (item.__wrapped__, item.cache_parameters())
         if type(item) is functools.cached_property:  # it holds a lock
             return functools.cached_property, (item.func,), {"attrname": item.attrname}
-        # A worker that knows one of numba's functions would keep the globals of the first time.
+        # A worker that has seen a numba function before would reuse it, with the globals of that
+        # time. So the function is built anew.
         if type(item).__name__ == "CPUDispatcher" and is_users(item.py_func.__module__):
             options = item.locals, item.targetoptions
             return _jitted, (type(item), item.py_func, options, fixed_signatures(item))
@@ -151,9 +157,10 @@ def _jitted(dispatcher: type, function: Any, options: tuple, signatures: list[An
 
 @cache
 def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
-    """`run_task`, for workers with this very code; others answer with the reason.
+    """Return a wrapper of `run_task` that refuses to run on a worker with other nnsweep code.
 
-    It travels by value and handles only bytes, so it works where nnsweep differs or is missing.
+    The wrapper is pickled by value and handles only bytes, so it can give the reason even where
+    nnsweep differs or is missing.
     """
     ours = CODE
 

@@ -29,6 +29,8 @@ MEMORY_BYTES = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
 
 @dataclass(frozen=True)
 class Column:
+    """The dimensions and the type that one observable has in the dataset."""
+
     dims: tuple[str, ...]
     shape: tuple[int, ...]
     stored_as: np.dtype
@@ -41,6 +43,7 @@ class Column:
 
 
 def dataset_of(generation: Generation, sweep: "Sweep", scratch: Path | None = None) -> xr.Dataset:
+    """Return the results of a sweep as a dataset; see `assemble`."""
     return assemble(generation, of_sweep(generation, sweep), scratch=scratch)
 
 
@@ -50,18 +53,20 @@ def assemble(
     observables: Collection[str] | None = None,
     scratch: Path | None = None,
 ) -> xr.Dataset:
-    """A dimension for each axis, then `replica`. Fixed parameters are scalar coordinates.
+    """Build a dataset with a dimension for each axis, followed by `replica`.
 
-    If results are missing, the variable `computed` says which. An observable is NaN there, and
-    where a point does not have it or has a shorter array. With a `scratch` folder, large
-    observables are gathered in it and not in memory.
+    Fixed parameters are scalar coordinates. If results are missing, the variable `computed` says
+    which. An observable is NaN for a missing result, at a point that does not have it, and beyond
+    the end of a shorter array. If a `scratch` folder is given, large observables are gathered there
+    instead of in memory.
     """
     about = selection.about
     grid = Grid(**about["grid"])
     dims, shape = (*grid.axes, "replica"), (*grid.shape, about["replicas"])
     _check_size(math.prod(shape))
     whole = False
-    while not whole:  # again if a part has turned out damaged, or was merged meanwhile
+    # The loop repeats if a part turns out to be damaged, or was merged into another meanwhile.
+    while not whole:
         computed, held = np.zeros(math.prod(shape), bool), {}
         for header in generation.headers():
             for _, cells in _cells(header, selection):
@@ -86,7 +91,11 @@ def assemble(
 
 
 def _has_blank_result(arrays: dict[str, Any], dims: int) -> bool:
-    """Whether one is all NaN. Without `computed`, it would look like a joined sweep's padding."""
+    """Whether some result is NaN in every observable.
+
+    Such a result needs the variable `computed`, or it would look like the padding of a joined
+    sweep.
+    """
     loaded = [each for each in arrays.values() if not isinstance(each, DiskArray)]
     blank = [np.isnan(each).all(tuple(range(dims, each.ndim))) for each in loaded]
     return bool(blank and np.all(blank, axis=0).any())
@@ -111,7 +120,7 @@ def _attributes(about: dict[str, Any], computed: NDArray[np.bool_]) -> dict[str,
 
 
 def _cells(header: Header, selection: Selection) -> Iterator[tuple[NDArray, NDArray]]:
-    """Rows of a part, and their places in the flattened dataset. A row may have several."""
+    """Yield rows of a part, with their indices in the flattened dataset. A row may have several."""
     replicas, wanted = selection.about["replicas"], selection.about["wanted"]
     places = [selection.places.get(key, ()) for key in header.keys]
     valid = usable(header, selection.about) if any(places) else False
@@ -177,7 +186,7 @@ def _fill(
     header: Header,
     selection: Selection,
 ) -> bool:
-    """Enter a part's results, and say whether it could be read."""
+    """Copy a part's results into the arrays, and return whether the part could be read."""
     if (records := generation.read(header, arrays)) is None:
         return False
     for rows, cells in _cells(header, selection):

@@ -1,4 +1,4 @@
-"""An array in a scratch file, through which results pass that may not fit in memory."""
+"""An array in a scratch file, for results that may not fit in memory."""
 
 import math
 from pathlib import Path
@@ -8,17 +8,19 @@ import numpy as np
 from numpy.typing import NDArray
 
 CHUNK_BYTES = 2**22
-SLICE_BYTES = 2**25  # what a summary reads at a time, along an observable's longest dimension
+SLICE_BYTES = 2**25  # A summary reads this much at a time, along an observable's longest dimension.
 
 
 class DiskArray:
-    """The file is mapped anew for each access, so that its pages do not add up in this process."""
+    """An array on disk. It is mapped anew for each access, so its pages do not add up in memory."""
 
     def __init__(self, path: Path, shape: tuple[int, ...], fill: float, dtype: np.dtype) -> None:
         self.path, self.shape, self.dtype, self.ndim = path, shape, dtype, len(shape)
         self.nbytes = math.prod(shape) * dtype.itemsize
         block = np.full(CHUNK_BYTES // dtype.itemsize, fill, dtype)
-        with path.open("wb") as file:  # in full, so that a full disk is an error and no crash
+        # The whole file is written now, so that a full disk raises an error here and causes no
+        # crash later.
+        with path.open("wb") as file:
             for _ in range(0, self.nbytes, CHUNK_BYTES):
                 file.write(block.data)
 
@@ -29,7 +31,7 @@ class DiskArray:
         np.memmap(self.path, self.dtype, "r+", shape=self.shape)[place] = values
 
     def lazily(self, own_from: int) -> Any:
-        """As a Dask array. The dimensions from `own_from` on are the observable's own."""
+        """Return a Dask array. The dimensions from `own_from` on are the observable's own."""
         import dask.array  # slow to import
 
         wanted: list[Any] = ["auto"] * self.ndim

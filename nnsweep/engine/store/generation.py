@@ -46,7 +46,7 @@ log = logging.getLogger("nnsweep")
 
 @dataclass(frozen=True)
 class Generation:
-    """Results for one seed, in which each label of their provenance has one version."""
+    """A folder of results for one seed, in which each label of the provenance has one version."""
 
     folder: Path
     _headers: dict[Path, Header] = field(default_factory=dict, compare=False, repr=False)
@@ -57,7 +57,7 @@ class Generation:
         return self.folder.name
 
     def description(self) -> dict[str, Any]:
-        """The sweep that last ran here, and the library versions of every run."""
+        """Return the record of the sweep that last ran here, with the libraries of every run."""
         description = json.loads((self.folder / "sweep.json").read_bytes())
         if description["format"] > FORMAT:
             raise ValueError(
@@ -67,12 +67,12 @@ class Generation:
         return description
 
     def provenances(self) -> list[Provenance]:
-        """That of the last run, and that of each part."""
+        """Return the provenance of the last run, followed by that of each part."""
         last = from_json(self.description().get("provenance", {}))
         return [last, *(each.provenance for each in self.headers())]
 
     def files(self, sweep: "Sweep") -> dict[str, str]:
-        """Those that the sweep's own code has read for it, with their checksums."""
+        """Return the files that the user's code in this sweep has read, with their checksums."""
         origins = (pair for each in self.provenances() for pair in each.items())
         own = [origin.located_files() for name, origin in origins if name in sweep.snapshot.prints]
         pairs = sorted(
@@ -102,7 +102,7 @@ class Generation:
         write_text(path, json.dumps(description))
 
     def code_details(self, version: str) -> dict[str, str]:
-        """See `Fingerprint.details`."""
+        """Return the `Fingerprint.details` that were saved for a version of the user's code."""
         path = self._code(version) / "names.json"
         return json.loads(path.read_bytes()) if path.exists() else {}
 
@@ -114,7 +114,9 @@ class Generation:
         self._compact()
 
     def headers(self) -> Iterator[Header]:
-        # Another process may merge parts meanwhile; the merged one then shows in the next listing.
+        """Yield the header of each readable part."""
+        # Another process may merge parts meanwhile, so the folder is listed again until it shows no
+        # new file.
         seen: set[Path] = set()
         while unseen := sorted(set(self.folder.glob("*.zip")) - seen):
             seen.update(unseen)
@@ -125,24 +127,28 @@ class Generation:
     def read(
         self, header: Header, observables: Collection[str] | None = None, rows: int | None = None
     ) -> Records | None:
-        """As `read_part`, and also None if the part has been merged into another."""
+        """Call `read_part`. Return None if the part is damaged or was merged into another."""
         return self._checked(read_part, header.path, observables, rows)
 
     def places(
         self, sweep: "Sweep", stale: Collection[str] = ()
     ) -> Iterator[tuple[Header, NDArray]]:
-        """Each part, and for each of its points the place in the sweep's grid, or else −1."""
+        """Yield each part that has points of the sweep, with the grid index of each of its points.
+
+        The index is −1 for a point that is not on the grid, or whose results are out of date.
+        """
         for header in self.headers():
             places = np.array([sweep.grid.places.get(key, -1) for key in header.keys])
             if (places >= 0).any():
-                # Two runs at the same time may have brought two versions of one part.
+                # Two simultaneous runs may have stored results from two versions of one part of the
+                # model.
                 others = disagreeing(header.provenance, sweep.snapshot.provenance)
                 yield header, np.where(header.free_of({*stale, *others}), places, -1)
 
     def done(self, sweep: "Sweep", stale: Collection[str] = ()) -> NDArray[np.bool_]:
-        """Which results need no computing here; shape (points, replicas).
+        """Return a mask of shape (points, replicas) of the results that need no computing.
 
-        They are stored, or not wanted, or the same as those of an earlier point.
+        Such a result is stored here, or is not wanted, or is the same as that of an earlier point.
         """
         stored = np.zeros((sweep.grid.size, sweep.replicas), bool)
         for header, places in self.places(sweep, stale):
@@ -152,13 +158,13 @@ class Generation:
         return sweep.grid.without_repeats(stored[sweep.grid.first_alike] | sweep.unwanted)
 
     def verify(self, sweep: "Sweep") -> None:
-        """Set the damaged ones aside, among the parts that hold the sweep's points."""
+        """Check the parts that hold the sweep's points, and set the damaged ones aside."""
         for header, _ in self.places(sweep):
             if header.path not in self._intact and self._checked(is_intact, header.path):
                 self._intact.add(header.path)
 
     def costs(self, sweep: "Sweep") -> tuple[NDArray, NDArray, int]:
-        """For each point, the seconds spent and the results that they gave; and the peak memory."""
+        """Return the seconds spent at each point, its number of results, and the peak memory."""
         (seconds, results), peak = np.zeros((2, sweep.grid.size + 1)), 0
         for header, places in self.places(sweep):
             np.add.at(seconds, places, header.seconds)
@@ -167,14 +173,18 @@ class Generation:
         return seconds[:-1], results[:-1], peak
 
     def seconds(self) -> float:
-        """The time that all its results took."""
+        """Return the time that all results of this generation took to compute."""
         return float(sum(header.seconds.sum() for header in self.headers()))
 
     def size(self) -> int:
-        """In bytes on disk."""
+        """Return the number of bytes that this generation takes on disk."""
         return sum(path.stat().st_size for path in self.folder.rglob("*") if path.is_file())
 
     def _checked(self, read: Any, path: Path, *more: Any) -> Any:
+        """Call `read` on a part, or return None if it is gone or damaged.
+
+        A damaged part is renamed, so that its results are computed again.
+        """
         with suppress(FileNotFoundError):
             if found := read(path, *more):
                 return found
@@ -200,7 +210,7 @@ class Generation:
 
 
 def extent(sweep: "Sweep") -> dict[str, Any]:
-    """Which results a sweep consists of."""
+    """Return the entries of `sweep.json` that say which results a sweep consists of."""
     shown = sweep.shown_grid
     return {
         "experiment": sweep.experiment.name,
@@ -217,7 +227,7 @@ def extent(sweep: "Sweep") -> dict[str, Any]:
 
 
 def generations(folder: Path) -> list[Generation]:
-    """The generations under a sweep's folder, the last one run there at the end."""
+    """Return the generations in a sweep's folder. The one that last ran there comes last."""
 
     def order(generation: Generation) -> tuple[bool, str]:
         about = generation.description()
@@ -234,7 +244,10 @@ def _libraries() -> dict[str, str]:
 
 
 def _plain_names(sources: dict[str, str]) -> dict[str, str]:
-    """Without the user's folders. Files of one name, and the cells of a notebook, are numbered."""
+    """Name the source files without the user's folders, numbering those that share a name.
+
+    The cells of a notebook are numbered in the same way.
+    """
     named: dict[str, str] = {}
     for path, text in sources.items():
         stem = re.sub(r"\W+", "_", Path(path).stem).strip("_") or "code"

@@ -23,7 +23,7 @@ class Conflict(ValueError):
 
 
 class Holdings:
-    """Which results a generation holds, and in which parts."""
+    """An index of the results that a generation holds, and of the parts that hold them."""
 
     def __init__(self, generation: Generation) -> None:
         self._by_key: dict[str, list[tuple[Header, int]]] = defaultdict(list)
@@ -32,8 +32,10 @@ class Holdings:
                 self._by_key[key].append((header, k))
 
     def overlaps(self, other: Header, keys: list[str]) -> Iterator[tuple[Header, NDArray, NDArray]]:
-        """Each part that shares results with another, whose points have these keys; and the rows of
-        the two in which they stand.
+        """Yield each of our parts that shares results with the part `other`.
+
+        With it come the rows of the shared results in our part, and then those in `other`. `keys`
+        are the keys of the points of `other`.
         """
         sharing: dict[Path, tuple[Header, NDArray]] = {}
         for j, key in enumerate(keys):
@@ -50,7 +52,7 @@ class Holdings:
                 yield header, match[rows], rows
 
     def lacking(self, other: Header, keys: list[str]) -> NDArray[np.bool_]:
-        """For each row of another part, whether it is new."""
+        """Return, for each row of the part `other`, whether this generation lacks that result."""
         new = np.ones(len(other.point), bool)
         for _, _, rows in self.overlaps(other, keys):
             new[rows] = False
@@ -59,13 +61,13 @@ class Holdings:
 
 @dataclass(frozen=True)
 class Merge:
-    """A generation, and the one that it has been found to agree with or that is to be its copy."""
+    """A planned copy of one generation into another, which either agrees with it or is new."""
 
     source: Generation
     target: Generation
 
     def carry_out(self) -> int:
-        """Returns the number of results that were new. An interruption loses nothing."""
+        """Copy the parts, and return the number of new results. An interruption loses nothing."""
         held, count = Holdings(self.target), 0
         self.target.folder.mkdir(parents=True, exist_ok=True)
         if (code := self.source.folder / "code").is_dir():
@@ -86,9 +88,10 @@ class Merge:
 
 
 def plan_merges(source: Path, target: Path, ignored: Collection[str] = ()) -> list[Merge]:
-    """For each generation of one sweep's folder, where it goes in another's. Nothing is written."""
+    """Decide where each generation of the sweep in `source` goes in `target`, writing nothing."""
     ours, merges = generations(target), list[Merge]()
-    for theirs in reversed(generations(source)):  # of two that disagree, the later one joins
+    # The latest comes first, so that of two generations that disagree, the later one joins ours.
+    for theirs in reversed(generations(source)):
         for path in theirs.folder.glob("*.zip"):
             if not is_intact(path):
                 raise ValueError(f"{path} is damaged; copy it again, or delete it")
@@ -122,6 +125,7 @@ def _same_versions(one: Generation, other: Generation) -> bool:
 
 
 def _first_conflict(ours: Generation, theirs: Generation, ignored: Collection[str]) -> str:
+    """Describe the first result that differs between two generations, or return ""."""
     held = Holdings(ours)
     for header in theirs.headers():
         unchecked = {

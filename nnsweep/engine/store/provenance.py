@@ -18,18 +18,20 @@ EXPERIMENT = "experiment"
 
 @dataclass(frozen=True)
 class Origin:
+    """The version of one thing that decides results: an experiment, a part or a file."""
+
     kind: Literal["built-in", "code", "file"] | str
-    """`code` is the user's own."""
+    """The kind `code` stands for the user's own code."""
     version: str
     """A revision, a fingerprint or a checksum."""
     defaults: Mapping[str, Value | None] | None = field(default_factory=dict)
-    """Its options, which a point's key leaves out at these values. None if it takes any name."""
+    """The defaults of its options, which a key leaves out. None means that it takes any option."""
     files: Mapping[str, str] = field(default_factory=dict)
-    """Those that the code has opened, with their checksums."""
+    """The files that the code has opened, with their checksums."""
     directory: str = ""
     """The working directory, to which the paths of those files may be relative."""
     unchecked: Iterable[str] = ()
-    """Observables that are not compared."""
+    """The observables that spot checks and merges do not compare."""
     trusted: bool = False
     """Whether the user has adopted these results in spite of a failed spot check."""
 
@@ -37,8 +39,10 @@ class Origin:
         return replace(self, files=files, directory=str(Path.cwd()) if files else "")
 
     def located_files(self) -> dict[str, str]:
-        """A project may have moved, or may be run from another folder. Its files are looked for
-        from the present working directory first, and then from the one of that time.
+        """Return the checksums of the files, by the paths at which the files are found now.
+
+        A project may have moved, or may be run from another folder. So a file is looked for from
+        the present working directory first, and then from the recorded one.
         """
         return {
             path if checksum(Path(path)) else str(Path(self.directory, path)): was
@@ -50,11 +54,12 @@ Provenance = Mapping[str, Origin]
 
 
 def label(name: str, value: object) -> str:
+    """Return the label for one value of a parameter, such as `rule=minover`."""
     return f"{name}={value}"
 
 
 def labels_at(key: str, provenance: Provenance) -> list[str]:
-    """Those that apply to the point with this key."""
+    """Return the labels that apply to the point with this key."""
     if EXPERIMENT not in provenance:
         return []
     point = {**(provenance[EXPERIMENT].defaults or {}), **json.loads(key)}
@@ -62,7 +67,10 @@ def labels_at(key: str, provenance: Provenance) -> list[str]:
 
 
 def restated(key: str, then: Provenance, now: Provenance) -> str:
-    """A key leaves out defaults. This one names those that have changed since it was stored."""
+    """Return a stored key, with the old values of any defaults that have changed since.
+
+    A key leaves out defaults, so without those values it would now stand for another point.
+    """
     changed = {
         name: value
         for each in labels_at(key, then)
@@ -74,7 +82,7 @@ def restated(key: str, then: Provenance, now: Provenance) -> str:
 
 
 def disagreeing(one: Provenance, other: Provenance) -> set[str]:
-    """The labels that the two have in common, but with other versions or other files."""
+    """Return the labels that both provenances have, but with different versions or files."""
     return {
         name
         for name in one.keys() & other.keys()

@@ -18,7 +18,7 @@ RELATIVE_TOLERANCE = {4: 1e-4, 8: 1e-7}  # by the bytes in a float
 
 @dataclass(frozen=True)
 class Records:
-    """One row for each point and replica."""
+    """A table of results, with one row for each pair of a point and a replica."""
 
     keys: list[str]
     """The keys of the points; `point` indexes them."""
@@ -29,7 +29,7 @@ class Records:
     seconds: NDArray
     """The time spent at each point."""
     peak_bytes: int
-    """The most memory that a worker had held by then."""
+    """The most memory that a worker had held by the time it sent these results."""
     provenance: Provenance = field(default_factory=dict)
 
     def __len__(self) -> int:
@@ -43,6 +43,7 @@ class Records:
         }
 
     def take(self, rows: NDArray) -> "Records":
+        """Return only these rows. Each point keeps the share of its time that belongs to them."""
         kept, point, counts = np.unique(self.point[rows], return_inverse=True, return_counts=True)
         return replace(
             self,
@@ -57,7 +58,7 @@ class Records:
 def differences(
     one: Records, other: Records, unchecked: Collection[str] = (), exact: bool = False
 ) -> dict[str, NDArray[np.bool_]]:
-    """For each observable that is not the same in the two, the rows in which it differs."""
+    """Return, for each observable that differs between the two, a mask of the rows that differ."""
     found = {}
     for name in sorted({*one.observables, *other.observables} - {*unchecked}):
         a, b = one.observables.get(name), other.observables.get(name)
@@ -73,7 +74,7 @@ def differences(
 
 
 def merge_alike(several: Iterable[Records]) -> list[Records]:
-    """One for each layout and provenance."""
+    """Merge the records that have the same layout and provenance."""
     alike: dict[str, list[Records]] = {}
     for records in several:
         alike.setdefault(kind_of(records.layout, records.provenance), []).append(records)
@@ -81,7 +82,7 @@ def merge_alike(several: Iterable[Records]) -> list[Records]:
 
 
 def kind_of(layout: Layout, provenance: Provenance) -> str:
-    """Records of one kind can be merged."""
+    """Return a key that is the same for records which can be merged."""
     return json.dumps([layout, as_json(provenance)], sort_keys=True)
 
 

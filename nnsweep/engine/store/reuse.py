@@ -1,4 +1,4 @@
-"""Which stored results are still right for a sweep, as far as their versions tell."""
+"""Find the stored results that are still valid for a sweep, as far as their versions tell."""
 
 import itertools
 from collections.abc import Collection, Iterator
@@ -22,6 +22,7 @@ Changes = dict[str, str]
 
 
 def changes(generation: Generation, sweep: "Sweep") -> Changes:
+    """Return the labels whose results in a generation are out of date for this sweep."""
     about = generation.description()
     if about["seed"] != sweep.seed:
         return {EXPERIMENT: f"the seed has changed from {about['seed']} to {sweep.seed}"}
@@ -39,14 +40,14 @@ def changes(generation: Generation, sweep: "Sweep") -> Changes:
 
 
 def related(sweep: "Sweep", folder: Path) -> Iterator[tuple[Generation, Changes]]:
-    """The generations of the same experiment and seed, the last one run first."""
+    """Yield each generation of the same experiment and seed with its changes, the latest first."""
     for generation in reversed(generations(folder)):
         if EXPERIMENT not in (found := changes(generation, sweep)):
             yield generation, found
 
 
 def current(sweep: "Sweep", folder: Path) -> Generation:
-    """The one that a run would extend, unless its spot check fails. It may not exist yet."""
+    """Return the generation that a run would extend if its spot check passes. It may be new."""
     unchanged = (generation for generation, found in related(sweep, folder) if not found)
     return next(unchanged, None) or new_generation(sweep, folder)
 
@@ -54,7 +55,10 @@ def current(sweep: "Sweep", folder: Path) -> Generation:
 def new_generation(
     sweep: "Sweep", folder: Path, taken: Collection[Generation] | None = None
 ) -> Generation:
-    """Its name is a hash of its versions, unless one of the `taken` has that name."""
+    """Return a new generation, named by a hash of its versions.
+
+    If one of the `taken` generations has that name, another hash is tried.
+    """
     taken = generations(folder) if taken is None else taken
     facts = sweep.seed, sorted(sweep.snapshot.versions.items())
     names = (short_hash((facts, attempt))[:12] for attempt in itertools.count())
@@ -64,7 +68,7 @@ def new_generation(
 
 
 def done_anywhere(sweep: "Sweep", folder: Path) -> NDArray[np.bool_]:
-    """See `Generation.done`."""
+    """Return `Generation.done`, counting the valid results of every related generation."""
     done = sweep.grid.without_repeats(sweep.unwanted)
     for generation, stale in related(sweep, folder):
         done |= generation.done(sweep, stale)
@@ -74,7 +78,7 @@ def done_anywhere(sweep: "Sweep", folder: Path) -> NDArray[np.bool_]:
 def copy_results(
     source: Generation, target: Generation, sweep: "Sweep", stale: Collection[str]
 ) -> None:
-    """Those of the sweep that the target lacks, and to which no stale label applies."""
+    """Copy the sweep's results that the target lacks, unless a stale label applies to them."""
     lacking = ~target.done(sweep)
     for header, places in source.places(sweep, stale):
         place = places[header.point]
@@ -88,7 +92,7 @@ def copy_results(
 
 
 def copy_all(source: Generation, target: Generation, stale: Collection[str]) -> int:
-    """Into a new generation: every result that is not out of date, on whichever grid it ran."""
+    """Copy every valid result into a new generation, whatever its grid, and return their number."""
     count, last = 0, source.provenances()[0]
     for header in source.headers():
         valid = header.free_of({*stale, *disagreeing(header.provenance, last)})
@@ -102,6 +106,7 @@ def copy_all(source: Generation, target: Generation, stale: Collection[str]) -> 
 
 
 def title(sweep: "Sweep", label: str) -> str:
+    """Return the name by which messages call the experiment or the part with this label."""
     return sweep.experiment.name if label == EXPERIMENT else label.partition("=")[2]
 
 

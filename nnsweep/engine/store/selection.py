@@ -24,27 +24,31 @@ Coordinates = dict[str, Any]
 
 @dataclass(frozen=True)
 class Selection:
+    """The results that make up one dataset."""
+
     about: dict[str, Any]
-    """As in a generation's description: the grid, the replicas, and what made them."""
+    """The grid, the replicas and their provenance, in the form of `Generation.description`."""
     places: Mapping[str, list[int]]
-    """By the key of a point, where it lies in the flattened grid. That may be several places."""
+    """For each point's key, its indices in the flattened grid, of which there may be several."""
 
 
 def of_sweep(generation: Generation, sweep: "Sweep") -> Selection:
+    """Select the results of one sweep."""
     places = defaultdict(list)
     for place, key in enumerate(sweep.grid.keys):
         places[key].append(place)
-    about = generation.description() | extent(sweep)  # another run may have described its own
+    # Another run may have overwritten the description with its own sweep.
+    about = generation.description() | extent(sweep)
     return Selection(about, places)
 
 
 def of_store(
     generation: Generation, chosen: Mapping[str, Any] | str | None, replicas: int | None
 ) -> Selection:
-    """The points that have the `chosen` values, "all" of them, or the grid that ran "last".
+    """Select the points that have the `chosen` values, "all" points, or the grid that ran "last".
 
-    A precision run's estimate comes from its last stage alone, since the noisy loads of its search
-    would move it. So that stage is selected, unless the choice reaches beyond it.
+    The noisy loads of a precision run's search would move its estimate, so the estimate comes from
+    the last stage alone. That stage is therefore selected, unless the choice reaches beyond it.
     """
     about = generation.description()
     last, values = Grid(**about["grid"]), chosen if isinstance(chosen, Mapping) else {}
@@ -88,7 +92,7 @@ def of_store(
 
 
 def usable(header: Header, about: Mapping[str, Any]) -> Any:
-    """For each point of a part, whether its versions are those of the run that is described."""
+    """Return, for each point of a part, whether it has the versions that `about` describes."""
     return header.free_of(disagreeing(header.provenance, from_json(about.get("provenance", {}))))
 
 
@@ -111,7 +115,7 @@ def _lies_within(chosen: Mapping[str, Any], grid: Grid) -> bool:
 def _part_of(
     grid: Grid, chosen: Mapping[str, Any], wanted: list[int] | None, replicas: int | None
 ) -> tuple[Grid, list[int] | None]:
-    """The chosen points of a grid, and the number of replicas that is wanted at each."""
+    """Return the chosen points of a grid, and the number of replicas that is wanted at each."""
     ranks = {
         name: [axis.index(each) for each in (_values(chosen[name]) if name in chosen else axis)]
         for name, axis in grid.axes.items()
@@ -131,7 +135,7 @@ def _grid_of(
     unset: Mapping[str, Any],
     chosen: Mapping[str, Any],
 ) -> tuple[Grid, dict[str, Coordinates]]:
-    """The least grid that holds the chosen points, and those points."""
+    """Return the smallest grid that holds the chosen points, and those points."""
     asked: dict[str, list[Any]] = {}
     for name, entry in chosen.items():
         if name not in (*names, *unset):
@@ -169,7 +173,7 @@ def _grid_of(
 
 
 def _places(grid: Grid, points: dict[str, Coordinates]) -> dict[str, list[int]]:
-    """A point fills the whole of an axis that it does not use."""
+    """Return each point's indices in the grid. A point fills every axis that it does not use."""
     ranks = {
         name: {each: k for k, each in enumerate(values)} for name, values in grid.values.items()
     }
@@ -186,7 +190,7 @@ def _places(grid: Grid, points: dict[str, Coordinates]) -> dict[str, list[int]]:
 
 
 def _labels(values: list[Any]) -> list[Any]:
-    """An axis holds numbers or text. Where its parameter was not set, it has NaN or no text."""
+    """Return an axis's labels. An unset value becomes "" among texts, and NaN among numbers."""
     if any(isinstance(each, str) for each in values):
         return ["" if each is None else str(each) for each in values]
     return [math.nan if each is None else each for each in values]
