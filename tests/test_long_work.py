@@ -30,7 +30,7 @@ def processes():
 
 @pytest.fixture
 def hurried(monkeypatch):
-    for name in ("MESSAGE_SECONDS", "SAVE_SECONDS", "TEND_SECONDS"):
+    for name in ("MESSAGE_SECONDS", "SAVE_SECONDS", "POLL_SECONDS"):
         monkeypatch.setattr(dispatch, name, 0.05)
 
 

@@ -35,7 +35,7 @@ SECONDS_PER_WORKER = 30  # Starting a batch job pays only if each worker gets th
 # A result waits first in its worker and then in the client, and must be on disk within 5 s.
 MESSAGE_SECONDS, SAVE_SECONDS = 1.0, 3.0
 MESSAGES_PER_SECOND = 200  # To keep to this rate, each worker sends less often when there are many.
-TEND_SECONDS = 1.0
+POLL_SECONDS = 1.0
 SAVE_BYTES = 2**25
 SMALL_BYTES = 2**16
 
@@ -71,7 +71,7 @@ class Dispatcher:
 
     def run(self, report: Report, stop: Event) -> None:
         """Compute the whole backlog. Finished results are saved even if the run is interrupted."""
-        tend_at, save_at = 0.0, time.monotonic() + SAVE_SECONDS
+        poll_at, save_at = 0.0, time.monotonic() + SAVE_SECONDS
         try:
             while self.backlog or self.running or self.retries:
                 if stop.is_set():
@@ -79,9 +79,9 @@ class Dispatcher:
                 if time.monotonic() > save_at or self.unsaved_bytes > SAVE_BYTES:
                     save_at = time.monotonic() + SAVE_SECONDS
                     self._save()
-                if time.monotonic() > tend_at:
-                    self._tend(report)
-                    tend_at = time.monotonic() + TEND_SECONDS
+                if time.monotonic() > poll_at:
+                    self._poll(report)
+                    poll_at = time.monotonic() + POLL_SECONDS
                 self._hand_out()
                 self._collect()
             report(0, 0)
@@ -96,21 +96,21 @@ class Dispatcher:
             self.channel.close()  # A long task ends when it finds the channel closed.
             self.pool.client.cancel([future for future, _ in self.running.values()])
 
-    def _tend(self, report: Report) -> None:
+    def _poll(self, report: Report) -> None:
         """Ask for as many workers as the work is worth, find work for idle ones, and report."""
         seconds, results = self.backlog.seconds_left, self.backlog.results_left
         # Until a first result is back, all that is known is that a replica takes at least as long
         # as we have waited.
-        self.waited += TEND_SECONDS * bool(self.slots)
+        self.waited += POLL_SECONDS * bool(self.slots)
         at_least = seconds if math.isfinite(seconds) else self.backlog.replicas_left * self.waited
         wanted = min(1 + int(at_least / SECONDS_PER_WORKER), results)
         if waiting := [each for each in self.retries if each.needs_new_job]:
             # These attempts need a whole wall time, so an idle old job is of no use to them.
             wanted = max(wanted, self.slots + len(waiting))
         with _needing_scheduler():
-            self.slots = self.pool.tend(wanted)
+            self.slots = self.pool.poll(wanted)
             self.channel.ask_to_share(self._longest_tasks())
-        for attempt, worker in zip(waiting, self.pool.newcomers, strict=False):
+        for attempt, worker in zip(waiting, self.pool.new_workers, strict=False):
             self._retry(attempt, worker)
         report(results, seconds / self.slots if self.slots else math.inf)
 

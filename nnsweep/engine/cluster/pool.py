@@ -15,7 +15,7 @@ from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.cluster.settings import BATCH_SYSTEMS, Cluster
 
 PATIENCE = {"local": 60, "scheduler": 600, **dict.fromkeys(BATCH_SYSTEMS, 24 * 3600)}
-WORTH_MENTIONING = 10
+WARN_AFTER_SECONDS = 10
 
 log = logging.getLogger("nnsweep")
 
@@ -32,24 +32,24 @@ class Pool:
     """A function that says why there may be no worker, if that is known."""
     wall_time: float = math.inf
     """The seconds that a batch job may run."""
-    newcomers: list[str] = field(default_factory=list)
+    new_workers: list[str] = field(default_factory=list)
     """The addresses of the workers that have joined between the last two calls of `poll`."""
     _threads: dict[str, int] = field(default_factory=dict)
     _alone_since: float = field(default_factory=time.monotonic)
     _mentioned: bool = False
 
-    def tend(self, wanted: int) -> int:
+    def poll(self, wanted: int) -> int:
         """Ask for `wanted` workers, and return the number of tasks that can run at once now."""
         self.scale(wanted)
         before, self._threads = self._threads, self.client.nthreads()
-        self.newcomers = [address for address in self._threads if address not in before]
+        self.new_workers = [address for address in self._threads if address not in before]
         slots, now = sum(self._threads.values()), time.monotonic()
         if slots:
             self.reset_patience()
         elif now > self._alone_since + self.patience:
             waited = f"there has been no worker for {self.patience:g} s"
             raise ExperimentError("; ".join(filter(None, [waited, self.trouble()])))
-        elif now > self._alone_since + WORTH_MENTIONING and not self._mentioned:
+        elif now > self._alone_since + WARN_AFTER_SECONDS and not self._mentioned:
             log.warning("waiting for a worker, for up to %g s", self.patience)
             self._mentioned = True
         return slots
