@@ -234,7 +234,7 @@ class Dispatcher:
         snapshot, opened = self.sweep.snapshot, outcome.opened
         self.inputs.written |= opened.written
         for key, read in opened.read.items():
-            own = snapshot.prints.keys() & labels_at(key, snapshot.provenance)
+            own = snapshot.fingerprints.keys() & labels_at(key, snapshot.provenance)
             self.inputs.add(own, read)
         for variant, records in outcome.records.items():
             if records.layout != self.layouts.setdefault(variant, records.layout):

@@ -138,4 +138,4 @@ def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
             if checksum(sweep.files[value]) != snapshot.versions[label(name, value)]:
                 raise ExperimentError(f"{value} has changed since the run began; start it again")
     data = pack(loaded, []) if experiment.built_in else pack_now(loaded, experiment.name)
-    return Shipment(code, data, snapshot.environment, is_users=bool(snapshot.prints))
+    return Shipment(code, data, snapshot.environment, is_users=bool(snapshot.fingerprints))

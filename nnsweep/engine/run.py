@@ -137,10 +137,10 @@ class Runner:
 
         def suspects(header: Header, labels: list[str]) -> list[str]:
             usable = all(each in sweep.snapshot.provenance and each not in stale for each in labels)
-            own = [each for each in labels if usable and each in sweep.snapshot.prints]
+            own = [each for each in labels if usable and each in sweep.snapshot.fingerprints]
             return [each for each in own if not header.provenance[each].trusted]
 
-        if generation.name not in self._checked and sweep.snapshot.prints:
+        if generation.name not in self._checked and sweep.snapshot.fingerprints:
             self._checked.add(generation.name)
             stale |= self.spot_check(generation, sweep, suspects)
         return stale

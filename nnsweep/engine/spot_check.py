@@ -84,7 +84,7 @@ def check(
             if not differing:
                 continue
             verdict = f"no longer gives the stored {min(differing)}"
-        own = [each for each in spot.labels if each in sweep.snapshot.prints] or [EXPERIMENT]
+        own = [each for each in spot.labels if each in sweep.snapshot.fingerprints] or [EXPERIMENT]
         reason = (
             f"{' or '.join(title(sweep, each) for each in own)} {verdict} at "
             f"{describe(spot.point) or 'its one point'}, replica {before.replica[0]}"

@@ -24,7 +24,7 @@ class Snapshot:
     """The versions and the code of a sweep as it was planned. Later edits do not reach the run."""
 
     provenance: Provenance = field(default_factory=dict)
-    prints: dict[str, Fingerprint] = field(default_factory=dict)
+    fingerprints: dict[str, Fingerprint] = field(default_factory=dict)
     """The fingerprints of the user's own code, under the same labels as in `provenance`."""
     code: Packed | None = None
     """The experiment's function and the parts of its models, if any of them are the user's."""
@@ -37,7 +37,7 @@ class Snapshot:
     @property
     def names(self) -> set[str]:
         """Every name by which the user's code might look something up."""
-        return {name for each in self.prints.values() for name in each.names}
+        return {name for each in self.fingerprints.values() for name in each.names}
 
     def sharing_code(self, label: str) -> list[str]:
         """Return the labels whose code has a function in common with this label's code.
@@ -45,11 +45,13 @@ class Snapshot:
         If such a function caches a file that it loads, only its first caller is seen to open the
         file. So these labels share their input files.
         """
-        if label not in self.prints:
+        if label not in self.fingerprints:
             return [label]
-        own = self.prints[label].details.keys()
+        own = self.fingerprints[label].details.keys()
         return [
-            name for name, each in self.prints.items() if name == label or own & {*each.details}
+            name
+            for name, each in self.fingerprints.items()
+            if name == label or own & {*each.details}
         ]
 
 
@@ -59,29 +61,29 @@ def take_snapshot(sweep: "Sweep") -> Snapshot:
     own: dict[str, Any] = {label(*choice): each for choice, each in choices.own.items()}
     if not experiment.built_in:
         own[EXPERIMENT] = experiment.measure
-    prints, code = {}, None
+    fingerprints, code = {}, None
     if own:
         with passing_imports():
-            prints = {name: fingerprint(each) for name, each in own.items()}
+            fingerprints = {name: fingerprint(each) for name, each in own.items()}
             if experiment.load and not experiment.built_in:
-                prints[EXPERIMENT] = fingerprint(experiment.measure, experiment.load)
-            code = pack((experiment.measure, sweep.models), prints.values())
-    for each in prints.values():
+                fingerprints[EXPERIMENT] = fingerprint(experiment.measure, experiment.load)
+            code = pack((experiment.measure, sweep.models), fingerprints.values())
+    for each in fingerprints.values():
         if variables := named_variables(each.names):
             each.digest = short_hash([each.digest, variables])
             each.details |= {f"${name}": short_hash(value) for name, value in variables.items()}
-    for each in prints.values() if code and code.to_import else ():
+    for each in fingerprints.values() if code and code.to_import else ():
         each.digest = short_hash([each.digest, *map(_whole_module, sorted(each.sources.values()))])
 
-    provenance = {EXPERIMENT: _of_experiment(sweep, prints.get(EXPERIMENT))}
+    provenance = {EXPERIMENT: _of_experiment(sweep, fingerprints.get(EXPERIMENT))}
     for choice, part in choices.parts.items():
         if choice[1] is not None:
             name = label(*choice)
-            provenance[name] = _of_part(part, prints.get(name), choices.files.get(choice))
+            provenance[name] = _of_part(part, fingerprints.get(name), choices.files.get(choice))
     for name in experiment.files:
         for value in sweep.files.keys() & sweep.grid.values.get(name, ()):
             provenance[label(name, value)] = Origin("file", str(checksum(sweep.files[value])))
-    snapshot = Snapshot(provenance, prints, code)
+    snapshot = Snapshot(provenance, fingerprints, code)
     return replace(snapshot, environment=variables_to_send(snapshot.names)) if own else snapshot
 
 

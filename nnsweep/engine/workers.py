@@ -76,11 +76,11 @@ class Workers(ExitStack):
             # A worker in this process limits the BLAS threads, and this restores them afterwards.
             self.enter_context(threadpool_limits())
             if isinstance(self.where, Cluster):
-                prints = sweep.snapshot.prints.values()
+                fingerprints = sweep.snapshot.fingerprints.values()
                 # A worker remembers what numba has compiled, with the globals of that time. So
                 # workers that run the user's numba code are not kept.
-                keep = 0 if any(each.uses_numba for each in prints) else self.keep_seconds
-                request = standby.Request(self.where, count, most, bool(prints), keep)
+                keep = 0 if any(each.uses_numba for each in fingerprints) else self.keep_seconds
+                request = standby.Request(self.where, count, most, bool(fingerprints), keep)
                 self._pool = self.enter_context(standby.borrow(request))
                 self._count = len(self._pool.client.nthreads()) if local else count
             else:

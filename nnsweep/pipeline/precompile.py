@@ -16,7 +16,7 @@ QUICK_SECONDS = 0.2
 def samples(sweep: Sweep) -> list[tuple[str, Point]]:
     """The cheapest point of each model in a sweep that uses only built-in code and no files."""
     experiment = sweep.experiment
-    if sweep.snapshot.prints or sweep.choices.files or experiment.load or not experiment.cost:
+    if sweep.snapshot.fingerprints or sweep.choices.files or experiment.load or not experiment.cost:
         return []
     costs, found = on_grid(experiment.cost, sweep), dict[tuple, Point]()
     for place in np.argsort(costs, kind="stable")[: (costs < QUICK_SECONDS).sum()]:

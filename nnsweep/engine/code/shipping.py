@@ -61,15 +61,15 @@ class Packed:
         return item, generators
 
 
-def pack(item: object, prints: Iterable[Fingerprint]) -> Packed:
+def pack(item: object, fingerprints: Iterable[Fingerprint]) -> Packed:
     """Pickle an object for the workers, with copies of the user's modules where that is possible.
 
     Call it within `temporary_imports`, with the fingerprints of the user's code in the object.
     """
-    prints = list(prints)
-    packages = {name for each in prints for name in each.packages} & set(sys.modules)
+    fingerprints = list(fingerprints)
+    packages = {name for each in fingerprints for name in each.packages} & set(sys.modules)
     packages -= {"__main__", *cloudpickle.list_registry_pickle_by_value()}
-    imported = {name: module for each in prints for name, module in each.imported.items()}
+    imported = {name: module for each in fingerprints for name, module in each.imported.items()}
     with suppress(Exception), ExitStack() as registered:
         for name in packages:
             cloudpickle.register_pickle_by_value(sys.modules[name])

@@ -74,7 +74,11 @@ class Generation:
     def files(self, sweep: "Sweep") -> dict[str, str]:
         """Return the files that the user's code in this sweep has read, with their checksums."""
         origins = (pair for each in self.provenances() for pair in each.items())
-        own = [origin.located_files() for name, origin in origins if name in sweep.snapshot.prints]
+        own = [
+            origin.located_files()
+            for name, origin in origins
+            if name in sweep.snapshot.fingerprints
+        ]
         pairs = sorted(
             {pair for files in own for pair in files.items()}, key=lambda p: p[1] == CHANGED
         )
@@ -84,7 +88,7 @@ class Generation:
         """Record that `sweep` runs here, and keep a copy of the user's code."""
         self.folder.mkdir(parents=True, exist_ok=True)
         remove_stale_drafts(self.folder)
-        for name, code in sweep.snapshot.prints.items():
+        for name, code in sweep.snapshot.fingerprints.items():
             if not (copy := self._code(sweep.snapshot.versions[name]) / "names.json").exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 for file, text in _plain_names(code.sources).items():

@@ -121,7 +121,7 @@ def _reason(generation: Generation, sweep: "Sweep", label: str, was: Origin) -> 
         return f"this version of nnsweep has another revision of {name}"
     if now.kind == "file":
         return f"{name} has changed, or how it is read"
-    old, new = generation.code_details(was.version), sweep.snapshot.prints[label].details
+    old, new = generation.code_details(was.version), sweep.snapshot.fingerprints[label].details
     if edited := [each for each in new if old.get(each, new[each]) != new[each]]:
         return f"the code of {name} has changed, in {', '.join(edited[:5])}"
     return f"something that {name} uses has changed"
