@@ -12,7 +12,7 @@ from nnsweep.engine.code.opened import checksum
 from nnsweep.engine.run import Runner
 from nnsweep.engine.store import reuse
 from nnsweep.engine.store.generation import Generation, generations
-from nnsweep.engine.store.merging import Holdings
+from nnsweep.engine.store.merging import ResultIndex
 from nnsweep.engine.store.parts import Header
 from nnsweep.engine.store.provenance import Provenance, restated
 from nnsweep.engine.sweep import Sweep
@@ -38,11 +38,11 @@ def adopt(sweep: Sweep, runner: Runner, name: str | None = None, force: bool = F
     if target == source:
         return f"generation {source.name} is in use already"
     target.begin(sweep)
-    held, adopted, left_out, now = Holdings(target), 0, 0, wider.snapshot.provenance
+    index, adopted, left_out, now = ResultIndex(target), 0, 0, wider.snapshot.provenance
     for header in source.headers():
         keys = [wider.key_for(restated(key, header.provenance, now)) or "" for key in header.keys]
         known = np.array(keys)[header.point] != ""
-        rows = np.flatnonzero(known & held.lacking(header, keys))
+        rows = np.flatnonzero(known & index.is_new(header, keys))
         if len(rows) and (records := source.read(header)):
             provenance = _provenance(header, wider, runner, trusted=bool(failed))
             target.add(replace(records, keys=keys, provenance=provenance).take(rows))

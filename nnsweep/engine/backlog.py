@@ -130,20 +130,20 @@ def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
 
     jobs = []
     for disorder, keys in reversed(families.items()):
-        lacking = ~done[[places[key] for key in keys]]
-        for which, replicas in _alike_columns(lacking):
+        missing = ~done[[places[key] for key in keys]]
+        for which, replicas in _alike_columns(missing):
             chosen = {key: points[key] for key, lacks in zip(keys, which, strict=True) if lacks}
             jobs.append(Batch(disorder, chosen, replicas))
     return jobs
 
 
-def _alike_columns(lacking: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:
+def _alike_columns(missing: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:
     """Group the replicas that lack the same points, as pairs of a mask of points and replicas."""
     groups = []
-    unplaced = lacking.any(axis=0)
+    unplaced = missing.any(axis=0)
     while unplaced.any():
-        column = lacking[:, unplaced.argmax()]
-        alike = (lacking == column[:, None]).all(axis=0)
+        column = missing[:, unplaced.argmax()]
+        alike = (missing == column[:, None]).all(axis=0)
         groups.append((column, np.flatnonzero(alike).astype(np.int32)))
         unplaced &= ~alike
     return groups

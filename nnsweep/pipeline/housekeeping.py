@@ -39,7 +39,7 @@ def merge(source: Path, target: Path, ignored: Collection[str]) -> Iterator[str]
         for each in merges:
             apart = had_any and not each.target.folder.exists()
             why = ", which is kept apart for its other seed, code or data" if apart else ""
-            count = each.carry_out()
+            count = each.execute()
             yield f"{folder}: {count:,} new results in generation {each.target.name}{why}"
 
 

@@ -22,7 +22,7 @@ class Conflict(ValueError):
     """Two stores give different values for one result."""
 
 
-class Holdings:
+class ResultIndex:
     """An index of the results that a generation holds, and of the parts that hold them."""
 
     def __init__(self, generation: Generation) -> None:
@@ -51,7 +51,7 @@ class Holdings:
             if len(rows := np.flatnonzero(ours[match] == theirs)):
                 yield header, match[rows], rows
 
-    def lacking(self, other: Header, keys: list[str]) -> NDArray[np.bool_]:
+    def is_new(self, other: Header, keys: list[str]) -> NDArray[np.bool_]:
         """Return, for each row of the part `other`, whether this generation lacks that result."""
         new = np.ones(len(other.point), bool)
         for _, _, rows in self.overlaps(other, keys):
@@ -66,9 +66,9 @@ class Merge:
     source: Generation
     target: Generation
 
-    def carry_out(self) -> int:
+    def execute(self) -> int:
         """Copy the parts, and return the number of new results. An interruption loses nothing."""
-        held, count = Holdings(self.target), 0
+        index, count = ResultIndex(self.target), 0
         self.target.folder.mkdir(parents=True, exist_ok=True)
         if (code := self.source.folder / "code").is_dir():
             shutil.copytree(code, self.target.folder / "code", dirs_exist_ok=True)
@@ -79,7 +79,7 @@ class Merge:
         about["versions"] += [each for each in theirs["versions"] if each not in about["versions"]]
         write_text(path, json.dumps(about | {"generation": self.target.name}))
         for header in self.source.headers():
-            if new := int(held.lacking(header, header.keys).sum()):
+            if new := int(index.is_new(header, header.keys).sum()):
                 with draft_in(self.target.folder) as draft:
                     shutil.copyfile(header.path, draft)
                     publish(draft, self.target.folder / header.path.name)
@@ -126,13 +126,13 @@ def _same_versions(one: Generation, other: Generation) -> bool:
 
 def _first_conflict(ours: Generation, theirs: Generation, ignored: Collection[str]) -> str:
     """Describe the first result that differs between two generations, or return ""."""
-    held = Holdings(ours)
+    index = ResultIndex(ours)
     for header in theirs.headers():
         unchecked = {
             *ignored,
             *(name for each in header.provenance.values() for name in each.unchecked),
         }
-        for own, own_rows, rows in held.overlaps(header, header.keys):
+        for own, own_rows, rows in index.overlaps(header, header.keys):
             if own.path.name == header.path.name:
                 continue
             a, b = ours.read(own), read_part(header.path)

@@ -79,16 +79,16 @@ def copy_results(
     source: Generation, target: Generation, sweep: "Sweep", stale: Collection[str]
 ) -> None:
     """Copy the sweep's results that the target lacks, unless a stale label applies to them."""
-    lacking = ~target.done(sweep)
+    missing = ~target.done(sweep)
     for header, places in source.places(sweep, stale):
         place = places[header.point]
         rows = np.flatnonzero((place >= 0) & (header.replica < sweep.replicas))
-        rows = rows[lacking[place[rows], header.replica[rows]]]
+        rows = rows[missing[place[rows], header.replica[rows]]]
         if len(rows) and (records := source.read(header)):
             labels = header.provenance.keys() & sweep.snapshot.provenance.keys() - {*stale}
             provenance = {label: header.provenance[label] for label in labels}
             target.add(replace(records.take(rows), provenance=provenance))
-            lacking[place[rows], header.replica[rows]] = False
+            missing[place[rows], header.replica[rows]] = False
 
 
 def copy_all(source: Generation, target: Generation, stale: Collection[str]) -> int:
