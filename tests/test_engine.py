@@ -30,7 +30,7 @@ def logged(log, rng, N, alpha=1.0):
 @pytest.fixture
 def counting(tmp_path, client, monkeypatch):
     """Sweeps into one store, and returns the dataset and the calls that it took for new results."""
-    monkeypatch.setattr(spot_check, "choose_spots", lambda *_: [])
+    monkeypatch.setattr(spot_check, "choose_samples", lambda *_: [])
     log = tmp_path / "calls"
 
     def sweep(grid, replicas, **options):

@@ -120,17 +120,17 @@ class Runner:
             self.workers.compute(sweep, Backlog(batches), found.append, lambda *_: None)
             return found
 
-        if not (spots := spot_check.choose_spots(generation, sweep, suspects, fits)):
+        if not (samples := spot_check.choose_samples(generation, sweep, suspects, fits)):
             return {}
-        log.info("%s: computing %d stored results again, as a check", self.name, len(spots))
+        log.info("%s: computing %d stored results again, as a check", self.name, len(samples))
         # The same workers will compute the rest of the sweep, so they are started with that in
         # mind.
         done = generation.done(sweep)
         most = max(
-            *(needed(each.point) for each in spots), (needs(sweep) * ~done.all(axis=1)).max()
+            *(needed(each.point) for each in samples), (needs(sweep) * ~done.all(axis=1)).max()
         )
         self.workers.start(sweep, self._useful(sweep, max(1, (~done).sum())), most)
-        return spot_check.check(generation, sweep, spots, compute)
+        return spot_check.check(generation, sweep, samples, compute)
 
     def _stale_after_check(self, generation: Generation, sweep: Sweep, stale: Changes) -> Changes:
         """Add to `stale` what a spot check of the user's code finds. Built-in parts need none."""

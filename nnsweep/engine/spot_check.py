@@ -19,7 +19,7 @@ QUICK_SECONDS = 1.0  # results that take longer are checked only once, and repea
 REPEATS = 8
 
 
-class Spot(NamedTuple):
+class Sample(NamedTuple):
     """One stored result that is to be computed again."""
 
     header: Header
@@ -30,38 +30,38 @@ class Spot(NamedTuple):
     """The labels that count as out of date if this result comes out differently."""
 
 
-def choose_spots(
+def choose_samples(
     generation: Generation,
     sweep: Sweep,
     suspects: Callable[[Header, list[str]], Collection[str]],
     fits: Callable[[Point], bool],
-) -> list[Spot]:
+) -> list[Sample]:
     """Choose the one or two cheapest results for each set of labels that `suspects` returns.
 
     Points on the sweep's own grid come first, since they are the ones that will be used.
     """
-    found: dict[tuple[str, ...], list[Spot]] = {}
+    found: dict[tuple[str, ...], list[Sample]] = {}
     for header, k, seconds in _cheapest_first(generation, sweep):
         key = header.keys[k]
         # A store of format 1 has no provenance, but its keys name all their parts.
         applying = labels_at(key, header.provenance or sweep.snapshot.provenance)
         if not (labels := tuple(sorted(suspects(header, applying)))):
             continue
-        spots = found.setdefault(labels, [])
-        if len(spots) < (2 if seconds < QUICK_SECONDS else 1):
+        samples = found.setdefault(labels, [])
+        if len(samples) < (2 if seconds < QUICK_SECONDS else 1):
             point = sweep.point_for(restated(key, header.provenance, sweep.snapshot.provenance))
-            if point is not None and fits(point) and point not in [each.point for each in spots]:
+            if point is not None and fits(point) and point not in [each.point for each in samples]:
                 rows = np.flatnonzero(header.point == k)
-                spots.append(
-                    Spot(header, rows[header.replica[rows].argmin()], point, seconds, labels)
+                samples.append(
+                    Sample(header, rows[header.replica[rows].argmin()], point, seconds, labels)
                 )
-    return [spot for spots in found.values() for spot in spots]
+    return [sample for samples in found.values() for sample in samples]
 
 
 def check(
     generation: Generation,
     sweep: Sweep,
-    spots: list[Spot],
+    samples: list[Sample],
     compute: Callable[[list[Batch]], list[Records]],
 ) -> Changes:
     """Compute the samples again, and return the labels whose results have changed.
@@ -69,27 +69,29 @@ def check(
     An observable that also differs from one fresh run to the next says nothing about the code, so
     it is ignored.
     """
-    stored = {k: _stored(generation, spot) for k, spot in enumerate(spots)}
-    fresh, changes = compute([_batch(sweep, spot, 1) for spot in spots]), Changes()
-    for k, spot in enumerate(spots):
-        before, now = stored[k], _rows_at(fresh, sweep, spot)
-        if not before or {*spot.labels} <= {*changes}:
+    stored = {k: _stored(generation, sample) for k, sample in enumerate(samples)}
+    fresh, changes = compute([_batch(sweep, sample, 1) for sample in samples]), Changes()
+    for k, sample in enumerate(samples):
+        before, now = stored[k], _rows_at(fresh, sweep, sample)
+        if not before or {*sample.labels} <= {*changes}:
             continue
         verdict = "now fails"
         if now:
             if differing := set(differences(before, now[0], sweep.experiment.unchecked)):
-                times = REPEATS if spot.seconds < QUICK_SECONDS else 1
-                for again in _rows_at(compute([_batch(sweep, spot, times)]), sweep, spot):
+                times = REPEATS if sample.seconds < QUICK_SECONDS else 1
+                for again in _rows_at(compute([_batch(sweep, sample, times)]), sweep, sample):
                     differing -= set(differences(now[0], again, exact=True))
             if not differing:
                 continue
             verdict = f"no longer gives the stored {min(differing)}"
-        own = [each for each in spot.labels if each in sweep.snapshot.fingerprints] or [EXPERIMENT]
+        own = [each for each in sample.labels if each in sweep.snapshot.fingerprints] or [
+            EXPERIMENT
+        ]
         reason = (
             f"{' or '.join(title(sweep, each) for each in own)} {verdict} at "
-            f"{describe(spot.point) or 'its one point'}, replica {before.replica[0]}"
+            f"{describe(sample.point) or 'its one point'}, replica {before.replica[0]}"
         )
-        changes |= dict.fromkeys(spot.labels, reason)
+        changes |= dict.fromkeys(sample.labels, reason)
     return changes
 
 
@@ -113,18 +115,20 @@ def _cheapest_first(generation: Generation, sweep: Sweep) -> Iterator[tuple[Head
         yield *lowest[key][1:], costs[key]
 
 
-def _stored(generation: Generation, spot: Spot) -> Records | None:
-    records = generation.read(spot.header, rows=spot.row + 1)
-    return records and records.take(np.array([spot.row]))
+def _stored(generation: Generation, sample: Sample) -> Records | None:
+    records = generation.read(sample.header, rows=sample.row + 1)
+    return records and records.take(np.array([sample.row]))
 
 
-def _batch(sweep: Sweep, spot: Spot, times: int) -> Batch:
-    replicas = np.full(times, spot.header.replica[spot.row], np.int32)
-    return Batch(sweep.disorder(spot.point), {sweep.grid.key(spot.point): spot.point}, replicas)
+def _batch(sweep: Sweep, sample: Sample, times: int) -> Batch:
+    replicas = np.full(times, sample.header.replica[sample.row], np.int32)
+    return Batch(
+        sweep.disorder(sample.point), {sweep.grid.key(sample.point): sample.point}, replicas
+    )
 
 
-def _rows_at(several: list[Records], sweep: Sweep, spot: Spot) -> list[Records]:
-    wanted = sweep.grid.key(spot.point), spot.header.replica[spot.row]
+def _rows_at(several: list[Records], sweep: Sweep, sample: Sample) -> list[Records]:
+    wanted = sweep.grid.key(sample.point), sample.header.replica[sample.row]
     return [
         records.take(np.array([row]))
         for records in several
