@@ -29,7 +29,7 @@ class Attempt:
 
     task: Task
     step: int = 0
-    """The number of results between two messages; see `TaskSpec.step`."""
+    """The number of results between two messages; see `TaskRequest.step`."""
     deaths: int = 0
     """The number of workers that have died while computing the task's first result."""
     silent_deaths: int = 0

@@ -26,7 +26,7 @@ from nnsweep.engine.store.provenance import labels_at
 from nnsweep.engine.store.records import Layout, Records, merge_alike
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.table import layout_mismatch
-from nnsweep.engine.tasks import Order
+from nnsweep.engine.tasks import TaskRequest
 
 TASK_SECONDS, SHORTEST_TASK_SECONDS = 0.5, 0.05
 # Dask can schedule several times this many tasks. To keep to it, more workers get longer tasks.
@@ -146,7 +146,7 @@ class Dispatcher:
         self._submit(attempt, worker)
 
     def _submit(self, attempt: Attempt, worker: str | None = None) -> None:
-        order = Order(
+        request = TaskRequest(
             self.sweep.seed,
             [batch for _, batch in attempt.task],
             2 * self._task_seconds(),
@@ -157,7 +157,7 @@ class Dispatcher:
             self.sweep.timeout,
         )
         key, client = f"replicas-{uuid4().hex}", self.pool.client
-        work = guarded_task(), self._shipment(), pickle.dumps(order)
+        work = guarded_task(), self._shipment(), pickle.dumps(request)
         future = client.submit(*work, key=key, workers=worker, allow_other_workers=bool(worker))
         self.running[key] = future, attempt
         client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]

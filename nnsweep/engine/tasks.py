@@ -46,7 +46,7 @@ class Batch:
 
 
 @dataclass(frozen=True)
-class Order:
+class TaskRequest:
     """What one task is to compute, and when it is to report and to stop."""
 
     seed: int
@@ -63,35 +63,35 @@ class Order:
     timeout: float | None
 
 
-def run_task(shipment: bytes, pickled_order: bytes) -> bytes | str:
-    """Run a pickled `TaskSpec` with a pickled `Payload`.
+def run_task(shipment: bytes, pickled_request: bytes) -> bytes | str:
+    """Run a pickled `TaskRequest` with a pickled `Payload`.
 
     The result is a pickled `Outcome`, or a text that says why this worker cannot run the task.
     """
     from nnsweep.engine.cluster.channel import JOB_START, TaskEnd  # Dask is slow to import
 
-    order: Order = pickle.loads(pickled_order)
-    channel = TaskEnd(order.channel)
+    request: TaskRequest = pickle.loads(pickled_request)
+    channel = TaskEnd(request.channel)
     outbox = Outbox(channel.send, Opened(), float(os.getenv(JOB_START, "nan")))
-    if order.step:
+    if request.step:
         outbox.send()
     try:
         measurer, is_users = _unpack(shipment)
-        measure = _with_timeout(measurer, order.timeout) if order.timeout else measurer
+        measure = _with_timeout(measurer, request.timeout) if request.timeout else measurer
     except ExperimentError as error:
         return str(error)
     # BLAS rounds differently on more than one thread.
     _thread_pools(len(sys.modules)).limit(limits=1)
     with (
-        outbox.sending_after(order.message_seconds),
+        outbox.sending_after(request.message_seconds),
         watching() if is_users else nullcontext(Opened()) as outbox.opened,
     ):
-        pieces = _work_off(order, measure, measurer.variant, outbox, channel.is_asked_to_share)
+        pieces = _work_off(request, measure, measurer.variant, outbox, channel.is_asked_to_share)
     return outbox.pickled(pieces)
 
 
 def _work_off(
-    order: Order,
+    request: TaskRequest,
     measure: Measure,
     variant_of: Callable[[Point], tuple],
     outbox: Outbox,
@@ -102,16 +102,16 @@ def _work_off(
     The points of one replica share their work, so a task normally ends between two replicas. It
     ends within a replica only to give the rest to idle workers.
     """
-    now, seconds_left, step = time.perf_counter(), order.seconds, order.step
-    due = now + order.message_seconds
-    for batch in order.batches:
+    now, seconds_left, step = time.perf_counter(), request.seconds, request.step
+    due = now + request.message_seconds
+    for batch in request.batches:
         points = [(key, point, variant_of(point)) for key, point in batch.points.items()]
         outbox.begin_batch()
         for number in batch.replicas.tolist():
-            work, times = SharedWork(order.seed, batch.disorder, number), []
+            work, times = SharedWork(request.seed, batch.disorder, number), []
             for key, point, variant in points:
                 before = now
-                if key in order.skipped:
+                if key in request.skipped:
                     outbox.pass_over()
                 else:
                     outbox.opened.key = key
@@ -124,7 +124,7 @@ def _work_off(
                         outbox.pass_over(Failure(*failure), seconds=now - before)
                         # The task ends after this replica, because the next task is told whether to
                         # leave this point out.
-                        seconds_left, work = 0, SharedWork(order.seed, batch.disorder, number)
+                        seconds_left, work = 0, SharedWork(request.seed, batch.disorder, number)
                 times.append(now - before)
                 large = outbox.size > MESSAGE_BYTES
                 if now > due or large or (step and outbox.tried % step == 0):
@@ -138,7 +138,7 @@ def _work_off(
                     if not outbox.connected:
                         return 1
                     if now > due:
-                        due, pieces = now + order.message_seconds, _pieces(times, len(points))
+                        due, pieces = now + request.message_seconds, _pieces(times, len(points))
                         if pieces > 1 and is_asked_to_share():
                             return pieces
                     now = time.perf_counter()
