@@ -49,7 +49,7 @@ class Dispatcher:
     def __init__(
         self,
         sweep: Sweep,
-        experiment: bytes,
+        payload: bytes,
         backlog: Backlog,
         pool: Pool,
         keep: Callable[[Records], None],
@@ -57,7 +57,7 @@ class Dispatcher:
     ) -> None:
         self.sweep, self.backlog, self.pool = sweep, backlog, pool
         self.keep, self.inputs = keep, inputs
-        self.experiment = experiment
+        self.payload = payload
         self._shipped: Future | None = None
         self.failures, self.layouts = Failures(sweep), dict[tuple, Layout]()
         self.running: dict[str, tuple[Future, Attempt]] = {}  # by the keys of the futures
@@ -157,21 +157,21 @@ class Dispatcher:
             self.sweep.timeout,
         )
         key, client = f"replicas-{uuid4().hex}", self.pool.client
-        work = guarded_task(), self._shipment(), pickle.dumps(request)
+        work = guarded_task(), self._payload_or_future(), pickle.dumps(request)
         future = client.submit(*work, key=key, workers=worker, allow_other_workers=bool(worker))
         self.running[key] = future, attempt
         client.loop.add_callback(self._fetch, future)  # type: ignore[union-attr]
 
-    def _shipment(self) -> bytes | Future:
+    def _payload_or_future(self) -> bytes | Future:
         """Return the pickled payload, or a future that holds it.
 
         A large payload becomes a task of its own, so that the client sends it only once. It is
         submitted again if that task has failed, as when its worker has died.
         """
-        if len(self.experiment) < SMALL_BYTES:
-            return self.experiment
+        if len(self.payload) < SMALL_BYTES:
+            return self.payload
         if self._shipped is None or self._shipped.status == "error":
-            self._shipped = self.pool.client.submit(bytes, self.experiment, pure=False)
+            self._shipped = self.pool.client.submit(bytes, self.payload, pure=False)
         return self._shipped
 
     async def _fetch(self, future: Future) -> None:

@@ -93,7 +93,7 @@ def measure_here(sweep: "Sweep", replica: int) -> Mapping[str, Any]:
 
 
 @dataclass(frozen=True)
-class Shipment:
+class Payload:
     """All that a worker needs for one run."""
 
     code: Packed
@@ -111,7 +111,7 @@ class Shipment:
         return Measurer(measure, models, loaded, [*generators, *more])
 
 
-def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
+def prepare(sweep: "Sweep", inputs: InputFiles) -> Payload:
     """Pack the code of the sweep's snapshot, and the experiment's data, for the workers.
 
     The data are read only now, so their files must not have changed since the snapshot.
@@ -138,4 +138,4 @@ def prepare(sweep: "Sweep", inputs: InputFiles) -> Shipment:
             if checksum(sweep.files[value]) != snapshot.versions[label(name, value)]:
                 raise ExperimentError(f"{value} has changed since the run began; start it again")
     data = pack(loaded, []) if experiment.built_in else pack_now(loaded, experiment.name)
-    return Shipment(code, data, snapshot.environment, is_users=bool(snapshot.fingerprints))
+    return Payload(code, data, snapshot.environment, is_users=bool(snapshot.fingerprints))

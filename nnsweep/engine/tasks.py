@@ -18,7 +18,7 @@ from threadpoolctl import ThreadpoolController
 
 from nnsweep.declarations import ExperimentError, Point
 from nnsweep.engine.code.opened import Opened, watching
-from nnsweep.engine.measuring import Measurer, Shipment
+from nnsweep.engine.measuring import Measurer, Payload
 from nnsweep.engine.outbox import Failure, Outbox
 from nnsweep.engine.replica import SharedWork
 
@@ -63,7 +63,7 @@ class TaskRequest:
     timeout: float | None
 
 
-def run_task(shipment: bytes, pickled_request: bytes) -> bytes | str:
+def run_task(payload: bytes, pickled_request: bytes) -> bytes | str:
     """Run a pickled `TaskRequest` with a pickled `Payload`.
 
     The result is a pickled `Outcome`, or a text that says why this worker cannot run the task.
@@ -76,7 +76,7 @@ def run_task(shipment: bytes, pickled_request: bytes) -> bytes | str:
     if request.step:
         outbox.send()
     try:
-        measurer, is_users = _unpack(shipment)
+        measurer, is_users = _unpack(payload)
         measure = _with_timeout(measurer, request.timeout) if request.timeout else measurer
     except ExperimentError as error:
         return str(error)
@@ -170,11 +170,11 @@ def _with_timeout(measurer: Measurer, seconds: float) -> Measure:
 @lru_cache(maxsize=1)
 def _unpack(pickled: bytes) -> tuple[Measurer, bool]:
     """Unpack once on each worker, so that what the function compiles or caches outlives a task."""
-    shipment: Shipment = pickle.loads(pickled)
-    return shipment.unpack(), shipment.is_users
+    payload: Payload = pickle.loads(pickled)
+    return payload.unpack(), payload.is_users
 
 
-def forget_shipment() -> None:
+def forget_payload() -> None:
     """Drop the code and the data that this process has unpacked."""
     _unpack.cache_clear()
 

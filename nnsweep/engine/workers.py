@@ -43,7 +43,7 @@ class Workers(ExitStack):
         self.name, self.cores, self.where, self.stop = name, cores, where, stop
         self.inputs = InputFiles()
         self._pool: Pool | None = None
-        self._count, self._shipment = 0, b""
+        self._count, self._payload = 0, b""
         self._shipped: Snapshot | None = None
 
     @property
@@ -60,7 +60,7 @@ class Workers(ExitStack):
         from nnsweep.engine.cluster.pool import Pool
 
         if self._shipped is not sweep.snapshot:
-            self._shipment = pickle.dumps(prepare(sweep, self.inputs))
+            self._payload = pickle.dumps(prepare(sweep, self.inputs))
             self._shipped = sweep.snapshot
         local = isinstance(self.where, Cluster) and self.where.is_local
         most = max(1, int(min(self.memory / needed, self.cores))) if local else self.cores
@@ -102,7 +102,7 @@ class Workers(ExitStack):
 
         assert self._pool
         dispatcher = Dispatcher(
-            sweep, self._shipment, backlog, self._pool, with_provenance, self.inputs
+            sweep, self._payload, backlog, self._pool, with_provenance, self.inputs
         )
         dispatcher.run(report, self.stop)
         return dispatcher.failures

@@ -13,7 +13,7 @@ from nnsweep.engine.cluster.local import dask_settings, set_restarting
 from nnsweep.engine.cluster.pool import Pool, open_pool
 from nnsweep.engine.cluster.settings import Cluster
 from nnsweep.engine.code.modules import is_users
-from nnsweep.engine.tasks import forget_shipment
+from nnsweep.engine.tasks import forget_payload
 
 
 @dataclass(frozen=True)
@@ -115,7 +115,7 @@ def _surroundings() -> tuple:
 
 def _tidy_worker(own_code: bool) -> None:
     """Free the sweep's data, and forget the user's modules, which may be edited before the next."""
-    forget_shipment()
+    forget_payload()
     for name in [name for name in list(sys.modules) if own_code and is_users(name)]:
         if getattr(sys.modules[name], "__spec__", None) and name not in ("__main__", "__mp_main__"):
             del sys.modules[name]

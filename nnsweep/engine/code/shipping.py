@@ -164,7 +164,7 @@ def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
     """
     ours = CODE
 
-    def replicas(experiment: bytes, request: bytes) -> bytes | str:
+    def replicas(payload: bytes, request: bytes) -> bytes | str:
         from distributed import get_worker
 
         try:
@@ -179,6 +179,6 @@ def guarded_task() -> Callable[[bytes, bytes], bytes | str]:
             )
         from nnsweep.engine.tasks import run_task
 
-        return run_task(experiment, request)
+        return run_task(payload, request)
 
     return replicas
