@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nnsweep.engine import attempts, tasks
-from nnsweep.engine.attempts import Attempt, HopelessError
+from nnsweep.engine.attempts import Attempt, UnrecoverableError
 from nnsweep.engine.backlog import Backlog, rest_of
 from nnsweep.engine.outbox import Failure
 from nnsweep.engine.tasks import Batch
@@ -86,9 +86,9 @@ def test_a_result_that_met_the_end_of_an_old_job_gets_a_new_one():
     assert not dies(first, after=1000, job_seconds=1000).needs_new_job
     second = dies(first, after=1000, job_seconds=2600)
     assert second.needs_new_job
-    with pytest.raises(HopelessError, match=r"wall time of 1:00:00.* run for 0:59:30"):
+    with pytest.raises(UnrecoverableError, match=r"wall time of 1:00:00.* run for 0:59:30"):
         dies(second, after=3570, job_seconds=30)
-    with pytest.raises(HopelessError, match="wall time"):  # the jobs take long to set up
+    with pytest.raises(UnrecoverableError, match="wall time"):  # the jobs take long to set up
         dies(dies(second, after=1600, job_seconds=2000), after=1600, job_seconds=2000)
 
 
@@ -96,5 +96,5 @@ def test_workers_that_die_before_they_begin_blame_no_result_and_are_not_tried_fo
     attempt = Attempt([(0, batch_of("p", 1, 1))], step=1)
     for _ in range(attempts.MOST_SILENT_DEATHS):
         attempt = dies(attempt, after=math.nan)
-    with pytest.raises(HopelessError, match="before they begin"):
+    with pytest.raises(UnrecoverableError, match="before they begin"):
         dies(attempt, after=math.nan)

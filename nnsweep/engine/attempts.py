@@ -19,7 +19,7 @@ MOST_DEATHS = 3
 MOST_SILENT_DEATHS = 20  # This many workers in a row may die before they have begun the task.
 
 
-class HopelessError(Exception):
+class UnrecoverableError(Exception):
     """The run cannot finish with these settings."""
 
 
@@ -57,7 +57,9 @@ class Attempt:
         # No message has come, as happens when a worker gets the task while its job is ending.
         if math.isnan(seconds):
             if self.silent_deaths >= MOST_SILENT_DEATHS:
-                raise HopelessError("workers keep dying before they begin it; they may lack memory")
+                raise UnrecoverableError(
+                    "workers keep dying before they begin it; they may lack memory"
+                )
             return Attempt(rest, self.step, self.deaths, self.silent_deaths + 1, self.needs_new_job)
         if self.step > 1:
             return Attempt(rest, math.ceil(self.step / MOST_STEPS))
@@ -69,7 +71,7 @@ class Attempt:
             return self.failure(f"it took longer than the timeout of {timeout:g} s")
         if self.job_seconds + seconds > max(wall_time - 300, 0.9 * wall_time):
             if deaths >= MOST_DEATHS or seconds > 0.9 * wall_time:
-                raise HopelessError(
+                raise UnrecoverableError(
                     f"this one result does not fit into the wall time of {_clock(wall_time)}. Its "
                     f"job ended when it had run for {_clock(seconds)}. Ask for a longer wall time."
                 )

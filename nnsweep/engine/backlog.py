@@ -79,7 +79,7 @@ class Backlog:
             if tried > earlier:
                 self._account(job, tried - earlier, max(seconds / tried, 1e-6))
 
-    def write_off(self, job: int) -> None:
+    def count_failure(self, job: int) -> None:
         """Count one result of a job as finished, although it has failed."""
         self._account(job, 1, self._cost[job])
 

@@ -13,7 +13,7 @@ from uuid import uuid4
 from distributed import Future, KilledWorker
 
 from nnsweep.declarations import ExperimentError
-from nnsweep.engine.attempts import Attempt, HopelessError
+from nnsweep.engine.attempts import Attempt, UnrecoverableError
 from nnsweep.engine.backlog import Backlog, rest_of
 from nnsweep.engine.cluster.channel import ClientEnd
 from nnsweep.engine.cluster.pool import Pool
@@ -89,9 +89,9 @@ class Dispatcher:
             try:
                 self._save()
             finally:
-                self._call_off()
+                self._cancel_tasks()
 
-    def _call_off(self) -> None:
+    def _cancel_tasks(self) -> None:
         if self.pool.client.status == "running":
             self.channel.close()  # A long task ends when it finds the channel closed.
             self.pool.client.cancel([future for future, _ in self.running.values()])
@@ -196,12 +196,12 @@ class Dispatcher:
             messages = self.channel.receive()
         for key, message in messages:
             if key in self.running:
-                self._take_in(self.running[key][1], message)
+                self._handle_message(self.running[key][1], message)
         # An error ends the run, so the results are processed before the errors.
         for future, answer in sorted(back, key=lambda each: not isinstance(each[1], bytes)):
-            self._take_back(self.running.pop(str(future.key))[1], answer)
+            self._handle_answer(self.running.pop(str(future.key))[1], answer)
 
-    def _take_back(self, attempt: Attempt, answer: Answer) -> None:
+    def _handle_answer(self, attempt: Attempt, answer: Answer) -> None:
         if isinstance(answer, KilledWorker):
             return self._after_death(attempt)
         if isinstance(answer, CancelledError | OSError):
@@ -210,14 +210,14 @@ class Dispatcher:
             raise answer
         if isinstance(answer, str):
             raise ExperimentError(answer)
-        outcome = self._take_in(attempt, answer)
+        outcome = self._handle_message(attempt, answer)
         # A task that has stopped to share its work is cut into as many pieces as its share of the
         # workers.
         share = max(math.ceil(self.slots / (len(self.running) + 1)), 2)
         pieces = min(outcome.pieces, share) if outcome.progress == attempt.progress else 1
         self.backlog.put_back(rest_of(attempt.task, attempt.tried), pieces)
 
-    def _take_in(self, attempt: Attempt, message: bytes) -> Outcome:
+    def _handle_message(self, attempt: Attempt, message: bytes) -> Outcome:
         outcome: Outcome = pickle.loads(message)
         attempt.heard_at, attempt.job_seconds = time.monotonic(), outcome.job_seconds
         # A scheduler that we did not start restarts a task after a death, and the task then repeats
@@ -249,12 +249,12 @@ class Dispatcher:
             return
         try:
             sequel = attempt.after_death(self.sweep.timeout or math.inf, self.pool.wall_time)
-        except HopelessError as error:
+        except UnrecoverableError as error:
             failure = attempt.failure(str(error))
             raise ExperimentError(f"{self.failures.place(failure)}: {error}") from None
         if isinstance(sequel, Failure):
             rest = rest_of(attempt.task, attempt.tried)
-            self.backlog.write_off(job=rest[0][0])
+            self.backlog.count_failure(job=rest[0][0])
             self.backlog.put_back(rest_of(rest, 1))
             self.failures.add([sequel])
         else:

@@ -73,7 +73,7 @@ class Outbox:
             self.size += self._tables[variant].add(key, replica, point, result, seconds)
             self._count(seconds)
 
-    def pass_over(self, *failures: Failure, seconds: float = 0) -> None:
+    def skip(self, *failures: Failure, seconds: float = 0) -> None:
         """Count one result as tried, although it has failed or was left out."""
         with self._lock:
             self._failures += failures

@@ -68,7 +68,7 @@ class Runner:
         generation = self.generation_for(sweep)
         generation.begin(sweep)
         generation.verify(sweep)
-        done, repeats = self._take_over(sweep, generation), 0
+        done, repeats = self._copy_valid_results(sweep, generation), 0
         if not (sweep.precision and done.all()):
             left = (~done).sum()
             log.info("%s: %s of %s results to compute", self.name, f"{left:,}", f"{sweep.size:,}")
@@ -129,7 +129,7 @@ class Runner:
         most = max(
             *(needed(each.point) for each in samples), (needs(sweep) * ~done.all(axis=1)).max()
         )
-        self.workers.start(sweep, self._useful(sweep, max(1, (~done).sum())), most)
+        self.workers.start(sweep, self._useful_workers(sweep, max(1, (~done).sum())), most)
         return spot_check.check(generation, sweep, samples, compute)
 
     def _stale_after_check(self, generation: Generation, sweep: Sweep, stale: Changes) -> Changes:
@@ -145,7 +145,7 @@ class Runner:
             stale |= self.spot_check(generation, sweep, suspects)
         return stale
 
-    def _take_over(self, sweep: Sweep, generation: Generation) -> NDArray[np.bool_]:
+    def _copy_valid_results(self, sweep: Sweep, generation: Generation) -> NDArray[np.bool_]:
         """Copy the results of other generations that are still valid, and return what is done."""
         if self._related and not any(generation.headers()) and self._related[0][0] != generation:
             last, stale = self._related[0]
@@ -166,7 +166,7 @@ class Runner:
     def _compute(self, sweep: Sweep, generation: Generation, done: NDArray[np.bool_]) -> None:
         backlog = Backlog(jobs_for(sweep, done))
         needed = check_memory(sweep, done, self.workers.memory)
-        pool = self.workers.start(sweep, self._useful(sweep, backlog.results_left), needed)
+        pool = self.workers.start(sweep, self._useful_workers(sweep, backlog.results_left), needed)
         check_memory(sweep, done, pool.memory())
         try:
             with (
@@ -179,7 +179,7 @@ class Runner:
                 raise
             raise ExperimentError(f"{generation.folder} was removed during the run") from None
 
-    def _useful(self, sweep: Sweep, tasks: int) -> int:
+    def _useful_workers(self, sweep: Sweep, tasks: int) -> int:
         """Return how many workers can be kept busy.
 
         A precision run does not know yet how much work it has, so it gets all the cores.

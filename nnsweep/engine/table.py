@@ -87,14 +87,14 @@ class Table:
                     raise ExperimentError(f"{name} must be real numbers or NaN, not {value!r}")
         if layout != self.layout:
             _check_summary_names(row, point)
-            self._adopt(layout, point)  # type: ignore[arg-type]
+            self._set_layout(layout, point)  # type: ignore[arg-type]
         self.points.append(self.keys.setdefault(key, len(self.keys)))
         self.replicas.append(replica)
         self.rows.append(row)
         self.seconds.append(seconds)
         return size
 
-    def _adopt(self, layout: Layout, point: Point) -> None:
+    def _set_layout(self, layout: Layout, point: Point) -> None:
         """Check the layout of the first result, which all later results must then have."""
         if self.layout:
             raise ExperimentError(layout_mismatch(self.layout, layout))

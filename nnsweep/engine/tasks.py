@@ -86,11 +86,11 @@ def run_task(payload: bytes, pickled_request: bytes) -> bytes | str:
         outbox.sending_after(request.message_seconds),
         watching() if is_users else nullcontext(Opened()) as outbox.opened,
     ):
-        pieces = _work_off(request, measure, measurer.variant, outbox, channel.is_asked_to_share)
+        pieces = _run_batches(request, measure, measurer.variant, outbox, channel.is_asked_to_share)
     return outbox.pickled(pieces)
 
 
-def _work_off(
+def _run_batches(
     request: TaskRequest,
     measure: Measure,
     variant_of: Callable[[Point], tuple],
@@ -112,7 +112,7 @@ def _work_off(
             for key, point, variant in points:
                 before = now
                 if key in request.skipped:
-                    outbox.pass_over()
+                    outbox.skip()
                 else:
                     outbox.opened.key = key
                     try:
@@ -121,7 +121,7 @@ def _work_off(
                         outbox.add(variant, key, number, point, result, now - before)
                     except (Exception, SystemExit) as error:
                         now, failure = time.perf_counter(), (key, point, number, _explain(error))
-                        outbox.pass_over(Failure(*failure), seconds=now - before)
+                        outbox.skip(Failure(*failure), seconds=now - before)
                         # The task ends after this replica, because the next task is told whether to
                         # leave this point out.
                         seconds_left, work = 0, SharedWork(request.seed, batch.disorder, number)
