@@ -94,7 +94,7 @@ def test_a_result_that_met_the_end_of_an_old_job_gets_a_new_one():
 
 def test_workers_that_die_before_they_begin_blame_no_result_and_are_not_tried_for_ever():
     attempt = Attempt([(0, batch_of("p", 1, 1))], step=1)
-    for _ in range(attempts.MOST_SILENT_DEATHS):
+    for _ in range(attempts.MAX_SILENT_DEATHS):
         attempt = dies(attempt, after=math.nan)
     with pytest.raises(UnrecoverableError, match="before they begin"):
         dies(attempt, after=math.nan)

@@ -12,11 +12,11 @@ from datetime import timedelta
 
 from nnsweep.engine.backlog import Task, rest_of
 from nnsweep.engine.outbox import Failure, Progress
-from nnsweep.engine.tasks import MOST_STEPS
+from nnsweep.engine.tasks import MAX_STEPS
 
 # One death may be due to a cancelled job or a broken node, so a result gets several tries.
-MOST_DEATHS = 3
-MOST_SILENT_DEATHS = 20  # This many workers in a row may die before they have begun the task.
+MAX_DEATHS = 3
+MAX_SILENT_DEATHS = 20  # This many workers in a row may die before they have begun the task.
 
 
 class UnrecoverableError(Exception):
@@ -53,16 +53,16 @@ class Attempt:
         """Return the next attempt, or a failure if one result is to blame for the death."""
         rest, seconds = rest_of(self.task, self.tried), time.monotonic() - self.heard_at
         if not self.step:
-            return Attempt(rest, math.ceil(self.left / MOST_STEPS))
+            return Attempt(rest, math.ceil(self.left / MAX_STEPS))
         # No message has come, as happens when a worker gets the task while its job is ending.
         if math.isnan(seconds):
-            if self.silent_deaths >= MOST_SILENT_DEATHS:
+            if self.silent_deaths >= MAX_SILENT_DEATHS:
                 raise UnrecoverableError(
                     "workers keep dying before they begin it; they may lack memory"
                 )
             return Attempt(rest, self.step, self.deaths, self.silent_deaths + 1, self.needs_new_job)
         if self.step > 1:
-            return Attempt(rest, math.ceil(self.step / MOST_STEPS))
+            return Attempt(rest, math.ceil(self.step / MAX_STEPS))
 
         deaths = 1 if self.tried else self.deaths + 1
         # The limits have margins, because a message arrives a little late, and a job starts a
@@ -70,13 +70,13 @@ class Attempt:
         if seconds > max(timeout - 1, 0.7 * timeout):
             return self.failure(f"it took longer than the timeout of {timeout:g} s")
         if self.job_seconds + seconds > max(wall_time - 300, 0.9 * wall_time):
-            if deaths >= MOST_DEATHS or seconds > 0.9 * wall_time:
+            if deaths >= MAX_DEATHS or seconds > 0.9 * wall_time:
                 raise UnrecoverableError(
                     f"this one result does not fit into the wall time of {_clock(wall_time)}. Its "
                     f"job ended when it had run for {_clock(seconds)}. Ask for a longer wall time."
                 )
             return Attempt(rest, 1, deaths, needs_new_job=True)
-        if deaths >= MOST_DEATHS:
+        if deaths >= MAX_DEATHS:
             return self.failure(
                 f"its worker died each time, last after {seconds:.1f} s. It may crash, or run out "
                 "of memory."

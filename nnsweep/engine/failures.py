@@ -8,8 +8,8 @@ from nnsweep.engine.grid import describe
 from nnsweep.engine.outbox import Failure
 from nnsweep.engine.sweep import Sweep
 
-PER_POINT = 3  # A point is given up after this many failures.
-IN_ALL = 100  # A sweep is given up after this many.
+MAX_FAILURES_PER_POINT = 3  # A point is given up after this many failures.
+MAX_FAILURES = 100  # A sweep is given up after this many.
 
 log = logging.getLogger("nnsweep")
 
@@ -23,7 +23,9 @@ class Failures:
     @property
     def broken(self) -> frozenset[str]:
         """The keys of the points that have failed too often to be tried again."""
-        return frozenset(key for key, count in self.counts.items() if count >= PER_POINT)
+        return frozenset(
+            key for key, count in self.counts.items() if count >= MAX_FAILURES_PER_POINT
+        )
 
     def add(self, failures: list[Failure]) -> None:
         for failure in failures:
@@ -32,7 +34,7 @@ class Failures:
                 log.warning("%s; the rest goes on", self.first)
                 self.first += f": {failure.cause}\nTo run it alone:\n    {self._call(failure)}"
             self.counts[failure.key] += 1
-        if self.counts.total() >= IN_ALL:
+        if self.counts.total() >= MAX_FAILURES:
             self.raise_if_any()
 
     def place(self, failure: Failure) -> str:
@@ -43,8 +45,8 @@ class Failures:
     def raise_if_any(self) -> None:
         if (more := self.counts.total() - 1) > 0:
             raise ExperimentError(
-                f"{self.first}\n{more} more failed. A point is left after {PER_POINT} failures, "
-                f"and a sweep after {IN_ALL}."
+                f"{self.first}\n{more} more failed. A point is left after "
+                f"{MAX_FAILURES_PER_POINT} failures, and a sweep after {MAX_FAILURES}."
             )
         if self.first:
             raise ExperimentError(self.first)

@@ -24,7 +24,7 @@ from nnsweep.engine.replica import SharedWork
 
 MESSAGE_BYTES = 2**23
 # Each step costs a message, so a task starts no further replica after this many steps.
-MOST_STEPS = 100
+MAX_STEPS = 100
 SHORTEST_PIECE_SECONDS = 0.5
 
 Measure = Callable[[str, Point, SharedWork], Mapping[str, Any]]
@@ -143,7 +143,7 @@ def _run_batches(
                             return pieces
                     now = time.perf_counter()
             seconds_left -= sum(times)
-            if seconds_left <= 0 or (step and outbox.tried >= MOST_STEPS * step):
+            if seconds_left <= 0 or (step and outbox.tried >= MAX_STEPS * step):
                 return 1
     return 1
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).parent.parent
-CLIENTS_OWN = ("analysis", "api.py", "bundled", "cli.py", "figures", "pipeline", "studies")
+CLIENT_ONLY = ("analysis", "api.py", "bundled", "cli.py", "figures", "pipeline", "studies")
 
 
 def digest(files: Iterable[Path]) -> str:
@@ -17,5 +17,5 @@ def digest(files: Iterable[Path]) -> str:
 CODE = digest(
     path
     for path in sorted(PACKAGE.rglob("*.py"))
-    if path.relative_to(PACKAGE).parts[0] not in CLIENTS_OWN
+    if path.relative_to(PACKAGE).parts[0] not in CLIENT_ONLY
 )[:12]

@@ -15,7 +15,7 @@ from nnsweep.engine.versions import study_version
 from nnsweep.figures.kinds import Plot
 from nnsweep.studies import find_study
 
-USUAL_BUDGET = 100_000
+DEFAULT_BUDGET = 100_000
 LONGEST_TIMEOUT = 10**8  # Some systems cannot set a longer alarm.
 # A search without bounds starts from the first of these loads that the experiment accepts.
 FIRST_LOADS = [2.0**k for k in (-3, -5, -7, -9, -11, -13, 0)]
@@ -57,7 +57,7 @@ def plan(
         return _by_size(on(grid), replicas) if isinstance(replicas, Mapping) else on(grid, replicas)
     if replicas is not None:
         raise ValueError("replicas: `precision` chooses them; set their limit with `budget`")
-    budget = USUAL_BUDGET if budget is None else budget
+    budget = DEFAULT_BUDGET if budget is None else budget
     if not isinstance(precision, Real) or not 0 < precision < math.inf:
         raise ValueError(f"precision: must be a positive number, not {precision!r}")
     if not isinstance(budget, Real) or budget % 1 != 0 or budget < 100:

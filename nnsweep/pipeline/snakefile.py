@@ -16,7 +16,7 @@ from nnsweep.pipeline.config import Config, ConfigError, load_config
 from nnsweep.pipeline.specs import renamed_hint, write_specs
 
 # Asking Dask for the size of the memory takes a second, so a need below this is assumed to fit.
-SURELY_FITS = 10**9
+SURELY_AVAILABLE_BYTES = 10**9
 
 
 def prepare(workflow: Any) -> Config:
@@ -88,7 +88,7 @@ def _check_memory(config: Config) -> None:
     for name, sweep in config.sweeps.items():
         needed = needs(sweep).max()
         if (
-            needed > SURELY_FITS or config.cluster.memory
+            needed > SURELY_AVAILABLE_BYTES or config.cluster.memory
         ) and needed > config.cluster.worker_memory():
             from nnsweep.engine.store.reuse import done_anywhere
 

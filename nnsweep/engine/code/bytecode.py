@@ -9,8 +9,8 @@ from types import CodeType
 from typing import Any
 
 LAYOUT_ONLY = ("NOP", "EXTENDED_ARG", "PUSH_NULL")
-OF_SIGNATURE = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
-ON_GLOBALS = ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
+SIGNATURE_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
+GLOBAL_OPCODES = ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
 
 
 class Listing:
@@ -28,9 +28,9 @@ class Listing:
 
     def _lines(self, code: CodeType) -> Iterator[str]:
         count = code.co_argcount + code.co_kwonlyargcount
-        count += (code.co_flags & OF_SIGNATURE).bit_count()
+        count += (code.co_flags & SIGNATURE_FLAGS).bit_count()
         arguments = code.co_varnames[:count]
-        yield repr((arguments, code.co_argcount, code.co_flags & OF_SIGNATURE))
+        yield repr((arguments, code.co_argcount, code.co_flags & SIGNATURE_FLAGS))
 
         listing: Any = dis.Bytecode(code)
         steps = [each for each in listing if each.opname not in LAYOUT_ONLY]
@@ -50,9 +50,9 @@ class Listing:
                 pairs = zip(re.findall("(?:LOAD|STORE)_FAST", name), value, strict=False)
                 for each, variable in pairs if fused else [(name, value)]:
                     yield f"{each} {numbers.setdefault(variable, len(numbers))}"
-            elif name in (*ON_GLOBALS, "LOAD_NAME") and value in self._defined:
+            elif name in (*GLOBAL_OPCODES, "LOAD_NAME") and value in self._defined:
                 number = self.globals.setdefault(value, len(self.globals))
-                yield f"{name} {number if name in ON_GLOBALS else value}"
+                yield f"{name} {number if name in GLOBAL_OPCODES else value}"
             else:
                 yield f"{name} {value!r}"
             if name == "IMPORT_NAME":

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Mapping, Set
 
-OF_THE_NODE = re.compile(
+NODE_VARIABLES = re.compile(
     r"(SLURM|PBS|SGE|LSB|LSF|CUDA|DASK|MALLOC|LD)_.*|.*_NUM_THREADS"
     r"|JOB_ID|NSLOTS|HOME|HOSTNAME|PATH|PWD|PYTHONPATH|TMP|TMPDIR|TEMP|USER"
 )
@@ -23,13 +23,17 @@ def named_variables(names: Set[str]) -> dict[str, str]:
     """Return the environment variables that code which uses these names may read."""
     if not names & {"environ", "getenv"}:
         return {}
-    return {n: os.environ[n] for n in sorted(names & {*os.environ}) if not OF_THE_NODE.fullmatch(n)}
+    return {
+        n: os.environ[n] for n in sorted(names & {*os.environ}) if not NODE_VARIABLES.fullmatch(n)
+    }
 
 
 def variables_to_send(names: Set[str]) -> dict[str, str | None]:
     """Return the variables that are named or changed. A deleted one has the value None."""
     _changed.update(name for name, _ in _first_seen.items() ^ os.environ.items())
-    changed = {name: os.environ.get(name) for name in _changed if not OF_THE_NODE.fullmatch(name)}
+    changed = {
+        name: os.environ.get(name) for name in _changed if not NODE_VARIABLES.fullmatch(name)
+    }
     return changed | named_variables(names)
 
 

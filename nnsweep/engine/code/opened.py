@@ -18,7 +18,7 @@ from typing import Any
 from nnsweep.declarations.loading import visible_files
 from nnsweep.engine.code.modules import in_library
 
-OF_THE_SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
+SYSTEM_FOLDERS = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/lib/", "/usr/share/")
 CODE_SUFFIXES = (".py", ".pyc", ".nbi", ".nbc")  # the last two are numba's cache
 LISTINGS = ("glob.glob/2", "pathlib.Path.glob", "pathlib.Path.rglob", "os.listdir", "os.scandir")
 # A listing is recorded as a path, in which this mark stands between the folder and the pattern.
@@ -67,7 +67,7 @@ def _notice(event: str, arguments: tuple[Any, ...]) -> None:
     # The file does not exist, or it was opened by its descriptor.
     with suppress(OSError, TypeError):
         path = os.path.abspath(os.fsdecode(name))  # noqa: PTH100
-        if path.startswith(OF_THE_SYSTEM) or path.endswith(CODE_SUFFIXES) or in_library(path):
+        if path.startswith(SYSTEM_FOLDERS) or path.endswith(CODE_SUFFIXES) or in_library(path):
             return
         if event == "os.rename" or arguments[2] & (os.O_WRONLY | os.O_TRUNC | os.O_CREAT):
             opened.written.add(path)
