@@ -10,7 +10,7 @@ from nnsweep.declarations.parts import FunctionPart, Part
 from nnsweep.engine.code.bytecode import Listing
 from nnsweep.engine.code.environment import named_variables, variables_to_send
 from nnsweep.engine.code.fingerprint import Fingerprint, fingerprint, short_hash
-from nnsweep.engine.code.modules import passing_imports
+from nnsweep.engine.code.modules import temporary_imports
 from nnsweep.engine.code.opened import checksum
 from nnsweep.engine.code.shipping import Packed, pack
 from nnsweep.engine.store.provenance import EXPERIMENT, Origin, Provenance, label
@@ -63,7 +63,7 @@ def take_snapshot(sweep: "Sweep") -> Snapshot:
         own[EXPERIMENT] = experiment.measure
     fingerprints, code = {}, None
     if own:
-        with passing_imports():
+        with temporary_imports():
             fingerprints = {name: fingerprint(each) for name, each in own.items()}
             if experiment.load and not experiment.built_in:
                 fingerprints[EXPERIMENT] = fingerprint(experiment.measure, experiment.load)
@@ -91,7 +91,7 @@ def study_version(study: Study) -> str:
     """Hash a user's study. The hash follows its theory, transition and figures into any file."""
     if study == Study():
         return ""
-    with passing_imports():
+    with temporary_imports():
         return fingerprint(study).digest
 
 

@@ -96,7 +96,7 @@ class _Hasher(cloudpickle.Pickler):
             return b"generator"
         if isinstance(item, np.ufunc):
             return f"ufunc {item.__name__}".encode()
-        if isinstance(item, type | FunctionType) and self._is_librarys(item):
+        if isinstance(item, type | FunctionType) and self._belongs_to_library(item):
             package = package_of(item.__module__)
             revision = revision_of(item) if package == "nnsweep" else ""
             return f"{package} {item.__qualname__} {revision}".encode()
@@ -154,7 +154,7 @@ class _Hasher(cloudpickle.Pickler):
             return True
         return False
 
-    def _is_librarys(self, item: Any) -> bool:
+    def _belongs_to_library(self, item: Any) -> bool:
         """Whether an object belongs to a library, and is fully identified by its name.
 
         A closure that a library has made is not, because it may hold values.
@@ -188,7 +188,7 @@ class _Hasher(cloudpickle.Pickler):
         """
         members = [pair for pair in vars(cls).items() if _is_written(*pair)]
         bases = [each for each in cls.__mro__ if each is not object]
-        if self.found.names & BY_COMPUTED_NAME or any(map(self._is_librarys, bases)):
+        if self.found.names & BY_COMPUTED_NAME or any(map(self._belongs_to_library, bases)):
             return members
         self.by_names = True
         return [

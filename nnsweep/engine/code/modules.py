@@ -49,7 +49,7 @@ def is_users(module: str | None) -> bool:
 
 
 @contextmanager
-def passing_imports() -> Iterator[None]:
+def temporary_imports() -> Iterator[None]:
     """Forget, at the end of the block, the user's modules that were first imported in it.
 
     A function that imports such a module only when it runs then gets the file as it is at the start

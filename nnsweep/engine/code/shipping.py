@@ -25,7 +25,7 @@ from nnsweep.engine.code.fingerprint import (
     fingerprint,
     fixed_signatures,
 )
-from nnsweep.engine.code.modules import COPY_MARK, is_users, package_of, passing_imports
+from nnsweep.engine.code.modules import COPY_MARK, is_users, package_of, temporary_imports
 from nnsweep.engine.code.opened import checksum
 from nnsweep.engine.version import CODE
 
@@ -88,7 +88,7 @@ def pack(item: object, fingerprints: Iterable[Fingerprint]) -> Packed:
 
 def pack_now(item: object, name: str) -> Packed:
     """Pack an object that needs no version, such as a study or loaded data, or raise an error."""
-    with passing_imports():
+    with temporary_imports():
         packed = pack(item, [fingerprint(item)])
     if packed.fault:
         raise ExperimentError(f"{name} {packed.fault}")
