@@ -14,7 +14,7 @@ from nnsweep.engine.store import reuse
 from nnsweep.engine.store.generation import Generation, generations
 from nnsweep.engine.store.merging import ResultIndex
 from nnsweep.engine.store.parts import Header
-from nnsweep.engine.store.provenance import Provenance, restated
+from nnsweep.engine.store.provenance import Provenance, with_old_defaults
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.versions import take_snapshot
 
@@ -40,7 +40,10 @@ def adopt(sweep: Sweep, runner: Runner, name: str | None = None, force: bool = F
     target.begin(sweep)
     index, adopted, left_out, now = ResultIndex(target), 0, 0, wider.snapshot.provenance
     for header in source.headers():
-        keys = [wider.key_for(restated(key, header.provenance, now)) or "" for key in header.keys]
+        keys = [
+            wider.key_for(with_old_defaults(key, header.provenance, now)) or ""
+            for key in header.keys
+        ]
         known = np.array(keys)[header.point] != ""
         rows = np.flatnonzero(known & index.is_new(header, keys))
         if len(rows) and (records := source.read(header)):

@@ -131,13 +131,13 @@ def jobs_for(sweep: Sweep, done: NDArray[np.bool_]) -> list[Batch]:
     jobs = []
     for disorder, keys in reversed(families.items()):
         missing = ~done[[places[key] for key in keys]]
-        for which, replicas in _alike_columns(missing):
+        for which, replicas in _group_equal_columns(missing):
             chosen = {key: points[key] for key, lacks in zip(keys, which, strict=True) if lacks}
             jobs.append(Batch(disorder, chosen, replicas))
     return jobs
 
 
-def _alike_columns(missing: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:
+def _group_equal_columns(missing: NDArray[np.bool_]) -> list[tuple[NDArray, NDArray[np.int32]]]:
     """Group the replicas that lack the same points, as pairs of a mask of points and replicas."""
     groups = []
     unplaced = missing.any(axis=0)

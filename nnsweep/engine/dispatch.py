@@ -23,7 +23,7 @@ from nnsweep.engine.failures import Failures
 from nnsweep.engine.outbox import Failure, Outcome
 from nnsweep.engine.progress import Report
 from nnsweep.engine.store.provenance import labels_at
-from nnsweep.engine.store.records import Layout, Records, merge_alike
+from nnsweep.engine.store.records import Layout, Records, merge_compatible
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.table import layout_mismatch
 from nnsweep.engine.tasks import TaskRequest
@@ -262,7 +262,7 @@ class Dispatcher:
 
     def _save(self) -> None:
         """Save the results of the last few seconds together, so that the store gets few files."""
-        for records in merge_alike(self.unsaved):
+        for records in merge_compatible(self.unsaved):
             self.keep(records)
         self.unsaved, self.unsaved_bytes = [], 0
 

@@ -57,7 +57,7 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
     if needed.max() > available:
         point = sweep.grid.point(int(needed.argmax()))
         memory = sweep.experiment.memory or (lambda: 0)
-        where = describe({name: point[name] for name in sweep.part_for(memory).values})
+        where = describe({name: point[name] for name in sweep.subgrid_for(memory).values})
         raise ExperimentError(
             f"{where or 'each point'} needs about {needed.max() / 1e9:.2g} GB, "
             f"and a worker has {available / 1e9:.2g} GB"
@@ -67,7 +67,7 @@ def check_memory(sweep: Sweep, done: NDArray[np.bool_], available: float) -> flo
 
 def on_grid(formula: Formula, sweep: Sweep) -> NDArray[np.float64]:
     """Return a formula's value at each point, calling it only along the axes that it depends on."""
-    grid, part = sweep.grid, sweep.part_for(formula)
+    grid, part = sweep.grid, sweep.subgrid_for(formula)
     values = np.array([sweep.call(formula, point) for point in part.points()], float)
     shape = [len(each) if name in part.axes else 1 for name, each in grid.axes.items()]
     return np.broadcast_to(values.reshape(shape), grid.shape).ravel()

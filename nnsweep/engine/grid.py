@@ -73,7 +73,7 @@ class Grid:
         return {key: place for place, key in reversed(list(enumerate(self.keys)))}
 
     @cached_property
-    def first_alike(self) -> NDArray[np.intp]:
+    def first_with_same_key(self) -> NDArray[np.intp]:
         """For each point, the index of the first point with the same key."""
         return np.array([self.places[key] for key in self.keys])
 
@@ -84,8 +84,8 @@ class Grid:
         them lacks. `done` has the shape (points, replicas).
         """
         done = done.copy()
-        for place in np.flatnonzero(self.first_alike != np.arange(self.size)):
-            done[self.first_alike[place]] &= done[place]
+        for place in np.flatnonzero(self.first_with_same_key != np.arange(self.size)):
+            done[self.first_with_same_key[place]] &= done[place]
             done[place] = True
         return done
 

@@ -9,7 +9,7 @@ from nnsweep.declarations import Point
 from nnsweep.engine.grid import describe
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.store.parts import Header
-from nnsweep.engine.store.provenance import EXPERIMENT, labels_at, restated
+from nnsweep.engine.store.provenance import EXPERIMENT, labels_at, with_old_defaults
 from nnsweep.engine.store.records import Records, differences
 from nnsweep.engine.store.reuse import Changes, title
 from nnsweep.engine.sweep import Sweep
@@ -49,7 +49,9 @@ def choose_samples(
             continue
         samples = found.setdefault(labels, [])
         if len(samples) < (2 if seconds < QUICK_SECONDS else 1):
-            point = sweep.point_for(restated(key, header.provenance, sweep.snapshot.provenance))
+            point = sweep.point_for(
+                with_old_defaults(key, header.provenance, sweep.snapshot.provenance)
+            )
             if point is not None and fits(point) and point not in [each.point for each in samples]:
                 rows = np.flatnonzero(header.point == k)
                 samples.append(

@@ -123,7 +123,7 @@ class Sweep:
         point = self.point_for(stored)
         return None if point is None else self.grid.key(point)
 
-    def part_for(self, function: Callable[..., Any]) -> Grid:
+    def subgrid_for(self, function: Callable[..., Any]) -> Grid:
         """Return the part of the grid on which a declared function, such as the cost, depends."""
         return self.grid if self.models else self.grid.named_by(function)
 
@@ -214,7 +214,7 @@ def _check_axes(grid: Grid, choices: Choices) -> None:
 
 def _check_points(sweep: Sweep) -> None:
     check = sweep.experiment.check
-    for point in sweep.part_for(check or (lambda: None)).points():
+    for point in sweep.subgrid_for(check or (lambda: None)).points():
         try:
             if sweep.models:
                 sweep.models.build(point).check()

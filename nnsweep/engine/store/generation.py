@@ -31,7 +31,7 @@ from nnsweep.engine.store.parts import (
     write_text,
 )
 from nnsweep.engine.store.provenance import Provenance, as_json, disagreeing, from_json
-from nnsweep.engine.store.records import Records, kind_of, merge_alike
+from nnsweep.engine.store.records import Records, kind_of, merge_compatible
 
 if TYPE_CHECKING:
     from nnsweep.engine.sweep import Sweep
@@ -99,7 +99,7 @@ class Generation:
         description = {
             "format": FORMAT,
             "generation": self.name,
-            **extent(sweep),
+            **sweep_entries(sweep),
             "last_run": datetime.now(UTC).isoformat(),
             "versions": known if _libraries() in known else [*known, _libraries()],
         }
@@ -159,7 +159,7 @@ class Generation:
             place = places[header.point]
             rows = (place >= 0) & (header.replica < sweep.replicas)
             stored[place[rows], header.replica[rows]] = True
-        return sweep.grid.without_repeats(stored[sweep.grid.first_alike] | sweep.unwanted)
+        return sweep.grid.without_repeats(stored[sweep.grid.first_with_same_key] | sweep.unwanted)
 
     def verify(self, sweep: "Sweep") -> None:
         """Check the parts that hold the sweep's points, and set the damaged ones aside."""
@@ -207,13 +207,13 @@ class Generation:
                 small[kind_of(header.layout, header.provenance)].append(header)
         for headers in (each for each in small.values() if len(each) > MAX_SMALL_PARTS):
             read = {header.path: records for header in headers if (records := self.read(header))}
-            merged = {write_part(self.folder, each) for each in merge_alike(read.values())}
+            merged = {write_part(self.folder, each) for each in merge_compatible(read.values())}
             for path in set(read) - merged:
                 self._headers.pop(path, None)
                 path.unlink(missing_ok=True)  # another process may have got there first
 
 
-def extent(sweep: "Sweep") -> dict[str, Any]:
+def sweep_entries(sweep: "Sweep") -> dict[str, Any]:
     """Return the entries of `sweep.json` that say which results a sweep consists of."""
     shown = sweep.shown_grid
     return {

@@ -66,7 +66,7 @@ def labels_at(key: str, provenance: Provenance) -> list[str]:
     return [EXPERIMENT, *(name for pair in point.items() if (name := label(*pair)) in provenance)]
 
 
-def restated(key: str, then: Provenance, now: Provenance) -> str:
+def with_old_defaults(key: str, then: Provenance, now: Provenance) -> str:
     """Return a stored key, with the old values of any defaults that have changed since.
 
     A key leaves out defaults, so without those values it would now stand for another point.

@@ -73,7 +73,7 @@ def differences(
     return found
 
 
-def merge_alike(several: Iterable[Records]) -> list[Records]:
+def merge_compatible(several: Iterable[Records]) -> list[Records]:
     """Merge the records that have the same layout and provenance."""
     alike: dict[str, list[Records]] = {}
     for records in several:

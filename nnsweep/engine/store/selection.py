@@ -11,7 +11,7 @@ import numpy as np
 
 from nnsweep.declarations.builder import agreed
 from nnsweep.engine.grid import Grid, axis_values, canonical, is_axis
-from nnsweep.engine.store.generation import Generation, extent
+from nnsweep.engine.store.generation import Generation, sweep_entries
 from nnsweep.engine.store.parts import Header
 from nnsweep.engine.store.provenance import Provenance, disagreeing, from_json, labels_at
 
@@ -38,7 +38,7 @@ def of_sweep(generation: Generation, sweep: "Sweep") -> Selection:
     for place, key in enumerate(sweep.grid.keys):
         places[key].append(place)
     # Another run may have overwritten the description with its own sweep.
-    about = generation.description() | extent(sweep)
+    about = generation.description() | sweep_entries(sweep)
     return Selection(about, places)
 
 
