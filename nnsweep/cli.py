@@ -156,7 +156,7 @@ def clean(
 ) -> None:
     """List the old generations with their sizes, and delete those that you name or confirm."""
     from nnsweep.pipeline.housekeeping import old_generations
-    from nnsweep.pipeline.snakefile import claim
+    from nnsweep.pipeline.snakefile import lock_output
 
     config = _load(file)
     old = list(old_generations(config))
@@ -172,7 +172,7 @@ def clean(
         with suppress(typer.Abort):  # nobody is there to answer
             named = [each for each in old if typer.confirm(f"Delete {each.name}?")]
     if named:
-        claim(config.output)
+        lock_output(config.output)
     for each in named:
         each.delete()
         print(f"Deleted {each.name}.")

@@ -31,7 +31,7 @@ def prepare(workflow: Any) -> Config:
         config = load_config(path, overrides)
         if workflow.is_main_process:  # a job on another node reads the Snakefile too
             _check_memory(config)
-            claim(config.output)
+            lock_output(config.output)
             write_specs(config)
             for name in config.sweeps:
                 if hint := renamed_hint(config, name):
@@ -99,7 +99,7 @@ def _check_memory(config: Config) -> None:
                 raise ConfigError(f"sweeps.{name}: {error}") from None
 
 
-def claim(output: Path) -> None:
+def lock_output(output: Path) -> None:
     """Lock the output folder until this process ends, however it ends.
 
     Snakemake's own lock would outlive `kill -9`. The store is safe without a lock, so the run goes

@@ -107,13 +107,13 @@ def renamed_hint(config: Config, name: str) -> str:
         provenance = from_json(about.get("provenance", {}))
         same_code = not disagreeing(provenance, sweep.snapshot.provenance)
         same = (about["seed"], about["experiment"]) == (sweep.seed, sweep.experiment.name)
-        if old.name not in config.sweeps and same and same_code and _meet(sweep, about["grid"]):
+        if old.name not in config.sweeps and same and same_code and _overlaps(sweep, about["grid"]):
             command = shlex.join(["nnsweep", "merge", str(old), str(config.output / name)])
             return f"if this sweep was called {old.name}, `{command}` brings its results over"
     return ""
 
 
-def _meet(sweep: Sweep, grid: dict[str, Any]) -> bool:
+def _overlaps(sweep: Sweep, grid: dict[str, Any]) -> bool:
     """Whether the sweep and a stored grid share a value of every parameter that both have."""
     ours, theirs = sweep.shown_grid.values, Grid(**grid).values
     axes = ours.keys() & theirs.keys() - {sweep.precision and sweep.precision.control}
