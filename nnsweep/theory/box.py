@@ -1,4 +1,7 @@
-"""One neuron with |J| ≤ 1 and unbiased patterns. It is convex, so replica symmetric."""
+"""One neuron with |J| ≤ 1 and unbiased patterns.
+
+The problem is convex, so replica symmetry holds.
+"""
 
 import math
 
@@ -14,10 +17,28 @@ from nnsweep.theory.numerics import (
 
 @elementwise
 def box_capacity(kappa: float) -> float:
-    """The load up to which J·η ≥ κ√N can be met.
+    """The greatest load at which couplings |J| ≤ 1 can meet J·η ≥ κ√N for every pattern.
 
-    The couplings are distributed as z/a clipped to ±1, z standard normal. With e = erf(a/√2)
-    and their mean square Q, α_c = max over a of (e/a)² / (Q I₂(κ/√Q)).
+    The couplings are distributed as z/a clipped to ±1, with a standard normal z. Let Q be their
+    mean square, and e = erf(a/√2). Then
+
+        α_c = max over a of (e/a)² / (Q I₂(κ/√Q))
+
+    Parameters
+    ----------
+    kappa : float or array
+        The stability κ ≥ 0 that every pattern must reach.
+
+    Returns
+    -------
+    float or array
+        The capacity α_c.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.box_capacity([0, 0.5]).round(4).tolist()
+    [2.0, 0.6896]
     """
     require_margin(kappa)
     return _capacity(kappa)
@@ -25,7 +46,26 @@ def box_capacity(kappa: float) -> float:
 
 @elementwise
 def box_stability(alpha: float) -> float:
-    """The inverse of `box_capacity`; NaN beyond α = 2."""
+    """The greatest stability that couplings |J| ≤ 1 can reach at the load α.
+
+    This is the inverse of `box_capacity`.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+
+    Returns
+    -------
+    float or array
+        The stability κ, or NaN beyond α = 2.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.box_stability(1), 4)
+    0.2852
+    """
     return stability_at(alpha, _capacity)
 
 

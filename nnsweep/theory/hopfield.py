@@ -30,7 +30,7 @@ _NODES = np.arange(-90, 91) / 5
 _NORMAL = np.exp(-(_NODES**2) / 2) / math.sqrt(2 * math.pi) / 5
 _LOGISTIC = 1 / np.cosh(_NODES) ** 2 / 10
 _TINY = 1e-9
-_SIGMA_MAX = math.sqrt(2 / math.pi)  # no retrieval beyond it, at any temperature
+_SIGMA_MAX = math.sqrt(2 / math.pi)  # there is no retrieval at a larger σ, at any temperature
 
 
 class _State(NamedTuple):
@@ -42,53 +42,196 @@ class _State(NamedTuple):
 
 @elementwise
 def hopfield_capacity(temperature: float = 0.0) -> float:
-    """The load up to which retrieval states exist: the line T_M. It is 0 from T = 1 on."""
+    """The load up to which the Hebb network has retrieval states: the line T_M.
+
+    Parameters
+    ----------
+    temperature : float or array, default 0
+        The temperature T, at least 0.
+
+    Returns
+    -------
+    float or array
+        The capacity α_c. It is 0 from T = 1 on.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.hopfield_capacity([0, 0.5]).round(4).tolist()
+    [0.1379, 0.0588]
+    """
     return _spinodal(_checked(temperature))[1]
 
 
 @elementwise
 def hopfield_first_order_load(temperature: float = 0.0) -> float:
-    """The load below which retrieval states are the global minima: the line T_c."""
+    """The load below which retrieval states have the lowest free energy: the line T_c.
+
+    Parameters
+    ----------
+    temperature : float or array, default 0
+        The temperature T, at least 0.
+
+    Returns
+    -------
+    float or array
+        The load. It is 0 from T = 1 on.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_first_order_load(0), 4)
+    0.0519
+    """
     return _first_order_load(_checked(temperature))
 
 
 @elementwise
 def hopfield_retrieval_temperature(alpha: float) -> float:
-    """T_M, the highest temperature with retrieval states; NaN if there is none."""
+    """The highest temperature T_M at which the Hebb network has retrieval states.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+
+    Returns
+    -------
+    float or array
+        T_M, or NaN if there are no retrieval states at this load.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_retrieval_temperature(0.05), 4)
+    0.5423
+    """
     return _highest_temperature(alpha, lambda T: _spinodal(T)[1])
 
 
 @elementwise
 def hopfield_first_order_temperature(alpha: float) -> float:
-    """T_c, the highest temperature at which they are global minima; NaN if there is none."""
+    """The highest temperature T_c at which retrieval states have the lowest free energy.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+
+    Returns
+    -------
+    float or array
+        T_c, or NaN if there is no such temperature at this load.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_first_order_temperature(0.02), 4)
+    0.5913
+    """
     return _highest_temperature(alpha, _first_order_load)
 
 
 @elementwise
 def hopfield_glass_temperature(alpha: float) -> float:
-    """T_g = 1 + √α, below which the spin glass appears."""
+    """The temperature below which the Hebb network has a spin-glass phase.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+
+    Returns
+    -------
+    float or array
+        T_g = 1 + √α.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_glass_temperature(0.04), 4)
+    1.2
+    """
     _check_load(alpha)
     return 1 + math.sqrt(alpha)
 
 
 @elementwise
 def hopfield_overlap(alpha: float, temperature: float = 0.0) -> float:
-    """The overlap m of the retrieval state; 0 where there is none."""
+    """The overlap of the Hebb network's retrieval state with its pattern.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    temperature : float or array, default 0
+        The temperature T, at least 0.
+
+    Returns
+    -------
+    float or array
+        The overlap m, or 0 where there is no retrieval state.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.hopfield_overlap([0.1, 0.13, 0.15]).round(4).tolist()
+    [0.998, 0.9872, 0.0]
+    """
     return _state(alpha, temperature).m
 
 
 @elementwise
 def hopfield_q(alpha: float, temperature: float = 0.0) -> float:
-    """The Edwards-Anderson q of the retrieval state or, where there is none, of the glass."""
+    """The Edwards-Anderson order parameter of the Hebb network.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    temperature : float or array, default 0
+        The temperature T, at least 0.
+
+    Returns
+    -------
+    float or array
+        The q of the retrieval state or, where there is none, that of the spin glass. It is 0 in the
+        paramagnet.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.hopfield_q(0.05, temperature=[0.3, 0.8, 1.5]).round(4).tolist()
+    [0.983, 0.3497, 0.0]
+    """
     return _state(alpha, temperature).q
 
 
 @elementwise
 def centered_hebb_capacity(m: float) -> float:
-    """The capacity of the centred Hebb rule at T = 0, with the activity left free.
+    """The capacity of the centred Hebb rule at T = 0, with no constraint on the activity.
 
-    With w± = (1 ± m)/2 and u± = μ(±1 − m)/σ: μ = Φ(u₊) − Φ(u₋), C = 2 Σ w± φ(u±)/σ and
-    σ = √α/(1 − C). The solutions are followed in y = μ/σ.
+    With w± = (1 ± m)/2 and u± = μ(±1 − m)/σ, the overlap μ and the noise σ solve
+
+        μ = Φ(u₊) − Φ(u₋)        C = 2 Σ w± φ(u±)/σ        σ = √α/(1 − C)
+
+    Each y = μ/σ gives one α, and the capacity is the greatest of them.
+
+    Parameters
+    ----------
+    m : float or array
+        The bias of the patterns, strictly between −1 and 1.
+
+    Returns
+    -------
+    float or array
+        The capacity α_c.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.centered_hebb_capacity([0, 0.5]).round(4).tolist()
+    [0.1379, 0.0299]
     """
     require_bias(m)
 

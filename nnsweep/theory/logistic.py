@@ -1,7 +1,7 @@
 """A neuron that minimises the logistic loss. The problem is convex, so replica symmetry holds.
 
 Let q = ‖J‖²/N. A pattern that would have the field h if it were left out has the field
-Δ = h + V·f once it is learned, where f = 1/(1 + exp Δ) is its pull on the couplings. Then
+Δ = h + V·f once it is learned, where f = 1/(1 + exp Δ) is the slope of its loss. Then
 
     1/V = penalty + α⟨f(1 − f)/(1 + V·f(1 − f))⟩
     q(1 − R²) = αV²⟨f²⟩
@@ -26,14 +26,58 @@ POINTS = 3001
 
 @elementwise
 def logistic_error_fraction(alpha: float, penalty: float, kappa: float = 0.0) -> float:
-    """The share of unbiased random patterns with a stability below κ: Φ(κ − V·f(κ√q)/√q)."""
+    """The share of unbiased random patterns that logistic regression leaves below the stability κ.
+
+    It is Φ(κ − V·f(κ√q)/√q), with V, f and q as in this module's equations.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    penalty : float or array
+        The weight of the term ‖J‖²/2 in the loss.
+    kappa : float or array, default 0
+        The stability κ below which a pattern counts as an error.
+
+    Returns
+    -------
+    float or array
+        The share of patterns in error, or NaN if the equations could not be solved.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.logistic_error_fraction([1, 4], penalty=0.01).round(4).tolist()
+    [0.0, 0.2805]
+    """
     V, length, _ = _solution(alpha, penalty, 0.5)
     return normal_cdf(kappa - V * scipy.special.expit(-kappa * length) / length)
 
 
 @elementwise
 def logistic_teacher_overlap(alpha: float, penalty: float, noise: float = 0.0) -> float:
-    """R, the cosine between the couplings of the student and its teacher."""
+    """How close logistic regression comes to the teacher that labels its examples.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    penalty : float or array
+        The weight of the term ‖J‖²/2 in the loss.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The cosine R between their couplings, or NaN if the equations could not be solved.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.logistic_teacher_overlap(4, penalty=0.01), 4)
+    0.9485
+    """
     _, across, along = _solution(alpha, penalty, noise)
     return along / math.hypot(along, across)
 
@@ -62,7 +106,7 @@ def _iterate(unknowns: NDArray, alpha: float, penalty: float, noise: float) -> l
     """The right sides of the equations. `along` is in units of c, so that it never vanishes."""
     V, across, along = unknowns * [1, 1, signal(noise)]
     length = math.hypot(along, across)
-    # Summing over Δ saves solving for it. The points crowd where f changes.
+    # Integrating over Δ instead of h avoids solving for Δ. The points are densest where f changes.
     unit = min(across, 1)
     end = math.asinh((9 * length + math.log1p(V)) / unit)
     s, ds = np.linspace(-end, end, POINTS, retstep=True)

@@ -24,7 +24,7 @@ def hebb_first_step(alpha: float, cue: float) -> float:
 
 
 def projector_stability(alpha: float) -> float:
-    """Under the pseudo-inverse every pattern has this one."""
+    """The stability that the pseudo-inverse gives to every pattern."""
     return math.sqrt(1 / alpha - 1) if alpha < 1 else math.nan
 
 
@@ -44,7 +44,29 @@ def optimal_first_step(alpha: float, cue: float) -> float:
 
 @elementwise
 def hebb_second_step_overlap(alpha: float, cue: float) -> float:
-    """m₂ (Gardner, Derrida and Mottishaw 1987). Iterating m₁ would be wrong already here."""
+    """The overlap of the Hebb network after two parallel steps at T = 0.
+
+    The formula is Gardner, Derrida and Mottishaw's (1987). Applying `first_step_overlap` twice
+    would be wrong, because the state after one step is correlated with the couplings.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    cue : float or array
+        The overlap m₀ of the cue with the pattern.
+
+    Returns
+    -------
+    float or array
+        The overlap m₂.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hebb_second_step_overlap(0.1, cue=0.5), 4)
+    0.9505
+    """
     require_load(alpha)
     require_cue(cue)
     first = hebb_first_step(alpha, cue)
@@ -55,9 +77,26 @@ def hebb_second_step_overlap(alpha: float, cue: float) -> float:
 
 @elementwise
 def kepler_abbott_overlap(alpha: float) -> float:
-    """A rule of thumb for the optimal network's critical overlap: 2m₁(m₀) = 1 + m₀.
+    """Kepler and Abbott's rule of thumb for the critical overlap of the optimal network.
 
-    It is too high by up to 0.2.
+    It takes the cue whose first step halves its distance from the pattern, 2m₁(m₀) = 1 + m₀.
+    Simulations find critical overlaps that are lower by up to 0.2.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+
+    Returns
+    -------
+    float or array
+        The overlap m₀, or NaN beyond α = 2.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.kepler_abbott_overlap(0.25), 4)
+    0.5849
     """
     kappa = gardner_stability(alpha)
     if not kappa > 0:
@@ -71,7 +110,26 @@ def kepler_abbott_overlap(alpha: float) -> float:
 
 @elementwise
 def diluted_symmetry(alpha: float) -> float:
-    """α I₁(κ)², the symmetry of a diluted optimal network. A full one is far more symmetric."""
+    """The symmetry α I₁(κ)² of the couplings in a strongly diluted optimal network.
+
+    A fully connected optimal network is far more symmetric.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The number of patterns for each input.
+
+    Returns
+    -------
+    float or array
+        Σ J_ij J_ji / Σ J_ij² over the pairs that are linked both ways, or NaN beyond α = 2.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.diluted_symmetry(0.5), 4)
+    0.6186
+    """
     return alpha * shortfall(gardner_stability(alpha)) ** 2
 
 

@@ -20,7 +20,28 @@ ITERATIONS = 5000
 
 @elementwise
 def sparse_overlap(alpha: float, activity: float, firing_threshold: float) -> float:
-    """The overlap M of the retrieval state; 0 where there is none."""
+    """The overlap of the retrieval state under the covariance rule, for neurons of 0 and 1.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    activity : float or array
+        The share f of the neurons that fire in a pattern.
+    firing_threshold : float or array
+        The input θ above which a neuron fires.
+
+    Returns
+    -------
+    float or array
+        The overlap M, or 0 where there is no retrieval state.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.sparse_overlap(0.3, activity=0.1, firing_threshold=0.5), 4)
+    0.9861
+    """
     require_load(alpha)
     require(0 < activity < 1, "the activity lies strictly between 0 and 1", activity)
     f, M, q, C = activity, 1.0, activity, 0.0
@@ -39,7 +60,28 @@ def sparse_overlap(alpha: float, activity: float, firing_threshold: float) -> fl
 
 @elementwise
 def sparse_capacity(activity: float, firing_threshold: float, threshold: float = 0.5) -> float:
-    """The greatest load with a retrieval state whose overlap is above `threshold`."""
+    """The capacity of the covariance rule (Tsodyks and Feigelman 1988).
+
+    Parameters
+    ----------
+    activity : float or array
+        The share f of the neurons that fire in a pattern.
+    firing_threshold : float or array
+        The input θ above which a neuron fires.
+    threshold : float or array, default 0.5
+        The least overlap that counts as retrieval, from 0.5 to below 1.
+
+    Returns
+    -------
+    float or array
+        The greatest load with a retrieval state whose overlap is above `threshold`.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.sparse_capacity(activity=0.1, firing_threshold=0.5), 4)
+    0.4048
+    """
     require(0.5 <= threshold < 1, "the threshold is an overlap from 0.5 to below 1", threshold)
 
     def excess(alpha: float) -> float:

@@ -24,7 +24,24 @@ from nnsweep.theory.numerics import (
 
 @elementwise
 def generalisation_error(overlap: float) -> float:
-    """arccos(R)/π: the chance that student and teacher disagree on a new Gaussian input."""
+    """The chance that student and teacher disagree on a new Gaussian input.
+
+    Parameters
+    ----------
+    overlap : float or array
+        The cosine R between the couplings of student and teacher.
+
+    Returns
+    -------
+    float or array
+        The error arccos(R)/π.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.generalisation_error([0, 0.5, 1]).round(4).tolist()
+    [0.5, 0.3333, 0.0]
+    """
     require(not abs(overlap) > 1, "the overlap is a cosine, between -1 and 1", overlap)
     return np.arccos(overlap) / math.pi
 
@@ -37,7 +54,28 @@ def signal(noise: float) -> float:
 
 @elementwise
 def hebb_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
-    """R² = αc²/(1 + αc²), with c = (1 − 2·noise)√(2/π)."""
+    """How close a student that learns by Hebb's rule comes to its teacher.
+
+    With c = (1 − 2·noise)√(2/π), the overlap follows from R² = αc²/(1 + αc²).
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The cosine R between the couplings of student and teacher.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hebb_teacher_overlap(2), 4)
+    0.7484
+    """
     require_load(alpha)
     ratio = alpha * signal(noise) ** 2
     return math.sqrt(ratio / (1 + ratio))
@@ -45,7 +83,31 @@ def hebb_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
 
 @elementwise
 def pseudo_inverse_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
-    """R² = αc²(1 − α)/(1 − αc²) up to α = 1, where it vanishes; then c²(α − 1)/(1 + c²(α − 2))."""
+    """How close a student that learns by the pseudo-inverse comes to its teacher.
+
+    The overlap vanishes at α = 1, where the student overfits. With c = (1 − 2·noise)√(2/π),
+
+        R² = αc²(1 − α)/(1 − αc²)          for α < 1
+        R² = c²(α − 1)/(1 + c²(α − 2))     for α ≥ 1
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The cosine R between the couplings of student and teacher.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.pseudo_inverse_teacher_overlap([0.5, 1, 4]).round(4).tolist()
+    [0.4832, 0.0, 0.9166]
+    """
     require_load(alpha)
     c2 = signal(noise) ** 2
     if alpha < 1:
@@ -55,10 +117,30 @@ def pseudo_inverse_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
 
 @elementwise
 def teacher_capacity(kappa: float, noise: float = 0.0) -> float:
-    """The load up to which a student can reach the stability κ; NaN at κ = noise = 0: no limit.
+    """The greatest load at which a student can give a teacher's examples the stability κ.
 
-    1/α_c is the least ⟨I₂((κ − Rt)/√(1 − R²))⟩ over R. Here t is the teacher's field times the
-    output: |z| for a standard normal z, or −|z| with the chance `noise`.
+    Let t be the teacher's field times the output. For a standard normal z it is |z|, or −|z| with
+    the chance `noise`. Then
+
+        1/α_c = min over R of ⟨I₂((κ − Rt)/√(1 − R²))⟩
+
+    Parameters
+    ----------
+    kappa : float or array
+        The stability κ ≥ 0 that every pattern must reach.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The capacity α_c. It is NaN at κ = noise = 0, where any load can be stored.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> nn.theory.teacher_capacity(0, noise=[0.1, 0.5]).round(4).tolist()
+    [2.9923, 2.0]
     """
     require_margin(kappa)
     return math.nan if kappa == noise == 0 else _capacity(kappa, noise)
@@ -67,13 +149,56 @@ def teacher_capacity(kappa: float, noise: float = 0.0) -> float:
 @elementwise
 @lru_cache(maxsize=4096)
 def teacher_stability(alpha: float, noise: float = 0.0) -> float:
-    """The greatest stability at load α: the inverse of `teacher_capacity`; NaN beyond α_c."""
+    """The greatest stability that a student can give to a teacher's examples at the load α.
+
+    This is the inverse of `teacher_capacity`.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The stability κ, or NaN beyond the capacity.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.teacher_stability(2), 4)
+    0.4546
+    """
     return stability_at(alpha, lambda kappa: _capacity(kappa, noise))
 
 
 @elementwise
 def optimal_teacher_overlap(alpha: float, noise: float = 0.0) -> float:
-    """The R at which `teacher_capacity` has its optimum, at the greatest stability."""
+    """How close the student of greatest stability comes to its teacher.
+
+    R is where the expression in `teacher_capacity` has its minimum. Without noise, the
+    generalisation error tends to 0.50/α.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    noise : float or array, default 0
+        The chance that an output of the teacher is flipped, from 0 to 0.5.
+
+    Returns
+    -------
+    float or array
+        The cosine R between the couplings of student and teacher, or NaN beyond the capacity.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.optimal_teacher_overlap(2), 4)
+    0.8298
+    """
     kappa = teacher_stability(alpha, noise)
     return math.nan if math.isnan(kappa) else _best_student(kappa, noise)[0]
 
