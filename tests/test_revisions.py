@@ -110,6 +110,8 @@ def cases():
     ):
         for name, part in model.slots["patterns"].built_in.items():
             chosen = {key: each for key, each in point.items() if key != "m" or key in part.options}
+            if "feature_load" in part.options:  # the default would give a single feature
+                chosen["feature_load"] = 0.3
             outputs = partial(replayed, experiment, chosen | dict(patterns=name))
             found[f"patterns {name} in {experiment}"] = part, outputs
     for name, links in LINKS.items():

@@ -14,6 +14,7 @@ from nnsweep.kernels.jit import kernel
 # adds whole numbers has no other field near it.
 TIE = 1e-10
 MANY_MOVES = 0.3  # of the spins; then a product with the whole matrix is quicker
+ROWS_AT_ONCE = 32  # a sum over bands of rows needs no second N × N array
 
 
 class MatrixMemory:
@@ -92,8 +93,12 @@ class MatrixMemory:
         return stabilities
 
     def symmetry(self) -> float:
-        J = self._outgoing
-        return float((J * J.T).sum() / squares) if (squares := (J * J).sum()) else 1.0
+        J, mutual, squares = self._outgoing, 0.0, 0.0
+        for first in range(0, len(J), ROWS_AT_ONCE):
+            band = slice(first, first + ROWS_AT_ONCE)
+            mutual += (J[band] * J.T[band]).sum()
+            squares += (J[band] * J[band]).sum()
+        return float(mutual / squares) if squares else 1.0
 
 
 @kernel

@@ -28,7 +28,8 @@ class ClippedHebb(Rule):
     formulas = {"overlap": theory.clipped_overlap, "retrieval_capacity": theory.clipped_capacity}
 
     def train_network(self, patterns: PackedSpins) -> Network:
-        J = np.sign(hebb_couplings(patterns))
+        J = hebb_couplings(patterns)
+        np.sign(J, out=J)
         J *= _size(len(patterns), patterns.N)
         return Network(patterns, MatrixMemory(J.T))
 

@@ -16,10 +16,9 @@ from nnsweep.dynamics.spins import random_patterns
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.lanes import in_blocks, load, store
-from nnsweep.models.rules.masking import cut, two_way_mask
+from nnsweep.models.rules.masking import dilute, two_way_mask
 from nnsweep.models.rules.rule import Rule
 
-ERASED = 0.9  # by default, of the weight of all patterns but one; the stability peaks near there
 DREAMS_AT_ONCE = 256  # their random numbers are drawn together
 WIDTH = 16
 
@@ -27,7 +26,8 @@ WIDTH = 16
 class Unlearning(Rule):
     """From Hebb's J, relax a random state to a fixed point s, and subtract rate·ssᵀ/N.
 
-    That is one dream, or step, and there are sleep·N/rate of them. The default is 0.9(p − 1)/N.
+    That is one dream, and there are sleep·N/rate of them. By default the sleep is a little less
+    than the load, which is where the least stability peaks.
     """
 
     name = "unlearning"
@@ -43,19 +43,22 @@ class Unlearning(Rule):
         return self._learn(patterns, patterns.N, None, rng)
 
     def train_diluted(self, patterns: PackedSpins, graph: Graph, rng: Generator) -> Network:
-        return cut(self._learn(patterns, mean_inputs(graph), two_way_mask(graph), rng), graph)
+        return dilute(self._learn(patterns, mean_inputs(graph), two_way_mask(graph), rng), graph)
 
     def dreams(self, p: int, inputs: float) -> int:
-        weight = ERASED * (p - 1) if self.sleep is None else self.sleep * inputs
-        return round(weight / self.rate)
+        sleep = _best_sleep((p - 1) / inputs) if self.sleep is None else self.sleep
+        return round(sleep * inputs / self.rate)
 
     def network_seconds(self, p: int, N: int) -> float:
-        return self.dreams(p, N) * (2e-8 * N + 1.5e-10 * N**2)
+        return self.diluted_seconds(p, N, inputs=N)
+
+    def diluted_seconds(self, p: int, N: int, inputs: float) -> float:
+        return self.dreams(p, inputs) * (2e-8 * N + 1.5e-10 * N**2)
 
     def _learn(
         self, patterns: PackedSpins, inputs: float, mask: NDArray | None, rng: Generator
     ) -> Network:
-        """In units of rate/N a dream changes a coupling by ±1, which float32 adds exactly."""
+        """W holds J in units of rate/N, so that a dream changes a coupling by exactly ±1."""
         N, by_neuron, dreams = patterns.N, patterns.transposed(), self.dreams(len(patterns), inputs)
         hebb = by_neuron.products(by_neuron) * (~np.eye(N, dtype=bool) if mask is None else mask)
         W = in_blocks(hebb, WIDTH, self.rate).reshape(N, -1)
@@ -70,11 +73,16 @@ class Unlearning(Rule):
         return Network(patterns, MatrixMemory(J.T), steps=dreams)
 
 
+def _best_sleep(load: float) -> float:
+    """Fitted to the peak of the least stability at N = 200 and loads from 0.2 to 0.55."""
+    return max(load - 0.03, 0.8 * load)
+
+
 @kernel
 def _dream(
     W: NDArray, linked: NDArray | None, states: NDArray, uniform: NDArray, h: NDArray
 ) -> None:
-    """Relax each state in an order of its own, and unlearn it. Rows are padded with zeros."""
+    """Relax each state to a fixed point, and subtract it from W. Rows are padded with zeros."""
     N, order = len(W), np.arange(len(W))
     for i in range(N):
         _add_row(h, states[0, i], W, i)
@@ -83,8 +91,9 @@ def _dream(
         _relax(W, states, k, order, h)
         h[:] = 0
         following = min(k + 1, len(states) - 1)
-        for i in range(N):  # while a row is at hand, it also gives its share of the next fields
-            W[i, i] = 1 if linked is None else 0  # which the dream takes off again
+        # One pass over W both unlearns this state and sums the fields of the next one.
+        for i in range(N):
+            W[i, i] = 1 if linked is None else 0  # subtracting s_i² then leaves 0
             spin, next_spin = states[k, i], states[following, i]
             for j in range(0, len(h), WIDTH):
                 change = spin * load(states, (k, j), WIDTH)
