@@ -30,20 +30,20 @@ class Run:
     """What became of the cues. Each array has a row for each cue."""
 
     targets: NDArray[np.int8]
-    """Where each cue should have ended."""
+    """The pattern that each cue should have reached."""
     cues: NDArray[np.int8]
     states: NDArray[np.int8]
     settled: NDArray[np.bool_]
     first_overlaps: NDArray
-    """After one sweep."""
+    """The overlaps after one sweep."""
     last_overlaps: NDArray
     mean_overlaps: NDArray
-    """The last ones or, at T > 0, their mean over the second half of the run."""
+    """At T = 0 the last overlaps, and at T > 0 their mean over the second half of the run."""
     q: float
     second_half: NDArray | None
-    """At T > 0, the overlaps after each sweep of it; shape (sweeps, cues)."""
+    """At T > 0, the overlaps after each sweep of the second half, with shape (sweeps, cues)."""
     trajectory: NDArray | None
-    """If it was asked for, the overlaps from the cues on, for at least that many sweeps."""
+    """The overlaps of the cues and after each sweep, if a trajectory was asked for."""
 
 
 class Dynamics(Part):
@@ -62,7 +62,7 @@ class Dynamics(Part):
 
     @property
     def sweeps(self) -> int:
-        """Their number at T > 0, and their limit at T = 0."""
+        """The number of sweeps at T > 0, and the limit on it at T = 0."""
         return self.steps or (THERMAL_STEPS if self.temperature else STEPS_TO_SETTLE)
 
     def recall(
@@ -95,7 +95,7 @@ class Dynamics(Part):
         return run(usual)
 
     def targets(self, patterns: PackedSpins, ahead: int = 0) -> NDArray[np.int8]:
-        """Those of the cues or, in a cycle, the patterns that come so many places after them."""
+        """The pattern of each cue or, in a cycle, the one that comes `ahead` places after it."""
         return patterns.unpack((np.arange(self.cues or 1) + ahead) % len(patterns))
 
     def _follow_cycle(
@@ -142,13 +142,14 @@ class Dynamics(Part):
             third = advance(warm.states, quarter, measured=True)
             last = advance(third.states, quarter, measured=True)
             mean = (third.magnetisation + last.magnetisation) / 2
-            # Two windows: the square of one would hold its own thermal noise, of order 1/window.
+            # Thermal noise would add about 1/window to the square of one window's mean, so q is
+            # the product of two windows.
             q = np.mean(third.magnetisation * last.magnetisation, dtype=float)
         else:
             last = advance(first.states, self.sweeps - 1) if self.sweeps > 1 else first
             mean, q = last.states, np.mean(last.magnetisation**2, dtype=float)
         second_half = np.array(late) if late else None
-        trajectory = None if traced is None else _continued(np.array(early), last, traced)
+        trajectory = None if traced is None else _padded(np.array(early), last, traced)
         final = overlaps(last.states)
         measured = overlaps(first.states), final, overlaps(mean) if self.temperature else final
         settled = last.period > 0
@@ -161,7 +162,7 @@ class Dynamics(Part):
             raise ValueError("time averages need at least 4 steps")
 
     def spin_updates(self, N: int) -> float:
-        """Roughly how many a run takes."""
+        """Roughly how many spins a run updates."""
         return min(self.sweeps, math.inf if self.temperature else 30) * self.cues * N
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
@@ -172,7 +173,7 @@ class Dynamics(Part):
             return False
         if quantity in PARALLEL_STEPS:
             return self.update == "parallel"
-        # The theory of the state near a pattern is for long runs that start on it.
+        # The theory of the retrieval state holds for long runs that start on the pattern.
         return quantity not in IN_EQUILIBRIUM or (self.cue == 1 and self.sweeps >= LONG_RUN)
 
 
@@ -207,11 +208,11 @@ def overlap_with(targets: NDArray[np.int8], m: float, network: Network) -> Calla
     return lambda states: np.vecdot(centred, states) / full
 
 
-def _continued(seen: NDArray, last: Recall, sweeps: int) -> NDArray:
-    """A cue is stopped once it has settled, but it would go on in its fixed point or 2-cycle."""
+def _padded(seen: NDArray, last: Recall, sweeps: int) -> NDArray:
+    """Extend the overlaps to `sweeps`, by repeating the fixed point or 2-cycle of each cue."""
     series = seen[np.arange(sweeps + 1).clip(max=len(seen) - 1)]
     for cue in np.flatnonzero(last.period == 2):
-        stopped = last.steps[cue] + 1  # the first sweep is made apart
+        stopped = last.steps[cue] + 1  # `last` does not count the first sweep
         if stopped < sweeps:
             series[stopped + 1 :: 2, cue] = series[stopped - 1, cue]
     return series

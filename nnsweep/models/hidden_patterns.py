@@ -1,4 +1,4 @@
-"""Patterns that are made from others, which the network never sees."""
+"""Patterns that are made from hidden prototypes or features, which the network never sees."""
 
 from typing import Annotated
 
@@ -38,7 +38,7 @@ class Prototypes(HiddenPatterns):
         return p * self.examples
 
     def draw_set(self, rng: Generator, p: int, N: int) -> PatternSet:
-        """More examples are added after the others, so sweeps along `examples` are paired."""
+        """Further examples come after the earlier ones, so all values of `examples` share those."""
         prototypes = random_packed_patterns(p, N, rng=rng)
         wrong = random_packed_patterns(self.learned_count(p), N, -self.quality, rng)
         examples = np.tile(prototypes.words, (self.examples, 1)) ^ wrong.words

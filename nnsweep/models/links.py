@@ -9,7 +9,7 @@ from numpy.random import Generator
 from nnsweep.declarations.parts import Part, by_name
 from nnsweep.dynamics.graphs import check_dilution, random_links
 
-# These concern one neuron and its own inputs, so they hold however many the others have.
+# These quantities depend only on one neuron and its own inputs, so dilution does not change them.
 OF_ONE_NEURON = ("capacity", "stability_peak", "stability_density", "first_step_overlap")
 
 
@@ -24,7 +24,7 @@ class Links(Part):
         return type(self) is not Links
 
     def inputs(self, N: int) -> float:
-        """The number of inputs that the load refers to."""
+        """The mean number of inputs of a neuron, so that p = α·inputs."""
         return N
 
     def draw(self, rng: Generator, N: int) -> Any:
@@ -56,7 +56,7 @@ class RandomLinks(Links):
             check_dilution(N, self.connectivity)
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
-        """Any other formula that does not name the connectivity is for the full network."""
+        """Under dilution, a formula must be about one neuron or take the connectivity."""
         holds = not self.diluted or quantity in OF_ONE_NEURON or "connectivity" in named
         return holds and type(self) in (SymmetricLinks, DirectedLinks)
 

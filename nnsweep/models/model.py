@@ -32,7 +32,8 @@ from nnsweep.models.rules.own import FileCouplings, OwnRule
 from nnsweep.models.rules.rule import Rule
 from nnsweep.models.rules.table import NETWORK_DEFAULT, NEURON_DEFAULT, RULES
 
-SPARSE_STABILITIES = 10**7  # the p·N beyond which they outweigh a network of local couplings
+# Beyond this p·N, the stabilities of a diluted network cost more than learning and recall do.
+SPARSE_STABILITIES = 10**7
 
 
 def _patterns_slot(random: Patterns, *others: Patterns) -> Slot:
@@ -42,7 +43,7 @@ def _patterns_slot(random: Patterns, *others: Patterns) -> Slot:
 class ModelWithTheory(parts.Model):
     @property
     def theory_values(self) -> dict[str, Any]:
-        """What a formula can name, beside the options of the parts."""
+        """The values that a formula can take as arguments, besides the options of the parts."""
         return {name: getattr(self, name) for name in self.parameters()}
 
     def predict(self, quantity: str, formula: Formula | None = None, /, **more: Any) -> float:
@@ -95,7 +96,7 @@ class Model(ModelWithTheory):
 
     @classmethod
     def implied(cls, part: Part, given: Collection[str]) -> Point:
-        """A file decides N. Without a load, all its patterns are learned."""
+        """A file of patterns decides N. If no load is given, all its patterns are learned."""
         if not isinstance(part, Patterns) or not part.stack_shape:
             return {}
         count, rows, columns = part.stack_shape
@@ -103,7 +104,7 @@ class Model(ModelWithTheory):
 
     @property
     def inputs(self) -> float:
-        """The number of inputs that the load refers to."""
+        """The number of inputs of a neuron, so that p = α·inputs."""
         return self.N
 
     @cached_property
@@ -258,5 +259,5 @@ def _names(formula: Callable[..., float]) -> Mapping[str, Any]:
 
 @lru_cache(maxsize=2**16)
 def _evaluate(formula: Formula, *values: Any) -> float:
-    """A formula is asked at every point of a grid, but depends on few of its axes."""
+    """Cached, because a formula is evaluated at every point but depends on only a few axes."""
     return formula(*values)

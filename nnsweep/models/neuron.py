@@ -51,7 +51,7 @@ class Neuron:
 
     @classmethod
     def along(cls, J: NDArray, fields: NDArray) -> "Neuron":
-        """Its couplings point along J, whose fields are scaled last so that a tie stays exact."""
+        """The neuron with J normalised. The fields are divided last, so that zeros stay exact."""
         length = blas.dnrm2(J) or 1.0
         return cls(J * (math.sqrt(len(J)) / length), fields / length)
 
@@ -59,7 +59,7 @@ class Neuron:
     def of_sum(
         cls, weights: NDArray, inputs: NDArray, outputs: NDArray, m: float = 0.0
     ) -> "Neuron":
-        """Its couplings point along Σ weight·(input − m)."""
+        """The neuron whose couplings point along Σ weight·(input − m)."""
         J, stabilities = np.zeros(inputs.shape[1]), np.empty(len(inputs))
         _add_up(weights, inputs, outputs, m, J, stabilities)
         return cls(J, stabilities)
@@ -68,7 +68,7 @@ class Neuron:
     def of_counts(
         cls, counts: NDArray, inputs: NDArray, outputs: NDArray, converged: bool
     ) -> "Neuron":
-        """The neuron that has added each output·input to J = 0 so many times."""
+        """The neuron with J = Σ count·output·input, normalised."""
         J, stabilities, steps = np.zeros(inputs.shape[1]), np.empty(len(inputs)), int(counts.sum())
         length = _add_up(
             np.multiply(counts, outputs, dtype=float), inputs, outputs, 0.0, J, stabilities
@@ -103,7 +103,7 @@ def signed(inputs: NDArray, outputs: NDArray[np.int8]) -> NDArray:
 def _add_up(
     weights: NDArray, inputs: NDArray, outputs: NDArray, m: float, J: NDArray, stabilities: NDArray
 ) -> float:
-    """`along` for a sum, without a float64 copy of the patterns. Returns the sum's length."""
+    """Fill J and the stabilities, with no float64 copy of the patterns; return the sum's length."""
     p, N = inputs.shape
     for mu in range(0, p, 2):  # two rows share a pass over J
         nu = min(mu + 1, p - 1)

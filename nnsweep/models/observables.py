@@ -85,7 +85,7 @@ class RecallObservables(Part):
         return found
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
-        # The threshold must lie within the overlap's jump, from 0.967 to a remnant of the cue.
+        # At capacity the overlap jumps from 0.967 to about 0.3, and the threshold must lie between.
         return quantity != "retrieval_capacity" or 0.5 <= self.threshold <= 0.96
 
 
@@ -110,7 +110,7 @@ def histogram_edges(histogram_start: float = -2.0, histogram_stop: float = 5.0) 
 
 
 def of_storage(network: Network, wanted: bool, kappa: float, *limits: float) -> dict[str, Any]:
-    """The observables that need no recall. Those of the stabilities are NaN unless wanted."""
+    """The observables that need no recall. Unless `wanted`, the stabilities are left at NaN."""
     density = np.full(BINS, np.nan, np.float32)
     found: dict[str, Any] = dict.fromkeys(OF_STABILITIES, math.nan)
     if wanted:
@@ -127,11 +127,11 @@ class Observer(Part):
     """More observables, beside the built-in ones. This one adds none."""
 
     def extend(self, found: dict[str, Any], **sources: Callable[[], Any]) -> dict[str, Any]:
-        """Each of the `sources` makes one thing that an observer can ask for."""
+        """Add to the observables `found`. Each source computes one argument of the observer."""
         return found
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
-        return True  # it only looks on
+        return True  # observing does not change the model
 
 
 class OwnObserver(FunctionPart, Observer):

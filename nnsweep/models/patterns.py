@@ -21,13 +21,13 @@ from nnsweep.dynamics.spins import (
 )
 from nnsweep.kernels.bits import PackedSpins
 
-MAX_ENTRIES = 5 * 10**8  # of an array of floats: the inputs, the stabilities, or the cues
+MAX_ENTRIES = 5 * 10**8  # the size limit for the arrays of inputs, stabilities and cues
 
 
 class PatternSet(NamedTuple):
     learned: PackedSpins
     targets: PackedSpins
-    """Those that recall is cued with, and scored against."""
+    """The patterns from which the cues are made, and with which the final states are compared."""
     features: PackedSpins | None = None
     """A second set of targets."""
 
@@ -46,7 +46,7 @@ class Patterns(Part):
         raise NotImplementedError
 
     def draw_set(self, rng: Generator, p: int, N: int) -> PatternSet:
-        """For a network. By default it must recall what it has learned."""
+        """The patterns of a network. By default its targets are the patterns that it learns."""
         patterns = self.draw(rng, p, N)
         return PatternSet(patterns, patterns)
 
@@ -54,7 +54,7 @@ class Patterns(Part):
         return p
 
     def bytes(self, p: int, N: int) -> float:
-        """Roughly what drawing a set takes."""
+        """Roughly how much memory it takes to draw a set."""
         return 0.35 * self.learned_count(p) * N
 
     def associations(self, rng: Generator, p: int, N: int) -> tuple[NDArray, NDArray[np.int8]]:
@@ -67,7 +67,7 @@ class Patterns(Part):
 
     @property
     def disorder(self) -> Point:
-        """The options for which patterns are drawn anew. Along all others they are paired."""
+        """The options that enter the seed. Points that differ in others share their patterns."""
         return {"m": 0}
 
     @property
@@ -116,7 +116,7 @@ class RandomAssociations(RandomPatterns):
 
 
 class FilePatterns(Patterns):
-    """A random subset of the patterns in a file, of which a smaller one is the start."""
+    """A random subset of the patterns in a file. A smaller subset is the start of a larger one."""
 
     fixed_size = True
     single_valued = {"shape": "8x8", "ignore": "label, 3"}

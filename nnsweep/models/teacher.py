@@ -24,7 +24,7 @@ class Teacher(Part):
         return seed.generator("teacher").normal(size=N)
 
     def outputs(self, seed: Seed, inputs: NDArray) -> NDArray[np.int8]:
-        """More inputs, or more noise, leave the earlier flips in place."""
+        """The teacher's outputs. One that is flipped stays so at a higher load or noise."""
         p, N = inputs.shape
         flipped = seed.generator("label noise").random(p) < self.noise
         fields = np.einsum("ij,j", inputs, self.couplings(seed, N))  # `@` would copy the inputs

@@ -25,7 +25,7 @@ KAPPA = Observables().parameters["kappa"]
 
 
 def _revisions() -> object:
-    """A user's code may name any rule, and may go on to recall."""
+    """The revisions of all rules and dynamics, since a user's code may use any of them."""
     parts = {**RULES, **DYNAMICS}
     return {name: part.revision for name, part in parts.items() if part.revision > 1} or 1
 

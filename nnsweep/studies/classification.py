@@ -13,7 +13,7 @@ CAPTIONS = {
 
 def errors(sweep: SweepOutline) -> Study:
     """The errors of each model, with a panel for each table."""
-    # What else is varied goes along x, and then into colours.
+    # The first parameter that varies goes along x, and the others are told apart by colour.
     options = [name for name in sweep.experiment.parameters if name not in ("dataset", "model")]
     x, *series = [name for name in (*options, "model") if sweep.varies(name)] or ["model"]
     return Study(

@@ -19,7 +19,7 @@ OPTIONS = ENCODER.parameters
 
 
 def published(observable: str) -> Formula:
-    """The paper's figure, at the points that have its settings. It gives no `hold`."""
+    """The paper's result, at the points that have its settings. The paper states no `hold`."""
 
     def formula(visible: int, hidden: int | None = None, **point: Any) -> float:
         theirs = {name: each.default for name, each in OPTIONS.items()}

@@ -56,7 +56,7 @@ LABELS = {
 
 
 def choose(sweep: SweepOutline) -> str:
-    """What a sweep is about, by what it varies."""
+    """The name of the study that suits the parameters that the sweep varies."""
     if sweep.values.get("cues") == [0]:
         return "fixed_points"
     if sweep.varies("cue"):
@@ -192,7 +192,7 @@ STUDIES = {each.__name__: each for each in (capacity, phases, basins, fixed_poin
 
 
 def _study(sweep: SweepOutline, transition: Transition, figures: Sequence[Drawing]) -> Study:
-    """With what all of them share."""
+    """A study with this transition and these figures, and all that the four have in common."""
     scales = all(rule.extensive for rule in sweep.parts("rule").values())
     one_size = all(each.fixed_size for each in sweep.parts("patterns").values())
     predicted = ("overlap", "q", "first_step_overlap") if sweep.has_theory else ()
@@ -227,7 +227,7 @@ def _load_per_input(N: int, alpha: float, connectivity: float) -> float:
 
 
 def _along_options(sweep: SweepOutline, y: str, caption: str) -> list[Drawing]:
-    """Against each option that varies: the capacity or, with few loads, the observable y."""
+    """A figure against each option that varies: of the capacity or, with few loads, of y."""
     figures: list[Drawing] = []
     for x in filter(sweep.varies, OPTIONS):
         series = [each for each in (*OPTIONS, "links", "rule", "patterns") if each != x]
@@ -239,7 +239,11 @@ def _along_options(sweep: SweepOutline, y: str, caption: str) -> list[Drawing]:
 
 
 def _breakdown(sweep: SweepOutline) -> Transition:
-    """From T = 0.73 on, even a retrieval state has an overlap below the threshold of 0.8."""
+    """The transition at which retrieval fails.
+
+    At T > 0 it is read from the overlap, because from T = 0.73 on even a retrieval state has an
+    overlap below the threshold of 0.8.
+    """
     return _overlap(sweep) if any(sweep.values.get("temperature", ())) else _retrieved(sweep)
 
 

@@ -12,7 +12,7 @@ from nnsweep.declarations.builder import ModelBuilder
 
 @dataclass(frozen=True)
 class SweepOutline:
-    """It can be made from a stored dataset, and runs none of the user's code."""
+    """A sweep's values and parts. A stored dataset gives one, without running the user's code."""
 
     experiment: Experiment
     values: Mapping[str, list[Any]]
@@ -35,7 +35,7 @@ class SweepOutline:
         return ModelBuilder(model, parts)
 
     def parts(self, slot: str) -> dict[str, Any]:
-        """Those that the sweep puts into a slot, by name."""
+        """The parts that the sweep puts into a slot, by name."""
         return {value: part for (name, value), part in self._builder.parts.items() if name == slot}
 
     @property
@@ -44,7 +44,7 @@ class SweepOutline:
         return "alpha" if "alpha" in self.values or "p" not in self.values else "p"
 
     def along_load(self, transition: Transition) -> Transition:
-        """A capacity that is a number of patterns has no limit, and theory gives only loads."""
+        """The transition along this sweep's load. Along p it has no theory and no extrapolation."""
         if self.load == transition.control:
             return transition
         return replace(transition, control="p", theory=None, extrapolate=False, rival_exponent=None)
@@ -56,7 +56,7 @@ class SweepOutline:
         return self.with_theory and any(each.independent for each in patterns)
 
     def theory(self, quantity: str, formula: Formula | None = None) -> Formula:
-        """A function of a whole point, which asks the model there; see `Model.predict`."""
+        """A function that gives the prediction at any point of the sweep; see `Model.predict`."""
 
         def predict(**point: Any) -> float:
             if not self.with_theory:
@@ -69,7 +69,7 @@ class SweepOutline:
         return predict
 
     def caption(self, text: str, **about_theory: str) -> str:
-        """The text, and for each quantity that some rule predicts, what is said about its line."""
+        """The text, followed by the sentence about each line of theory that some rule provides."""
         rules = self.parts("rule").values()
         drawn = [
             words

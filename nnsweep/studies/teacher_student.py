@@ -16,7 +16,7 @@ def generalisation(sweep: SweepOutline) -> Study:
         "teacher_overlap": overlap,
         "stability": sweep.theory("teacher_stability"),
     }
-    # Only noise sets a limit to the examples that the best couplings store.
+    # Without noise the teacher itself stores any number of examples, so there is no capacity.
     exact = all(rule.exact for rule in sweep.parts("rule").values())
     has_capacity = exact and any(sweep.values.get("noise", ()))
     half_stored = Transition(theory=sweep.theory("teacher_capacity"), extrapolate=has_capacity)

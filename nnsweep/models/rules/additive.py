@@ -8,7 +8,7 @@ STEPS_PER_PATTERN = 2000  # the default limit
 
 
 class AdditiveRule(Rule):
-    """From J = 0, each step adds one pattern, until the rule is content or out of steps."""
+    """From J = 0, each step adds one pattern, until the rule's goal or its step limit is met."""
 
     adds_patterns = True
 

@@ -18,7 +18,7 @@ from nnsweep.models.rules.rule import Rule
 
 
 def _threshold(m: float, firing_threshold: float | None) -> float:
-    """By default it lies midway between the mean inputs of a firing and of a silent neuron."""
+    """The default lies midway between the mean inputs of a firing and of a silent neuron."""
     return -m / 2 if firing_threshold is None else firing_threshold
 
 
@@ -60,6 +60,6 @@ class Covariance(Rule):
         return Network(patterns, SparseMemory(sums, fields=fields, unit=unit))
 
     def _constants(self, patterns: PackedSpins) -> tuple[float, float, float]:
-        """The bias, J in units of the centred Hebb couplings, and the firing threshold."""
+        """The bias, the factor from the centred Hebb couplings to J, and the firing threshold."""
         m = patterns.mean() if self.m is None else float(self.m)
         return m, 0.5 / (1 - m * m or 1.0), _threshold(m, self.firing_threshold)

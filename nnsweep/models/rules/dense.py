@@ -19,7 +19,7 @@ class Dense(Rule):
         "Demircigil, Heusel, Löwe, Upgang and Vermet, J. Stat. Phys. 168, 288 (2017)",
     )
     extensive = pairwise = keeps_matrix = False
-    stabilities_up_to = 10**6  # they cost p²N, far more than recall
+    stabilities_up_to = 10**6  # the stabilities cost p²N, far more than recall does
 
     degree: Annotated[int, Ge(2), Le(MAX_DEGREE)] = 3
     """The power of the overlaps in the polynomial."""

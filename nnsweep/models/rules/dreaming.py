@@ -28,7 +28,7 @@ class Dreaming(Rule):
         p, N = xi.shape
         if p <= N:
             J = xi.T @ np.linalg.solve(N * np.eye(p) + t * (xi @ xi.T), xi)
-        else:  # the same, through the smaller matrix
+        else:  # the same J, from an N × N system, which is now the smaller one
             hebb = xi.T @ xi
             J = np.linalg.solve(N * np.eye(N) + t * hebb, hebb)
         J = (1 + t) / 2 * (J + J.T)

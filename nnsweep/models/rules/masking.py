@@ -10,7 +10,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.dynamics.sparse import SparseMemory
 
 
-def cut(network: Network, graph: Graph, gain: float = 1.0) -> Network:
+def dilute(network: Network, graph: Graph, gain: float = 1.0) -> Network:
     """The network with only these links, whose couplings are multiplied by `gain`."""
     kept = network.couplings[graph.nonzero()] if graph.nnz else np.zeros(0)
     memory = SparseMemory(on_links(graph, gain * kept), fields=network.fields)

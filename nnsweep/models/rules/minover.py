@@ -17,7 +17,7 @@ from nnsweep.models.rules.rule import MAX_SIDE
 
 
 def _learning_time(N: int, alpha: float, m: float, c: float) -> float:
-    """For large c (Opper 1988)."""
+    """The number of steps for large c (Opper 1988)."""
     kappa = theory.gardner_stability(alpha, m)
     return c * N / kappa**2 if kappa > 0 else math.nan
 
@@ -52,11 +52,11 @@ def _learn(inputs: NDArray, outputs: NDArray, c: float, max_steps: int) -> Neuro
     eta = signed(inputs, outputs)
     p, N = eta.shape
 
-    def fitting_steps(factor: int) -> int:
-        """Fields are kept times N. A step adds at most (2c + 1)N to ‖NJ‖², which bounds them."""
+    def steps_in_int32(factor: int) -> int:
+        """The steps for which N·factor·field fits int32. Each adds at most (2c + 1)N to ‖NJ‖²."""
         return int(((2**31 // factor - 2) / N) ** 2 / (2 * c + 1))
 
-    whole = eta.dtype == np.int8 and N < 2**15 and max_steps <= fitting_steps(1)
+    whole = eta.dtype == np.int8 and N < 2**15 and max_steps <= steps_in_int32(1)
     overlaps = np.zeros((p, padded(p)), np.int16 if whole else np.float64)
     fields: NDArray = np.zeros(padded(p), np.int32 if whole else np.float64)
     fields[p:] = np.iinfo(np.int32).max if whole else np.inf
@@ -72,10 +72,11 @@ def _learn(inputs: NDArray, outputs: NDArray, c: float, max_steps: int) -> Neuro
         return Neuron.of_counts(counts, inputs, outputs, add(max_steps, 1))
     spin_gram(eta, np.arange(p), N, overlaps)
     mirror(overlaps)
-    # While there is room, a field's low bits hold its pattern's number, which spares the search.
+    # While they fit into int32, the fields carry their pattern's index in their low bits. The
+    # least field then names its pattern, and no search is needed.
     factor = 1 << p.bit_length()
     fields[:p] = numbers[:p]
-    converged = add(early := min(max_steps, fitting_steps(factor)), factor)
+    converged = add(early := min(max_steps, steps_in_int32(factor)), factor)
     fields[:p] //= factor
     return Neuron.of_counts(counts, inputs, outputs, converged or add(max_steps - early, 1))
 
@@ -91,7 +92,7 @@ def _add(
     steps: int,
     counts: NDArray,
 ) -> bool:
-    """Add the worst pattern, again and again. The fields are kept times `factor`."""
+    """Repeatedly add the pattern of least field. The fields are multiplied by `factor`."""
     worst, none = np.int32(first), np.int32(len(fields))
     for _ in range(steps):
         counts[worst] += 1
@@ -105,7 +106,7 @@ def _add(
         if factor > 1:
             worst = np.int32(int(least) & factor - 1)
             continue
-        # The first pattern with that field. Without a branch, the search vectorises.
+        # Find the first pattern with that field. The loop has no branch, so that it vectorises.
         worst = none
         for mu in range(len(fields)):
             number = numbers[mu]

@@ -21,7 +21,7 @@ from nnsweep.models.rules.rule import Rule
 class OwnRule(FunctionPart, Rule):
     """`f(patterns)` gives a network's J, and `f(inputs, outputs)` a neuron's.
 
-    They get copies as floats, since products of int8 overflow.
+    The function gets the arrays as floats, because products of int8 would overflow.
     """
 
     offered = ("rng",)
@@ -77,7 +77,7 @@ class FileCouplings(Rule):
     """Couplings that are learned already, and perhaps outside fields, from a file."""
 
     learns = False
-    keeps_matrix = False  # the file's own is in memory before any limit could be checked
+    keeps_matrix = False  # no limit on N applies, since the file's matrix is already in memory
 
     source: Path
 

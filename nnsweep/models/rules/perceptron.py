@@ -13,7 +13,7 @@ from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.models.neuron import Neuron, signed
 from nnsweep.models.papers import GARDNER
 from nnsweep.models.rules.additive import AdditiveRule
-from nnsweep.models.rules.masking import cut, two_way_mask
+from nnsweep.models.rules.masking import dilute, two_way_mask
 from nnsweep.models.rules.optimal.rule import spherical_capacity
 
 
@@ -56,7 +56,7 @@ class SymmetricPerceptron(AdditiveRule):
         return self._learn(patterns, None)
 
     def train_diluted(self, patterns: PackedSpins, graph: Graph) -> Network:
-        return cut(self._learn(patterns, two_way_mask(graph)), graph)
+        return dilute(self._learn(patterns, two_way_mask(graph)), graph)
 
     def _learn(self, patterns: PackedSpins, linked: NDArray | None) -> Network:
         J, xi = np.zeros((patterns.N, patterns.N)), patterns.unpack().astype(np.float64)
@@ -96,13 +96,13 @@ def _cycle_together(
     patterns: NDArray, kappa: float, max_steps: int, linked: NDArray | None, J: NDArray
 ) -> tuple:
     p, N = patterns.shape
-    norms, pull = np.zeros(N), np.zeros(N)  # pull is ε·ξ
+    norms, errors = np.zeros(N), np.zeros(N)  # errors holds ε·ξ
     mu = steps = right_in_a_row = 0
     while right_in_a_row < p:
         xi, wrong = patterns[mu], 0
         for i in range(N):
             unstable = xi[i] * dot(J[i], xi, N) <= kappa * norms[i]
-            pull[i] = xi[i] * unstable
+            errors[i] = xi[i] * unstable
             wrong += unstable
         if wrong == 0:
             right_in_a_row += 1
@@ -110,10 +110,10 @@ def _cycle_together(
             return False, steps
         else:
             for i in range(N):
-                spin, own_pull = xi[i], pull[i]
+                spin, error = xi[i], errors[i]
                 for j in range(N):
                     if linked is None or linked[i, j]:
-                        J[i, j] += own_pull * xi[j] + spin * pull[j]
+                        J[i, j] += error * xi[j] + spin * errors[j]
                 J[i, i] = 0
                 norms[i] = np.sqrt(dot(J[i], J[i], N))
             steps, right_in_a_row = steps + 1, 0

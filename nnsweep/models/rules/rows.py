@@ -25,37 +25,37 @@ def learn_rows(
     steps: int = 0,
     best_fit: Train = least_squares,
 ) -> Network:
-    """Fill these rows of J, by default all. `steps` is the work that the others have taken."""
-    xi, N, learning = patterns.unpack(), patterns.N, _Learning(train, best_fit, steps)
+    """Train the given rows of J, by default all. `steps` is the work already done on the others."""
+    xi, N, trainer = patterns.unpack(), patterns.N, _RowTrainer(train, best_fit, steps)
     J = np.zeros((N, N), order="F") if J is None else J
     for i in range(N) if rows is None else rows:
-        row = learning.row(i, np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy())
+        row = trainer.row(i, np.concatenate([xi[:, :i], xi[:, i + 1 :]], axis=1), xi[:, i].copy())
         J[i, :i], J[i, i + 1 :] = row[:i], row[i:]
-    return learning.network(patterns, MatrixMemory(J, np.ones(N)))
+    return trainer.network(patterns, MatrixMemory(J, np.ones(N)))
 
 
 def learn_diluted_rows(
     train: Train, patterns: PackedSpins, graph: Graph, best_fit: Train
 ) -> Network:
     """Each neuron learns from the inputs that it has."""
-    by_neuron, learning = patterns.transposed().unpack(), _Learning(train, best_fit)
+    by_neuron, trainer = patterns.transposed().unpack(), _RowTrainer(train, best_fit)
     weights, starts = np.empty(graph.nnz), graph.indptr
     for i in np.flatnonzero(np.diff(starts)).tolist():
         links = slice(starts[i], starts[i + 1])
         inputs = np.ascontiguousarray(by_neuron[graph.indices[links]].T)
-        weights[links] = learning.row(i, inputs, by_neuron[i])
-    return learning.network(patterns, SparseMemory(on_links(graph, weights), np.ones(patterns.N)))
+        weights[links] = trainer.row(i, inputs, by_neuron[i])
+    return trainer.network(patterns, SparseMemory(on_links(graph, weights), np.ones(patterns.N)))
 
 
-class _Learning:
-    """Trains one row after another, and keeps account of how that went."""
+class _RowTrainer:
+    """Trains one row after another, and records their steps and which of them failed."""
 
     def __init__(self, train: Train, best_fit: Train, steps: int = 0) -> None:
         self.train, self.best_fit = train, best_fit
         self.steps, self.converged, self.inseparable = steps, True, list[int]()
 
     def row(self, i: int, inputs: NDArray, outputs: NDArray) -> NDArray:
-        """Its couplings, scaled so that a pattern's field is its stability.
+        """The couplings of row i, scaled so that a pattern's field is its stability.
 
         A row that is proved unable to store the patterns has no couplings of its own, and takes
         those of the `best_fit`.

@@ -18,10 +18,10 @@ from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.patterns import MAX_ENTRIES
 from nnsweep.models.rules.least_squares import least_squares
-from nnsweep.models.rules.masking import cut
+from nnsweep.models.rules.masking import dilute
 from nnsweep.models.rules.rows import learn_diluted_rows, learn_rows
 
-MAX_SIDE = 20_000  # of any square matrix; in float64 that is 3.2 GB
+MAX_SIDE = 20_000  # the side of the largest square matrix, which takes 3.2 GB in float64
 CALL_SECONDS = 1e-4
 
 StepLimit = Annotated[int, Ge(1), Le(10**15)]
@@ -31,12 +31,12 @@ class Rule(Part):
     """A learning rule. It defines `train_neuron`, `train_network`, or both.
 
     A rule that draws random numbers gives these methods a further parameter `rng`.
-    Its costs are for forecasts, and are right to a factor of a few on one core of 2025.
+    Its estimates of time and memory are for forecasts, and are right to a factor of a few.
     """
 
     name: ClassVar[str] = "your rule"
     formulas: ClassVar[Mapping[str, Formula]] = {}
-    """By quantity, for N → ∞. Each formula names the model's parameters that it needs."""
+    """Its theory for N → ∞, by quantity. A formula's arguments are parameters of the model."""
 
     exact: ClassVar[bool] = False
     """Whether it finds the best stability among its kind of couplings, and proves that."""
@@ -55,12 +55,15 @@ class Rule(Part):
     pairwise: ClassVar[bool] = True
     """Whether its memory lies in couplings between pairs, which dilution can remove."""
     needs_two_way_links: ClassVar[bool] = False
+    """Whether it keeps J symmetric while it learns, so that directed links cannot be used."""
     learns: ClassVar[bool] = True
+    """Whether its couplings depend on the patterns. Those from a file do not."""
     keeps_matrix: ClassVar[bool] = True
+    """Whether a fully connected network needs an N × N matrix."""
     max_entries: ClassVar[int] = MAX_ENTRIES
     """The limit on p·N for a network."""
     stabilities_up_to: ClassVar[float] = math.inf
-    """The p·N up to which a network's stabilities are computed unasked."""
+    """The p·N up to which a network's stabilities are computed by default."""
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray, /, *_: Any, **__: Any) -> Neuron:
         """The inputs are int8 if they are ±1, and float64 otherwise."""
@@ -78,13 +81,13 @@ class Rule(Part):
     def train_diluted(self, patterns: PackedSpins, graph: Graph, /, *_: Any, **rng: Any) -> Network:
         """By default each neuron learns from the inputs that it has.
 
-        A rule for whole networks learns with all links and then loses some. Those that are left
-        grow in proportion, so that the mean field stays as it was.
+        A rule for whole networks learns with all links, and the missing ones are then removed.
+        The others are divided by the connectivity, which keeps the mean field as it was.
         """
         if self.trains_neurons:
             train = partial(self.train_neuron, **rng)
             return learn_diluted_rows(train, patterns, graph, self.best_fit)
-        return cut(self.train_network(patterns, **rng), graph, patterns.N / mean_inputs(graph))
+        return dilute(self.train_network(patterns, **rng), graph, patterns.N / mean_inputs(graph))
 
     @property
     def learns_sparsely(self) -> bool:
@@ -100,14 +103,15 @@ class Rule(Part):
         return _takes_generator(type(self))  # type: ignore[arg-type]
 
     def for_bias(self, bias: Callable[[], float]) -> Self:
-        """An option m that is left at None is the bias of the patterns."""
+        """The rule with its option m set to the bias of the patterns, if m was left at None."""
         return self.with_options({"m": bias()}) if self.options.get("m", 0) is None else self
 
     def generator(self, seed: Seed) -> dict[str, Generator]:
-        """The keywords for training in a sweep: the same stream at every point of a disorder."""
+        """The `rng` keyword for training, if the rule takes one. All points share its stream."""
         if not self.is_random:
             return {}
-        # It lies far ahead in the patterns' stream, and spawns children of its own.
+        # The state jumps far ahead in the patterns' stream, so the two never overlap. The seed
+        # sequence stays the rule's own, so the generators that it spawns differ too.
         rng = seed.generator("rule")
         rng.bit_generator.state = seed.generator().bit_generator.jumped().state  # type: ignore[attr-defined]
         return {"rng": rng}
@@ -134,7 +138,7 @@ class Rule(Part):
     def check_diluted(
         self, p: int, N: int, kappa: float, inputs: float, directed: bool = False
     ) -> None:
-        """The same for a network whose neurons have so many inputs on average."""
+        """Like `check`, for a network whose neurons have `inputs` inputs on average."""
         if not self.pairwise:
             raise ValueError(f"{self.name} has no couplings between pairs, so none can be diluted")
         if directed and self.needs_two_way_links:
@@ -145,7 +149,9 @@ class Rule(Part):
         return CALL_SECONDS + 1e-8 * p * N * (0.7 + min(p, N) / 1000)
 
     def network_seconds(self, p: int, N: int) -> float:
-        """Rows that are not learned one by one take a few products of matrices."""
+        """The time to train a network: N neurons, or else a few products of matrices."""
+        if self.local:  # its sums run over packed patterns
+            return N**2 * (3e-8 + 1e-11 * p)
         by_rows = type(self).train_network is Rule.train_network
         return N * self.neuron_seconds(p, N) if by_rows else 1e-7 * N**2 + 1e-10 * p * N**2
 
@@ -157,7 +163,7 @@ class Rule(Part):
         return self.network_seconds(p, N)
 
     def update_seconds(self, p: int, N: int) -> float:
-        """For one spin during recall."""
+        """The time to update one spin during recall."""
         return 1e-8 + (2e-11 * N if self.keeps_matrix else 1e-10 * p)
 
     def network_bytes(self, p: int, N: int, cues: int) -> float:

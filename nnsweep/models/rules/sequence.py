@@ -34,7 +34,10 @@ class Sequence(Rule):
 
 
 class SequenceMemory(MatrixMemory):
-    """Half the spins flip at every step, so fields come quicker from the patterns than from J."""
+    """A matrix whose parallel step sums the fields from the packed patterns.
+
+    Half the spins flip at every step, so that is quicker than updating the fields from J.
+    """
 
     def __init__(self, patterns: PackedSpins, following: PackedSpins) -> None:
         by_source = patterns.transposed().products(following.transposed())

@@ -12,7 +12,7 @@ from nnsweep.models.rules.rule import Rule
 
 
 class Storkey(Rule):
-    """Hebb's rule, less what the field already gives; it learns one pattern at a time.
+    """Hebb's rule with a correction for the local fields, which learns one pattern at a time.
 
     J_ij gains (ξ_i ξ_j − ξ_i h_ji − h_ij ξ_j)/N, where h_ij = Σ_{k ≠ i, j} J_ik ξ_k.
     """

@@ -3,6 +3,7 @@
 Each neuron minimises Σ ln(1 + exp(−h)) + ridge·‖J‖²/2, with the fields h = output·(J·input).
 Conjugate gradients find the Newton steps, so that nearly all the work is products with the shared
 inputs. The loss curves by at least `ridge`, so J is within ‖gradient‖/ridge of the minimum.
+A pattern's error is 1/(1 + exp h), the chance that the neuron gives to the wrong output.
 """
 
 import math
@@ -16,13 +17,13 @@ from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.models.rules.logistic.products import fields_of, sum_of
 
-TOLERANCE = 1e-8  # of ‖J‖
+TOLERANCE = 1e-8  # the distance from the minimum, as a share of ‖J‖
 ROUNDING = 1e-14  # the least gradient that can be told from 0, as a share of its terms
 MAX_STEPS = 200
 FORCING = 0.02  # the share of the gradient that a step may leave, to first order
 FLAT = 0.1  # a line search ends once the slope has fallen to this share
 MAX_TRIALS = 60
-MAX_RIDGE = 1e30  # beyond it J only shrinks, and does not turn
+MAX_RIDGE = 1e30  # a larger ridge changes only the length of J, not its direction
 
 
 class Fit(NamedTuple):
@@ -44,16 +45,16 @@ def minimise(inputs: NDArray, outputs: NDArray, linked: NDArray[np.bool_], ridge
         X, rough = inputs.astype(np.float64), inputs.astype(np.float32)
     ridge = min(ridge / scale**2, MAX_RIDGE)
 
-    J, fields, pulls = np.zeros(linked.shape), np.zeros(outputs.shape), np.full(outputs.shape, 0.5)
+    J, fields, errors = np.zeros(linked.shape), np.zeros(outputs.shape), np.full(outputs.shape, 0.5)
     steps = 0
     for _ in range(MAX_STEPS):
-        descent = sum_of(pulls * outputs, X) * linked - ridge * J
-        goal = TOLERANCE * ridge * _lengths(J) + ROUNDING * math.sqrt(N) * pulls.sum(axis=1)
+        descent = sum_of(errors * outputs, X) * linked - ridge * J
+        goal = TOLERANCE * ridge * _lengths(J) + ROUNDING * math.sqrt(N) * errors.sum(axis=1)
         rows = np.flatnonzero(_lengths(descent) > goal)
         if not len(rows):
             break
-        step = _newton_step(rough, linked[rows], pulls[rows], ridge, descent[rows], goal[rows])
-        _search_lines(rows, step, fields_of(step, X) * outputs[rows], ridge, J, fields, pulls)
+        step = _newton_step(rough, linked[rows], errors[rows], ridge, descent[rows], goal[rows])
+        _search_lines(rows, step, fields_of(step, X) * outputs[rows], ridge, J, fields, errors)
         steps += len(rows)
     lengths = _lengths(J)[:, None]
     lengths[lengths == 0] = 1
@@ -65,7 +66,7 @@ def _lengths(rows: NDArray) -> NDArray:
 
 
 def _newton_step(
-    X: NDArray, linked: NDArray, pulls: NDArray, ridge: float, descent: NDArray, goal: NDArray
+    X: NDArray, linked: NDArray, errors: NDArray, ridge: float, descent: NDArray, goal: NDArray
 ) -> NDArray[np.float64]:
     """Solve (Xᵀ·curvatures·X + ridge)·step = descent roughly.
 
@@ -73,7 +74,7 @@ def _newton_step(
     """
     precision = np.promote_types(X.dtype, np.float32)
     # Both sides are scaled to order 1, which keeps them in the range of single precision.
-    curvatures, size = pulls * (1 - pulls), _lengths(descent)[:, None]
+    curvatures, size = errors * (1 - errors), _lengths(descent)[:, None]
     unit = ridge + curvatures.sum(axis=1, keepdims=True)
     curvatures = (curvatures / unit + 1e-20).astype(precision)  # denormal numbers would be slow
     ridges, enough = ridge / unit[:, 0], np.maximum(FORCING, goal / size[:, 0] / 2)
@@ -123,7 +124,7 @@ def _search_lines(
     ridge: float,
     J: NDArray,
     fields: NDArray,
-    pulls: NDArray,
+    errors: NDArray,
 ) -> None:
     """Move these rows of J along their steps, and the fields with them, until the loss is flat.
 
@@ -133,11 +134,11 @@ def _search_lines(
     for k, i in enumerate(rows):
         step, change = steps[k], changes[k]
         along, square = ridge * dot(J[i], step, N), ridge * dot(step, step, N)
-        flat = FLAT * abs(along - dot(pulls[i], change, p))
+        flat = FLAT * abs(along - dot(errors[i], change, p))
         low, high, t = 0.0, np.inf, 1.0
         for trial in range(1, MAX_TRIALS + 1):
-            curvature = square + _pull(fields[i], t, change, pulls[i])
-            slope = along + t * square - dot(pulls[i], change, p)
+            curvature = square + _set_errors(fields[i], t, change, errors[i])
+            slope = along + t * square - dot(errors[i], change, p)
             if abs(slope) <= flat or trial == MAX_TRIALS:
                 break
             low, high = (t, high) if slope < 0 else (low, t)
@@ -148,10 +149,10 @@ def _search_lines(
 
 
 @inner
-def _pull(fields: NDArray, t: float, change: NDArray, pulls: NDArray) -> float:
-    """Set the pulls 1/(1 + exp h) at h = fields + t·change; return the curvature along t."""
+def _set_errors(fields: NDArray, t: float, change: NDArray, errors: NDArray) -> float:
+    """Set the errors at h = fields + t·change; return the loss's curvature along t."""
     curvature = 0.0
     for mu in range(len(fields)):
-        pulls[mu] = 1 / (1 + math.exp(fields[mu] + t * change[mu]))
-        curvature += pulls[mu] * (1 - pulls[mu]) * change[mu] ** 2
+        errors[mu] = 1 / (1 + math.exp(fields[mu] + t * change[mu]))
+        curvature += errors[mu] * (1 - errors[mu]) * change[mu] ** 2
     return curvature

@@ -1,7 +1,7 @@
 """Products with the inputs X, shape (p, N).
 
-For a single neuron their speed is that of reading X, so ±1 inputs are best left as int8, which
-BLAS cannot take.
+For a single neuron the time goes into reading X, so ±1 inputs stay int8. BLAS cannot multiply
+int8, which is why there are kernels for it here.
 """
 
 import numpy as np

@@ -41,11 +41,8 @@ class Logistic(Rule):
         J, converged, steps = np.zeros((N, N), order="F"), True, 0
         for rows in np.array_split(np.arange(N), math.ceil(N / ROWS_AT_ONCE)):
             fit = minimise(xi, xi.T[rows], rows[:, None] != np.arange(N), self.penalty * (N - 1))
-            J[rows], converged, steps = (
-                fit.directions,
-                converged and fit.converged,
-                steps + fit.steps,
-            )
+            J[rows] = fit.directions
+            converged, steps = converged and fit.converged, steps + fit.steps
         return Network(patterns, MatrixMemory(J, np.ones(N)), converged, steps)
 
     def neuron_seconds(self, p: int, N: int, real_inputs: bool = False) -> float:
