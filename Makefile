@@ -2,10 +2,13 @@ PYTHON ?= python3
 CORES ?= all
 BIN := .venv/bin
 
-.PHONY: run paper test docs lint lowest bench soak schema pins
+.PHONY: run models paper test docs lint lowest bench soak schema pins
 
 run: .venv/ready ## the default run
 	@$(BIN)/nnsweep run config/config.yaml --cores $(CORES)
+
+models: .venv/ready ## a figure for each model
+	@$(BIN)/nnsweep run config/models.yaml --cores $(CORES)
 
 paper: .venv/ready ## the long run
 	@$(BIN)/nnsweep run config/paper.yaml --cores $(CORES)

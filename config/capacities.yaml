@@ -5,21 +5,20 @@ output: results-capacities
 sweeps:
   clipped:
     experiment: retrieval
-    replicas: 16
+    replicas: {500: 120, 1000: 60, 2000: 30, 4000: 14}
     grid:
-      N: [1000, 2000, 4000, 8000]
-      alpha: [0.106, 0.112, 0.116, 0.122, 0.13, 0.138]
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.108, 0.116, 0.124, 0.136, 0.148] # p is always even; an odd p stores less
       rule: clipped_hebb
       update: sequential
-      cues: 8
       stabilities: false
 
   sequence:
     experiment: retrieval
-    replicas: 16
+    replicas: {500: 80, 1000: 40, 2000: 20, 4000: 12}
     grid:
-      N: [1000, 2000, 4000, 8000]
-      alpha: [0.24, 0.252, 0.26, 0.266, 0.274]
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.228, 0.244, 0.254, 0.262, 0.272]
       rule: sequence
       steps: 500
       threshold: 0.5 # a lost cue keeps no overlap at all
@@ -28,65 +27,51 @@ sweeps:
 
   diluted_80:
     experiment: retrieval
-    replicas: 12
+    replicas: {500: 80, 1000: 40, 2000: 20, 4000: 12}
     grid:
-      N: [1000, 2000, 4000, 8000]
-      alpha: [0.155, 0.162, 0.169, 0.178, 0.19]
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.16, 0.17, 0.18, 0.19, 0.21]
       connectivity: 0.8
       update: sequential
-      cues: 8
       stabilities: false
 
   diluted_50:
     experiment: retrieval
-    replicas: 12
+    replicas: {500: 80, 1000: 40, 2000: 20, 4000: 12}
     grid:
-      N: [1000, 2000, 4000, 8000]
-      alpha: [0.19, 0.2, 0.21, 0.222, 0.24]
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.196, 0.208, 0.22, 0.232, 0.256]
       connectivity: 0.5
       update: sequential
-      cues: 8
       stabilities: false
 
   diluted_20:
     experiment: retrieval
-    replicas: 12
+    replicas: {1000: 80, 2000: 40, 4000: 20, 8000: 10}
     grid:
-      N: [2000, 4000, 8000, 16000]
-      alpha: [0.285, 0.3, 0.315, 0.335]
+      N: [1000, 2000, 4000, 8000]
+      alpha: [0.295, 0.31, 0.325, 0.345]
       connectivity: 0.2
       update: sequential
-      cues: 8
       stabilities: false
 
   sparse_coding:
     experiment: retrieval
-    replicas: 12
+    replicas: {500: 120, 1000: 60, 2000: 30, 4000: 14}
     grid:
-      N: [1000, 2000, 4000, 8000]
-      alpha: [0.39, 0.415, 0.44, 0.465, 0.5]
+      N: [500, 1000, 2000, 4000]
+      alpha: [0.37, 0.4, 0.424, 0.45, 0.49]
       m: -0.8 # a tenth of the neurons fire
       rule: covariance
       firing_threshold: 0.5
       update: sequential
-      cues: 16
       stabilities: false
-
-  unlearning:
-    experiment: retrieval
-    replicas: 12
-    grid:
-      N: [100, 200, 400]
-      alpha: [0.5, 0.53, 0.56, 0.59, 0.62]
-      rule: unlearning
-      sleep: [0.46, 0.49, 0.52, 0.55]
-      cues: 0
 
   positive:
     experiment: storage
-    replicas: 6000
+    replicas: {50: 4000, 100: 2000, 200: 1000}
     grid:
-      N: [50, 100, 200, 400]
-      alpha: [{start: 0.16, stop: 0.6, step: 0.04}, {start: 0.8, stop: 1.24, step: 0.04}]
+      N: [50, 100, 200]
+      alpha: [{start: 0.22, stop: 0.54, step: 0.04}, {start: 0.92, stop: 1.08, step: 0.04}]
       kappa: [0.0, 0.5, 1.0]
       rule: positive

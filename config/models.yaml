@@ -1,4 +1,4 @@
-# One figure for each model, beside its theory. It takes a few minutes on two cores.
+# A sweep for each model, whose first figure shows it best. docs/models.md explains them.
 seed: 1
 output: results-models
 
@@ -13,6 +13,11 @@ sweeps:
       update: sequential
       cues: 4
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        series: connectivity
+        caption: With fewer links, each link stores more. The lines assume replica symmetry.
 
   directed:
     experiment: retrieval
@@ -24,6 +29,10 @@ sweeps:
       connectivity: 0.005 # 100 inputs each
       steps: 60
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        caption: With few one-way links the overlap falls continuously. The line is for many inputs.
 
   prototypes:
     experiment: retrieval
@@ -35,6 +44,13 @@ sweeps:
       examples: [1, 2, 3, 5, 8, 12, 16, 20, 25, 30, 40, 50, 60]
       quality: [0.3, 0.4, 0.6]
       stabilities: false
+    figures:
+      overlap_by_examples:
+        x: examples
+        y: overlap
+        series: quality
+        xscale: log
+        caption: From enough noisy examples, the network recalls a prototype that it never saw.
 
   features:
     experiment: retrieval
@@ -46,17 +62,28 @@ sweeps:
       feature_load: [0.01, 0.03, 0.06]
       cues: 8
       stabilities: false
+    figures:
+      features:
+        y: feature_overlap
+        series: feature_load
+        xscale: log
+        caption: As more patterns are learned, the features that they are made of become attractors.
 
   clipped:
     experiment: retrieval
     replicas: 10
     grid:
-      N: 1500
+      N: 1600
       alpha: {start: 0.04, stop: 0.2, step: 0.01}
       rule: [clipped_hebb, hebb]
       update: sequential
       cues: 8
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        series: rule
+        caption: Keeping only the sign of each coupling costs a quarter of the capacity.
 
   sparse_coding:
     experiment: retrieval
@@ -70,6 +97,11 @@ sweeps:
       update: sequential
       cues: 8
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        series: firing_threshold
+        caption: Sparse patterns raise the capacity, if the firing threshold suits them.
 
   sequence:
     experiment: retrieval
@@ -80,6 +112,10 @@ sweeps:
       rule: sequence
       cues: 4
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        caption: The overlap after 100 steps through a cycle of patterns.
 
   unlearning:
     experiment: retrieval
@@ -90,6 +126,12 @@ sweeps:
       rule: unlearning
       sleep: {start: 0, stop: 0.5, step: 0.025}
       cues: 0
+    figures:
+      stability_by_sleep:
+        x: sleep
+        y: stability
+        series: alpha
+        caption: Every pattern is a fixed point while the least stability is positive.
 
   dreaming:
     experiment: retrieval
@@ -101,6 +143,11 @@ sweeps:
       sleep: [0, 0.5, 2, 10, 100]
       cues: 8
       stabilities: false
+    figures:
+      overlap:
+        y: overlap
+        series: sleep
+        caption: Sleep raises the capacity from Hebb's 0.14 towards the pseudo-inverse's 1.
 
   one_pattern:
     experiment: one_pattern
@@ -130,6 +177,11 @@ sweeps:
       alpha: {start: 0.25, stop: 5.0, step: 0.25}
       rule: logistic
       penalty: [0.0001, 0.01, 1]
+    figures:
+      error_fraction:
+        y: error_fraction
+        series: penalty
+        caption: The share of patterns that the neuron gets wrong, on both sides of the capacity 2.
 
   teacher_student:
     experiment: teacher_student
