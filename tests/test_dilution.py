@@ -76,8 +76,9 @@ def test_a_symmetric_rule_learns_on_the_links_that_there_are(rule):
     J = network.couplings.toarray()
     assert_array_equal(J, J.T * graph.toarray())
     assert network.stability > 0 > trained(xi, "hebb", links=graph).stability
-    everyone = trained(xi[:, :30], rule, links=np.ones((30, 30))).couplings.toarray()
-    full = trained(xi[:, :30], rule).couplings
+    # At this low load, the default number of dreams is the same for 29 inputs as for N = 30.
+    everyone = trained(xi[:5, :30], rule, links=np.ones((30, 30))).couplings.toarray()
+    full = trained(xi[:5, :30], rule).couplings
     assert_allclose(everyone / abs(everyone).max(), full / abs(full).max())
     with pytest.raises(ValueError, match="each link needs its reverse"):
         trained(xi, rule, links=nn.random_links(200, 0.4, True, 0))
