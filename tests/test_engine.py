@@ -142,7 +142,9 @@ def test_a_point_that_always_fails_is_soon_left(tmp_path, client):
 def test_a_replay_equals_the_sweep(client):
     swept = nn.sweep("retrieval", {"N": 60, "alpha": [0.1, 0.2], "cue": 0.6}, 3, 5, client=client)
     again = nn.replay("retrieval", {"N": 60, "alpha": 0.2, "cue": 0.6}, replica=2, seed=5)
-    assert again["overlap"] == swept.overlap[1, 2]
+    assert set(again) == set(swept.data_vars)
+    for name, value in again.items():
+        np.testing.assert_array_equal(value, swept[name][1, 2], err_msg=name)
 
 
 @pytest.mark.parametrize(
@@ -209,7 +211,9 @@ def test_a_task_that_overruns_hands_back_its_work(client, monkeypatch):
     monkeypatch.setattr(dispatch, "TASK_SECONDS", 0.005)
     swept = nn.sweep(uneven, {"N": [1, 2]}, 50, client=client)
     assert "computed" not in swept
-    assert len(np.unique(swept.x)) == 100
+    for N in (1, 2):
+        expected = [stream("disorder", 1, f'{{"N": {N}}}', k).random() for k in range(50)]
+        assert swept.x.sel(N=N).values.tolist() == expected
 
 
 def test_a_log_gets_plain_lines(client, monkeypatch, capsys, caplog):

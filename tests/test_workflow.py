@@ -1,5 +1,6 @@
 """The workflow and the commands, run as users run them."""
 
+import math
 import os
 import re
 import shutil
@@ -54,7 +55,10 @@ def test_a_run_leaves_what_the_manual_says(first_run, client):
     swept = nn.sweep("storage", {"N": [10, 20], "alpha": [1, 1.5, 2, 2.5, 3]}, 30, client=client)
     xr.testing.assert_identical(xr.open_zarr(small / "replicas.zarr"), swept)
     xr.testing.assert_identical(xr.open_zarr(small / "summary.zarr"), nn.summarize(swept))
-    assert pd.read_csv(small / "summary.csv").stored_theory.notna().sum() == 10
+    summary = pd.read_csv(small / "summary.csv")
+    sizes = [(N, round(N * alpha)) for N, alpha in zip(summary.N, summary.alpha, strict=True)]
+    cover = [sum(math.comb(p - 1, k) for k in range(N)) / 2 ** (p - 1) for N, p in sizes]
+    assert len(cover) == 10 and summary.stored_theory.tolist() == pytest.approx(cover, rel=1e-4)
     table = pd.read_csv(small / "capacity.csv")
     assert table.N.tolist() == [10, 20, float("inf")]
     assert table.alpha_c.tolist() == pytest.approx(nn.capacity(swept).alpha_c.values)
@@ -128,7 +132,7 @@ def test_an_own_experiment_fails_resumes_and_is_edited(tmp_path):
     assert re.search("(?s)replica 3.*on purpose", call(command, tmp_path, succeeds=False))
     left = int((~nn.load(own).computed).sum())
     (tmp_path / "fail").unlink()
-    assert left < 240
+    assert 60 <= left < 240  # Ten replicas fail at each of the six points.
     assert f"{left} of 240 results to compute" in call(command, tmp_path)
 
     assert "<script>" not in (tmp_path / "results/report.html").read_text()
