@@ -133,9 +133,8 @@ def prepare(sweep: "Sweep", inputs: InputFiles) -> Payload:
     }
     inputs.written |= opened.written
     inputs.add([EXPERIMENT], others)
-    for name in experiment.files:
-        for value in sweep.files.keys() & sweep.grid.values.get(name, ()):
-            if checksum(sweep.files[value]) != snapshot.versions[label(name, value)]:
-                raise ExperimentError(f"{value} has changed since the run began; start it again")
+    for name, value in sweep.named_files:
+        if checksum(sweep.files[value]) != snapshot.versions[label(name, value)]:
+            raise ExperimentError(f"{value} has changed since the run began; start it again")
     data = pack(loaded, []) if experiment.built_in else pack_now(loaded, experiment.name)
     return Payload(code, data, snapshot.environment, is_users=bool(snapshot.fingerprints))

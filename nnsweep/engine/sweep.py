@@ -86,6 +86,15 @@ class Sweep:
         of_parts = (paper for part in self.choices.parts.values() for paper in part.papers)
         return list(dict.fromkeys([*self.experiment.papers, *of_parts]))
 
+    @property
+    def named_files(self) -> list[tuple[str, Value]]:
+        """Each parameter of the experiment that names a file, paired with each such value."""
+        return [
+            (name, value)
+            for name in self.experiment.files
+            for value in self.files.keys() & self.grid.values.get(name, ())
+        ]
+
     def disorder(self, point: Point) -> str:
         """Return the key of the parameters on which a point's `rng` depends."""
         if self.models:

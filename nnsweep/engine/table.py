@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.declarations import ExperimentError, Point
+from nnsweep.engine.signature import RESERVED
 from nnsweep.engine.store.records import Layout, Records
 
 PLAIN_NUMBERS = {bool, int, float, np.bool_, np.int64, np.float64}
@@ -108,7 +109,7 @@ class Table:
         for name in [*layout, *dict(lengths)]:
             if not isinstance(name, str) or not re.fullmatch(r"\w[\w .+-]{0,119}", name):
                 raise ExperimentError(f"{name!r} cannot name an observable; use letters and digits")
-            if name in (*point, "replica", "computed"):
+            if name in (*point, *RESERVED):
                 raise ExperimentError(f"the name {name!r} is taken; choose another")
         self.layout = layout
 

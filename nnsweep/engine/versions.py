@@ -80,9 +80,8 @@ def take_snapshot(sweep: "Sweep") -> Snapshot:
         if choice[1] is not None:
             name = label(*choice)
             provenance[name] = _of_part(part, fingerprints.get(name), choices.files.get(choice))
-    for name in experiment.files:
-        for value in sweep.files.keys() & sweep.grid.values.get(name, ()):
-            provenance[label(name, value)] = Origin("file", str(checksum(sweep.files[value])))
+    for name, value in sweep.named_files:
+        provenance[label(name, value)] = Origin("file", str(checksum(sweep.files[value])))
     snapshot = Snapshot(provenance, fingerprints, code)
     return replace(snapshot, environment=variables_to_send(snapshot.names)) if own else snapshot
 

@@ -126,7 +126,7 @@ class InputFiles:
         A project may move, so paths below the working directory are made relative to it.
         """
         pairs = [pair for part in parts for pair in self._by_part.get(part, {}).items()]
-        known, here = dict(sorted(pairs, key=lambda pair: pair[1] == CHANGED)), f"{Path.cwd()}/"
+        known, here = merge_checksums(pairs), f"{Path.cwd()}/"
         return {path.removeprefix(here): known[path] for path in self._not_written(known)}
 
     def _not_written(self, paths: Iterable[str]) -> list[str]:
@@ -138,6 +138,11 @@ class InputFiles:
             return any(fnmatch.filter(self.written, pattern.replace("**/", "")))
 
         return sorted(path for path in paths if not is_written(path))
+
+
+def merge_checksums(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """Return one checksum for each path. If any of them is the mark CHANGED, that one is kept."""
+    return dict(sorted(pairs, key=lambda pair: pair[1] == CHANGED))
 
 
 def changed_files(checksums: Mapping[str, str]) -> list[str]:

@@ -20,7 +20,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.engine.code.opened import CHANGED
+from nnsweep.engine.code.opened import merge_checksums
 from nnsweep.engine.store.parts import (
     Header,
     is_intact,
@@ -79,10 +79,7 @@ class Generation:
             for name, origin in origins
             if name in sweep.snapshot.fingerprints
         ]
-        pairs = sorted(
-            {pair for files in own for pair in files.items()}, key=lambda p: p[1] == CHANGED
-        )
-        return dict(pairs)
+        return merge_checksums({pair for files in own for pair in files.items()})
 
     def begin(self, sweep: "Sweep") -> None:
         """Record that `sweep` runs here, and keep a copy of the user's code."""
