@@ -112,7 +112,7 @@ def test_the_time_left_is_that_of_the_whole_run_and_ignores_compiling(tmp_path, 
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
     monkeypatch.setattr(sys, "stderr", log)
     with progress.Progress({"a": 60, "b": 600}) as run, run.sweep("a", 100) as report:
-        with cache._turn_to_write(tmp_path / "kernels/one"):
+        with cache._turn_to_write(tmp_path / "kernels/one", print):
             report(100, 5000)
         for clock[0], seconds in ((10, 50), (11, 79), (12, 18), (13, math.inf)):
             report(80, seconds)

@@ -105,15 +105,18 @@ class CachedKernel(CPUDispatcher):
     def __init__(self, function: Callable[..., Any], *arguments: Any, **options: Any) -> None:
         super().__init__(function, *arguments, **options)
         self._cache = KernelCache(function)
+        self.while_waiting: Callable[[], object] = lambda: None
+        """Useful work for the time in which another process is compiling this kernel."""
 
     def compile(self, signature: Any) -> Any:
         # numba's lock comes first, or two threads could each hold what the other waits for.
-        with global_compiler_lock, _turn_to_write(self._cache.file(signature, self.targetctx)):
+        file = self._cache.file(signature, self.targetctx)
+        with global_compiler_lock, _turn_to_write(file, self.while_waiting):
             return super().compile(signature)
 
 
 @contextmanager
-def _turn_to_write(file: Path) -> Iterator[None]:
+def _turn_to_write(file: Path, while_waiting: Callable[[], object]) -> Iterator[None]:
     """Wait until the file exists, or no other process is at work on it."""
     deadline = time.monotonic() + LONGEST_WAIT
     with ExitStack() as stack:
@@ -123,6 +126,7 @@ def _turn_to_write(file: Path) -> Iterator[None]:
                 lock = stack.enter_context(file.with_suffix(".lock").open("w"))
                 stack.callback(_remove, file.with_suffix(".lock"))
                 while not (file.exists() or _acquire(lock) or time.monotonic() > deadline):
+                    while_waiting()
                     time.sleep(0.05)
         yield
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nnsweep.kernels.bits import count_differences, word_of
-from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.lapack import routine
 from nnsweep.kernels.vectors import dot
 
@@ -24,7 +24,7 @@ def gram_of(rows: NDArray) -> NDArray[np.float64]:
     return gram
 
 
-@inner
+@kernel
 def real_gram(patterns: NDArray, chosen: NDArray, out: NDArray) -> None:
     """Fill the lower triangle of `out`, which is zero, with the products of `patterns[chosen]`."""
     if len(chosen) < MIN_ROWS_FOR_BLAS:

@@ -6,7 +6,7 @@ The support is the set of patterns with a weight u > 0. At the optimum they lie 
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import inner
+from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple, dot
 from nnsweep.models.rules.optimal.cholesky import (
     INDEPENDENT,
@@ -23,7 +23,7 @@ ROUNDING = 1e-15  # a Gram matrix cannot resolve an angle whose sin² is smaller
 ADDED_PER_ROUND = 8
 
 
-@inner
+@kernel
 def exchange(
     A: NDArray, N: int, guess: NDArray, support: NDArray, L: NDArray, n: int, max_steps: int
 ) -> tuple[NDArray, NDArray, NDArray, int]:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import inner
+from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import single_dot
 
 MAX_SWEEPS = 400
@@ -15,7 +15,7 @@ SKIPS_PER_SLOPE = 8.0
 POSITIVE_RATE = 1.6  # about half the couplings stay at 0, so a pattern needs a longer step
 
 
-@inner
+@kernel
 def adatron(A: NDArray, N: int, positive: bool) -> tuple[NDArray, int]:
     """Lower ‖Aᵀu − e‖ over u ≥ 0 one pattern at a time, in float32; return u and the sweeps.
 

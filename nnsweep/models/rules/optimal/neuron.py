@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from scipy.linalg import blas
 
 from nnsweep.kernels.gram import real_gram, spin_gram
-from nnsweep.kernels.jit import inner, kernel
+from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import dot, padded
 from nnsweep.models.neuron import Neuron
 from nnsweep.models.rules.optimal import signs
@@ -32,41 +32,19 @@ LEAST_STABILITY = 1e-10
 
 
 def optimal(inputs: NDArray, outputs: NDArray, positive: bool = False) -> Neuron:
-    """Maximise the least stability exactly, over couplings of any real value, or only J ≥ 0."""
-    N, flat = inputs.shape[1], inputs.ravel()
-    if flat.dtype.kind == "i":
-        given = flat, None, 1.0
-    else:
-        given = None, flat, blas.dnrm2(flat) / math.sqrt(len(flat)) or 1.0  # type: ignore[assignment]
-    max_steps = STEPS_PER_INPUT * (N + 10)
-    return Neuron(*_solve(*given, outputs, N, padded(N + 1), max_steps, positive))
+    """Maximise the least stability exactly, over couplings of any real value, or only J ≥ 0.
 
-
-@kernel
-def _solve(
-    spins: NDArray | None,
-    reals: NDArray | None,
-    scale: float,
-    outputs: NDArray,
-    N: int,
-    width: int,
-    max_steps: int,
-    positive: bool,
-) -> tuple:
-    """Return the fields of a `Neuron`, for inputs that are given as either `spins` or `reals`.
-
-    It is a single kernel because at small N a few calls from Python take longer than the solution.
-    Numba leaves out the branches of the argument that is None.
+    Each step is a kernel of its own. One kernel for all would save some microseconds a call, but
+    take seconds longer to compile.
     """
-    p = len(outputs)
-    single_precision = np.zeros((p + N * positive, width), np.float32)
-    if spins is not None:
-        A: NDArray = single_precision
-        _fill_rows(A, spins, outputs, N, scale)
-    if reals is not None:
+    (p, N), flat = inputs.shape, inputs.ravel()
+    are_spins = flat.dtype.kind == "i"
+    scale = 1.0 if are_spins else blas.dnrm2(flat) / math.sqrt(len(flat)) or 1.0
+    A = single_precision = np.zeros((p + N * positive, padded(N + 1)), np.float32)
+    _fill_rows(single_precision, flat, outputs, N, scale)
+    if not are_spins:  # spins are exact in single precision
         A = np.zeros(single_precision.shape)
-        _fill_rows(A, reals, outputs, N, scale)
-        _fill_rows(single_precision, reals, outputs, N, scale)
+        _fill_rows(A, flat, outputs, N, scale)
 
     guess, sweeps = adatron(single_precision[:p], N, positive)
     if positive:
@@ -74,20 +52,29 @@ def _solve(
         guess = signs.guess_bounds(A, p, N, guess)
     support, n = _sorted_support(guess, N + 1)
     gram = np.zeros((len(support), len(support)))
-    if spins is not None:
+    if are_spins:
         spin_gram(A, support[:n], N + 1, gram)
-        signs.correct_gram(A, p, support[:n], gram)
-    if reals is not None:
+        if positive:
+            signs.correct_gram(A, p, support[:n], gram)
+    else:
         real_gram(A, support[:n], gram)
-    u, r, slopes, exchanges = exchange(A, N, guess, support, gram, n, max_steps)
+    u, r, slopes, exchanges = exchange(A, N, guess, support, gram, n, STEPS_PER_INPUT * (N + 10))
     if positive:
         signs.apply_bounds(A, p, N, u, r, slopes)
     u, slopes = u[:p], slopes[:p]
     ceiling, converged = _normalise(u, r, slopes, N, scale)
-    return r[:N], slopes, converged, sweeps + exchanges, u, ceiling
+    return Neuron(r[:N], slopes, converged, sweeps + exchanges, u, ceiling)
 
 
-@inner
+def _compile_exchange() -> None:
+    A = np.zeros((1, 1), np.float32)
+    exchange(A, 0, A[0], np.zeros(1, np.int64), np.zeros((1, 1)), 0, 0)
+
+
+adatron.while_waiting = _compile_exchange  # so that two cores compile the two largest steps
+
+
+@kernel
 def _fill_rows(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: float) -> None:
     for mu in range(len(outputs)):
         row, given, factor = A[mu], inputs[mu * N :], outputs[mu] / scale
@@ -96,7 +83,7 @@ def _fill_rows(A: NDArray, inputs: NDArray, outputs: NDArray, N: int, scale: flo
         row[N] = 1
 
 
-@inner
+@kernel
 def _sorted_support(guess: NDArray, max_size: int) -> tuple[NDArray, int]:
     """Return the patterns with a positive weight, the largest first, and their number.
 
@@ -114,7 +101,7 @@ def _sorted_support(guess: NDArray, max_size: int) -> tuple[NDArray, int]:
     return support[:max_size], min(n, max_size)
 
 
-@inner
+@kernel
 def _normalise(u: NDArray, r: NDArray, slopes: NDArray, N: int, scale: float) -> tuple[float, bool]:
     """Turn u, r and the slopes into the embedding, the couplings and the stabilities, in place.
 

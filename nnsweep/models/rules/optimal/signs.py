@@ -8,18 +8,18 @@ the negative entries of Σ u·η, so J is the positive part of that sum. Its len
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.kernels.jit import inner
+from nnsweep.kernels.jit import kernel
 from nnsweep.kernels.vectors import add_multiple, dot
 
 
-@inner
+@kernel
 def append_bounds(A: NDArray, p: int, N: int) -> None:
     """Fill the rows from p on. They have a pattern's length, so that all weights are comparable."""
     for j in range(N):
         A[p + j, j] = np.sqrt(N)
 
 
-@inner
+@kernel
 def guess_bounds(A: NDArray, p: int, N: int, of_patterns: NDArray) -> NDArray:
     """Extend the patterns' weights to the bounds, which cancel the negative entries of Σ u·η."""
     guess, total = np.zeros(len(A), np.float32), np.zeros(N, np.float32)
@@ -31,7 +31,7 @@ def guess_bounds(A: NDArray, p: int, N: int, of_patterns: NDArray) -> NDArray:
     return guess
 
 
-@inner
+@kernel
 def correct_gram(A: NDArray, p: int, chosen: NDArray, gram: NDArray) -> None:
     """Correct the products that involve a bound, since `spin_gram` reads every row as ±1."""
     for a in range(len(chosen)):
@@ -41,7 +41,7 @@ def correct_gram(A: NDArray, p: int, chosen: NDArray, gram: NDArray) -> None:
                 gram[max(a, b), min(a, b)] = np.float64(A[p + j, j]) * A[chosen[b], j]
 
 
-@inner
+@kernel
 def apply_bounds(A: NDArray, p: int, N: int, u: NDArray, r: NDArray, slopes: NDArray) -> None:
     """Make r the positive part of Σ u·η, so that a coupling at its bound is exactly 0."""
     for j in range(N):
