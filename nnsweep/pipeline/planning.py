@@ -58,7 +58,11 @@ def plan(
     if replicas is not None:
         raise ValueError("replicas: `precision` chooses them; set their limit with `budget`")
     budget = DEFAULT_BUDGET if budget is None else budget
-    if not isinstance(precision, Real) or not 0 < precision < math.inf:
+    if (
+        isinstance(precision, bool)
+        or not isinstance(precision, Real)
+        or not 0 < precision < math.inf
+    ):
         raise ValueError(f"precision: must be a positive number, not {precision!r}")
     if not isinstance(budget, Real) or budget % 1 != 0 or budget < 100:
         raise ValueError(f"budget: must be a whole number of at least 100, not {budget!r}")

@@ -109,8 +109,8 @@ def plan_merges(source: Path, target: Path, ignored: Collection[str] = ()) -> li
         else:
             if conflicts:
                 raise Conflict(conflicts[0])
-            name = theirs.name
-            while Generation(target / "store" / name) in ours:
+            name, taken = theirs.name, [*ours, *(each.target for each in merges)]
+            while Generation(target / "store" / name) in taken:
                 name += "+"
             merges.append(Merge(theirs, Generation(target / "store" / name)))
     return merges[::-1]
