@@ -35,23 +35,24 @@ PAUSE_SECONDS = 25  # Slurm's commands give up after 10 or 20 s
 MOST_DONE_TWICE = 0.15
 
 # It sleeps, so that six workers need no six cores. Each start of a result is a line in a job's log.
-EXPERIMENT = """
+# The clean run does not sleep. A variable of our own would make it another version of the code.
+EXPERIMENT = f"""
 import os, time
 import nnsweep as nn
 
 @nn.experiment(disorder=[])
 def slow(rng, N, alpha):
     os.write(1, b"a result is begun\\n")
-    time.sleep(float(os.environ["RESULT_SECONDS"]))
+    time.sleep({RESULT_SECONDS} if "SLURM_JOB_ID" in os.environ else 0)
     inputs = rng.normal(size=(round(alpha * N), N))
-    return {"stability": nn.train_neuron(inputs, [1] * len(inputs)).stability, "x": rng.random()}
+    return dict(stability=(inputs @ inputs.mean(axis=0)).min(), x=rng.random())
 """
 
 
 class Campaign:
     """A user's folder, and the client that runs in it."""
 
-    def __init__(self, folder: Path, cluster: dict, replicas: int, result_seconds: float) -> None:
+    def __init__(self, folder: Path, cluster: dict, replicas: int) -> None:
         self.folder, self.temporary = folder, folder / "tmp"
         self.temporary.mkdir(parents=True)
         for each in (folder, self.temporary):
@@ -59,7 +60,7 @@ class Campaign:
         sweep = {"experiment": "soak.py:slow", "replicas": replicas, "grid": GRID}
         (folder / "soak.py").write_text(EXPERIMENT)
         (folder / "soak.yaml").write_text(json.dumps({"cluster": cluster, "sweeps": {"s": sweep}}))
-        self.variables = {"RESULT_SECONDS": str(result_seconds), "TMPDIR": str(self.temporary)}
+        self.variables = {"TMPDIR": str(self.temporary)}
         self.start()
 
     def start(self) -> None:
@@ -146,7 +147,7 @@ def main(minutes: float = 10) -> None:
     folder, started = Path(mkdtemp(prefix="soak-")), time.monotonic()
     folder.chmod(0o755)
 
-    campaign = Campaign(folder / "disturbed", CLUSTER, replicas, RESULT_SECONDS)
+    campaign = Campaign(folder / "disturbed", CLUSTER, replicas)
     try:
         happened = disturb(campaign, 60 * minutes)
         found = campaign.result()
@@ -156,7 +157,7 @@ def main(minutes: float = 10) -> None:
     time.sleep(10)  # Slurm gives a cancelled job a few seconds to end
     left, ends = campaign.leftovers(), Counter(squeue("%T", "--states=all"))
     twice = campaign.results_begun() / (replicas * POINTS) - 1
-    clean = Campaign(folder / "clean", {"kind": "local"}, replicas, 0).result()
+    clean = Campaign(folder / "clean", {"kind": "local"}, replicas).result()
     same = found.identical(clean) and all(
         found[name].values.tobytes() == clean[name].values.tobytes() for name in clean
     )

@@ -4,6 +4,7 @@ No cluster may run beside these tests: Dask's threads draw from `random`, which 
 """
 
 import math
+import pickle
 import time
 from dataclasses import replace
 
@@ -15,7 +16,8 @@ from hypothesis import strategies as st
 from nnsweep.engine import attempts, tasks
 from nnsweep.engine.attempts import Attempt, UnrecoverableError
 from nnsweep.engine.backlog import Backlog, rest_of
-from nnsweep.engine.outbox import Failure
+from nnsweep.engine.code.opened import Opened
+from nnsweep.engine.outbox import Failure, Outbox
 from nnsweep.engine.tasks import Batch
 
 
@@ -31,6 +33,18 @@ from nnsweep.engine.tasks import Batch
 )
 def test_a_replica_is_cut_only_where_that_pays(times, points, pieces):
     assert tasks._pieces(times, points) == pieces
+
+
+def test_a_long_task_sends_its_last_result_before_a_next_task_can_hold_the_gil():
+    def measure(*_):
+        time.sleep(0.01)
+        return {"x": 1}
+
+    sent = []
+    outbox = Outbox(lambda message: not sent.append(message), Opened(), math.nan)
+    request = tasks.TaskRequest(1, [batch_of("p", 1, 1)], 1e-3, frozenset(), "", 1e-3, 0, None)
+    tasks._run_batches(request, measure, lambda _: (), outbox, bool)
+    assert [len(pickle.loads(each).records) for each in (*sent, outbox.pickled())] == [1, 0]
 
 
 def results_in(task):
