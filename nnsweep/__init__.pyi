@@ -7,6 +7,7 @@ from .dynamics.annealing import anneal
 from .dynamics.graphs import random_links
 from .dynamics.schedules import geometric_schedule
 from .dynamics.spins import random_patterns
+from .dynamics.tempering import temper
 from .figures.kinds import Curves
 from .models.training import Network, Neuron, count_solutions, train_network, train_neuron
 from .pattern_files.reading import read_patterns
@@ -43,6 +44,7 @@ __all__ = [
     "scaling",
     "summarize",
     "sweep",
+    "temper",
     "theory",
     "train_network",
     "train_neuron",

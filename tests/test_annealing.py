@@ -11,12 +11,15 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, stats
 
 import nnsweep as nn
+from nnsweep.dynamics.annealing import _schedule_for
+from nnsweep.dynamics.chains.checks import as_couplings
 from nnsweep.dynamics.sampling import thermal_thresholds
 from nnsweep.dynamics.schedules import temperatures_of
 from nnsweep.experiments.annealing import cooling, ground_energy
 from nnsweep.kernels.vectors import quick_exp, quick_log
 
 seeds = st.integers(0, 10**6)
+FORMS = [np.asarray, sparse.csr_array]
 
 
 def glass(N, seed=0):
@@ -36,14 +39,15 @@ def every_state(N):
 @pytest.mark.parametrize(("T", "sweeps"), [(3.0, 20), (0.35, 5000)])  # barriers take time
 @pytest.mark.parametrize("clamped", [{}, {1: -1, 4: 1}])
 @pytest.mark.parametrize("metropolis", [False, True])
-def test_reads_follow_the_boltzmann_distribution(T, sweeps, clamped, metropolis):
+@pytest.mark.parametrize("form", FORMS)
+def test_reads_follow_the_boltzmann_distribution(T, sweeps, clamped, metropolis, form):
     """Six unlinked copies of a glass share a block of spins, which takes no longer than one."""
     (J, fields), states, copies, reads = glass(5), every_state(5), 6, 10_002
     weights = np.exp(-energy(J, fields, states) / T)
     weights *= (states[:, list(clamped)] == list(clamped.values())).all(axis=1)
     expected = reads * weights / weights.sum()
     found = nn.anneal(
-        np.kron(np.eye(copies), J),
+        form(np.kron(np.eye(copies), J)),
         np.tile(fields, copies),
         [(2 * T, 5), (T, sweeps)],
         reads // copies,
@@ -62,10 +66,10 @@ def test_one_spin_is_on_with_the_logistic_of_twice_its_field():
     assert np.mean(states > 0) == pytest.approx(0.731, abs=0.005)
 
 
-@given(st.integers(1, 200), st.sampled_from([1e-60, 1, 1e60]), seeds)
-def test_a_quench_only_descends_and_ends_in_a_local_minimum(N, scale, seed):
+@given(st.integers(1, 200), st.sampled_from([1e-60, 1, 1e60]), st.sampled_from(FORMS), seeds)
+def test_a_quench_only_descends_and_ends_in_a_local_minimum(N, scale, form, seed):
     J, fields = (scale * each for each in glass(N, seed))
-    found = nn.anneal(J, fields, [(0, 100)], reads=3, rng=seed, trace=True)
+    found = nn.anneal(form(J), fields, [(0, 100)], reads=3, rng=seed, trace=True)
     assert found.trace.shape == (101, 3)
     assert (np.diff(found.trace, axis=0) < 1e-6 * N * scale).all()
     assert (found.states * (found.states @ J + fields) > -1e-5 * scale).all()
@@ -73,16 +77,33 @@ def test_a_quench_only_descends_and_ends_in_a_local_minimum(N, scale, seed):
     assert_allclose(found.trace[-1], found.energies, atol=1e-6 * N * scale)
 
 
-@given(st.integers(1, 140), st.integers(1, 3), seeds)
-def test_sweeps_by_their_definition(N, sweeps, seed):
+@given(st.integers(1, 140), st.integers(1, 3), st.integers(1, 70), st.sampled_from(FORMS), seeds)
+def test_sweeps_by_their_definition(N, sweeps, reads, form, seed):
     """With whole numbers, so that there are ties and no rounding."""
     J, fields = (np.round(each * np.sqrt(N)) for each in glass(N, seed))
-    states = nn.random_patterns(4, N, rng=seed)
+    states = nn.random_patterns(reads, N, rng=seed)
     states[:, N // 2] = 1
     for _, state, i in itertools.product(range(sweeps), states, np.delete(range(N), N // 2)):
         state[i] = np.sign(J[i] @ state + fields[i]) or state[i]
-    found = nn.anneal(J, fields, [(0, sweeps)], reads=4, rng=seed, clamped={N // 2: 1})
+    found = nn.anneal(form(J), fields, [(0, sweeps)], reads, seed, clamped={N // 2: 1})
     assert_array_equal(found.states, states)
+
+
+@given(st.integers(2, 100), st.integers(1, 9), st.integers(1, 70), seeds)
+def test_a_hebb_network_is_quenched_like_its_matrix(N, p, reads, seed):
+    xi = nn.random_patterns(min(p, N - 1), N, rng=seed)
+    whole = xi.T @ xi.astype(float) - len(xi) * np.eye(N)
+    options = dict(schedule=[(0, 3)], reads=reads, rng=seed, clamped={1: -1}, trace=True)
+    ours, plain = (nn.anneal(J, **options) for J in (nn.train_network(xi), whole))
+    assert_array_equal(ours.states, plain.states)
+    assert_allclose(ours.trace, plain.trace / N, atol=1e-9)
+
+
+def test_all_forms_of_the_couplings_get_the_same_default_schedule():
+    network = nn.train_network(nn.random_patterns(9, 64, rng=0))
+    forms = network, network.couplings, sparse.csr_array(network.couplings)
+    first, *others = (_schedule_for(as_couplings(J, None), {}) for J in forms)
+    assert_allclose(others, [first, first])
 
 
 def test_thresholds_are_logistic_and_independent():
@@ -189,10 +210,18 @@ def test_the_advice_on_dicts_keeps_their_energies():
 
 
 @pytest.mark.parametrize("form", [sparse.csr_array, sparse.coo_matrix, sparse.dok_array])
-def test_a_sparse_matrix_is_annealed_like_a_dense_one(form):
-    J, fields = glass(40)
+def test_any_sparse_matrix_is_annealed_to_its_ground_state(form):
+    J, fields = glass(14)
     J[abs(J) < 0.2] = 0
-    assert_array_equal(*(nn.anneal(each, fields, rng=0).states for each in (J, form(J))))
+    least = energy(J, fields, every_state(14)).min()
+    assert nn.anneal(form(J), fields, rng=0).energies.min() == pytest.approx(least)
+
+
+def test_a_sparse_matrix_is_never_made_dense():
+    """A chain of spins in equilibrium has the energy −tanh(1/T) for each link."""
+    J = sparse.diags_array([1.0, 1.0], offsets=[-1, 1], shape=(200_000, 200_000))
+    found = nn.anneal(J, schedule=[(2, 20)], reads=2, rng=0)
+    assert_allclose(found.energies / 200_000, -np.tanh(0.5), atol=0.01)
 
 
 def test_slow_cooling_beats_a_quench(client):
@@ -213,7 +242,10 @@ def test_slow_cooling_beats_a_quench(client):
         ({"J": np.eye(2)}, "zero diagonal"),
         ({"J": [[0, np.nan], [np.nan, 0]]}, "NaN"),
         ({"J": [1, 2]}, r"shape \(N, N\)"),
-        ({"J": sparse.csr_array((10**6, 10**6))}, "20,000 spins"),
+        ({"J": sparse.coo_array((10**9, 10**9))}, "100,000,000 spins"),
+        ({"J": sparse.csr_array([[0, 1], [0, 0]])}, "symmetric"),
+        ({"J": sparse.csr_array([[0, np.inf], [np.inf, 0]])}, "infinity"),
+        ({"J": sparse.eye_array(2)}, "zero diagonal"),
         ({"fields": {0: 1.0}}, "not dicts"),
         ({"fields": [1]}, r"shape \(2,\)"),
         ({"schedule": [1.0, 100]}, "a list of"),

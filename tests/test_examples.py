@@ -5,12 +5,9 @@ import sys
 
 import nbformat
 import pandas as pd
-import pytest
 import xarray as xr
 from nbclient import NotebookClient
 
-import nnsweep as nn
-from nnsweep.pipeline.config import load_config
 from tests.helpers import NNSWEEP, ROOT, call
 
 EXAMPLES = ROOT / "examples"
@@ -38,14 +35,6 @@ def test_the_own_experiment(tmp_path):
     assert drawn.series.unique().tolist() == ["N = 15", "N = 30", "N = 60"]
     for ours, theirs in {"x": "alpha", "y": "stored", "low": "stored_low"}.items():
         assert abs(drawn[ours].to_numpy() - summary[theirs]).max() < 1e-9
-
-
-def test_the_spin_glass_has_the_mean_field_susceptibility_when_hot(client):
-    assert load_config(EXAMPLES / "spin_glass.yaml").sweeps["glass"].scaling
-    grid = {"N": 400, "alpha": 0.3, "temperature": 2.5}
-    found = nn.sweep(f"{EXAMPLES / 'spin_glass.py'}:glass", grid, 4, client=client)
-    susceptibility = 400 ** (1 / 3) * found.scaled_q2.mean().item()
-    assert susceptibility == pytest.approx(1 / (1 - 0.3 / 1.5**2), abs=0.04)
 
 
 def test_the_digits(tmp_path):

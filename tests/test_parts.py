@@ -407,6 +407,18 @@ AXES = {
         threshold=[0.9, 0.5],
         trajectory=[3],
     ),
+    "equilibrium": dict(
+        N=[16, 12],
+        alpha=[0.25, 0.4],
+        patterns=["random", "prototypes"],
+        m=[0, 0.3],
+        connectivity=[0.8, 1],
+        rule=["hebb", "glass", "dreaming"],
+        temperature=[0.5, 2],
+        ladder=["0.5 1 2", "2 0.5"],
+        sweeps=[40, 32],
+        threshold=[0.9, 0.5],
+    ),
     "solutions": dict(
         N=[7, 5],
         alpha=[1, 0.4],
@@ -490,6 +502,8 @@ def test_every_parameter_has_values_to_try():
         if name in ("storage", "teacher_student"):
             of_neurons = (each for each in parts if getattr(each, "trains_neurons", True))
             options = {option for part in of_neurons for option in part.parameters}
+        if name == "equilibrium":  # the options of its rules and patterns are tried in retrieval
+            options -= AXES["retrieval"].keys()
         assert {*experiment.parameters, *options} - {"p"} <= set(AXES[name]), name
 
 
@@ -510,7 +524,7 @@ def test_a_point_in_a_grid_equals_the_point_alone(
         for name, each in axes.items()
     }
     if "connectivity" in grid and grid["connectivity"] != 1:  # these refuse some diluted links
-        refusing = ["dense", "unlearning"] if "directed" in grid["links"] else ["dense"]
+        refusing = ["dense", "unlearning"] if "directed" in grid.get("links", ()) else ["dense"]
         grid["rule"] = [each for each in grid["rule"] if each not in refusing]
         grid = usable(experiment, grid)
     if "alpha" in grid and seed % 2:

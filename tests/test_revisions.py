@@ -11,6 +11,7 @@ from functools import partial
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import nnsweep as nn
 from nnsweep.engine.code.fingerprint import revision_of
@@ -34,6 +35,10 @@ POINTS = {
     "teacher_student": [NEURON | dict(p=41), NEURON | dict(distribution="gaussian", noise=0.3)],
     "retrieval": [NETWORK | dict(trajectory=3), NETWORK | dict(temperature=0.4)],
     "one_pattern": [dict(N=22, stability=1.5, symmetry=0.4, cue=0.6, cues=4, steps=8)],
+    "equilibrium": [
+        dict(N=12, temperature=0.6, ladder="0.6 1 2", sweeps=40) | each
+        for each in (dict(p=3), dict(rule="glass"), dict(rule="glass", connectivity=0.5))
+    ],
     "solutions": [dict(N=9, p=5, m=0.2), dict(N=9, p=5, distribution="gaussian")],
     "annealing": [dict(N=8, sweeps=5, reads=4)],
     "encoder": [dict(visible=3, max_cycles=5)],
@@ -75,6 +80,17 @@ def annealed():
     J = np.sin(np.outer(np.arange(9), np.arange(9))) * (1 - np.eye(9))
     usual, short = (nn.anneal(J, schedule=each, reads=3, rng=0) for each in (None, "1@3 1@2"))
     return [*usual.energies, *short.energies]
+
+
+def annealed_sparsely():
+    J = np.sin(np.outer(np.arange(9), np.arange(9))) * (1 - np.eye(9))
+    return nn.anneal(sparse.csr_array(J), schedule="1@3 1@2", reads=3, rng=0).energies
+
+
+def tempered():
+    J = np.sin(np.outer(np.arange(9), np.arange(9))) * (1 - np.eye(9))
+    run = nn.temper(J, np.full(9, 0.1), [1, 2, 4], 40, rng=0)
+    return [*run.energy, *run.free_energy, *run.q2]
 
 
 def learned():
@@ -132,6 +148,8 @@ def cases():
         "nn.train_network": (nn.train_network, trained),
         "nn.Network": (nn.Network, recalled),
         "nn.anneal": (nn.anneal, annealed),
+        "nn.anneal on a sparse matrix": (nn.anneal, annealed_sparsely),
+        "nn.temper": (nn.temper, tempered),
         "nn.BoltzmannMachine": (nn.BoltzmannMachine, learned),
         "nn.BoltzmannClassifier": (nn.BoltzmannClassifier, classified),
     }

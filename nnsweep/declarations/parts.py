@@ -149,6 +149,11 @@ class Model(Frozen):
         """The parameters that follow from a part, for a grid that sets only those `given`."""
         return {}
 
+    @classmethod
+    def derived_from_grid(cls, values: Mapping[str, Sequence[Any]]) -> Point:
+        """Parameters that depend on all the values of a grid. Each of its points gets them."""
+        return {}
+
     @property
     def parts(self) -> list[Part]:
         return [getattr(self, name) for name in self.slots]

@@ -1,6 +1,5 @@
 """Simulated annealing of ±1 spins with the energy E = −½ sᵀJs − fields·s."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from numbers import Integral
@@ -9,33 +8,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.dynamics.cooling import WIDTH, cool, tiles_of
+from nnsweep.dynamics.chains.base import Chains, Couplings, copy_state, sweep
+from nnsweep.dynamics.chains.checks import MAX_ENTRIES, as_couplings
 from nnsweep.dynamics.schedules import Schedule, default_schedule, temperatures_of
 from nnsweep.dynamics.spins import Seed, as_spins, random_patterns
 from nnsweep.kernels.jit import kernel
-from nnsweep.kernels.lanes import in_blocks
+from nnsweep.kernels.vectors import padded
 
-MAX_ENTRIES = 10**8  # of the states, or of the trace
-MAX_SPARSE_SPINS = 20_000  # since the matrix is made dense
-PILOT_READS, PILOT_SWEEPS = 8, 20
-SWEEPS_AT_ONCE = 1000  # then fields are recomputed, so that rounding errors cannot build up
-WORK_AT_ONCE = 10**10  # and Ctrl-C is heard
+PILOT_READS, PILOT_SWEEPS = 8, 20  # of the quench from which the default schedule is chosen
 
 
 @dataclass(frozen=True)
 class Annealed:
-    """Where each read has ended."""
+    """What `anneal` returns. A read is one independent run.
+
+    Attributes
+    ----------
+    states : array of ±1, shape (reads, N)
+        Where each read has ended.
+    energies : array of shape (reads,)
+        The energies of those states.
+    trace : array of shape (sweeps + 1, reads), or None
+        The energies at the start and after each sweep, if they were asked for.
+    """
 
     states: NDArray[np.int8]
-    """Shape (reads, N)."""
     energies: NDArray[np.float64]
-    """Shape (reads,)."""
     trace: NDArray[np.float64] | None = None
-    """On request: the energies at the start and after each sweep, shape (sweeps + 1, reads)."""
 
 
 def anneal(
-    J: ArrayLike,
+    J: Any,
     fields: ArrayLike | None = None,
     schedule: Schedule | None = None,
     reads: int = 16,
@@ -44,131 +47,120 @@ def anneal(
     trace: bool = False,
     metropolis: bool = False,
 ) -> Annealed:
-    """Cool independent copies of ±1 spins from random states, to lower E = −½ sᵀJs − fields·s.
+    """Cool ±1 spins from random states, to find a low energy E = −½ sᵀJs − fields·s.
 
     A sweep sets each free spin in turn to +1 with the chance 1/(1 + exp(−2h/T)), where
-    h = Js + fields.
+    h = Js + fields. The temperature T falls from sweep to sweep.
 
     Parameters
     ----------
-    J
-        Symmetric, of shape (N, N), with a zero diagonal. An array or a SciPy sparse matrix.
-    fields
+    J : array or scipy.sparse matrix of shape (N, N), or Network
+        The couplings, which must be symmetric and have a zero diagonal. With a sparse matrix, time
+        and memory grow only with the number of links.
+    fields : array of shape (N,), optional
         The outside field on each spin.
-    schedule
-        Stages of (temperature, sweeps). By default the temperature falls geometrically from the
-        strongest field on a spin to well below the weakest, and ends at zero. That takes 1,000
-        sweeps, or a multiple if the two are far apart.
-    reads
-        The number of copies.
-    rng
-        A seed or a `numpy.random.Generator`.
-    clamped
-        Maps indices to the spins that they keep.
-    trace
+    schedule : list of (temperature, sweeps), or str, optional
+        The stages of the cooling. The text "2@20 4@10" means 2 sweeps at T = 20 and then 4 at
+        T = 10. By default the temperature falls geometrically from the strongest field on a spin
+        to well below the weakest, and ends at zero. That takes 1,000 sweeps, or a multiple if the
+        two are far apart.
+    reads : int
+        The number of independent runs.
+    rng : int or numpy.random.Generator, optional
+    clamped : dict, optional
+        For the index of each spin that must not move, its value.
+    trace : bool
         Whether to return the energies after each sweep as well.
-    metropolis
-        Flip a spin with the chance min(1, exp(−ΔE/T)) instead. That has the same equilibrium,
-        and reaches a low energy in about half the sweeps.
+    metropolis : bool
+        Whether to flip a spin with the chance min(1, exp(−ΔE/T)) instead. That rule has the same
+        equilibrium, and reaches a low energy in about half the sweeps.
 
     Returns
     -------
     Annealed
         The final `states`, their `energies`, and the `trace` if it was asked for.
 
+    See Also
+    --------
+    temper : Averages in equilibrium, at many temperatures.
+
     Examples
     --------
-    >>> anneal([[0, -1], [-1, 0]], fields=[5, 0], reads=1, rng=0).states.tolist()
-    [[1, -1]]
+    Two spins want to be opposite, and a field pushes the first one up.
+
+    >>> import nnsweep as nn
+    >>> found = nn.anneal([[0, -1], [-1, 0]], fields=[5, 0], reads=1, rng=0)
+    >>> found.states.tolist(), found.energies.tolist()
+    ([[1, -1]], [-6.0])
     """
-    J, fields = _as_problem(J, fields)
-    N, rng = len(J), np.random.default_rng(rng)
-    typical = math.sqrt((np.vdot(J, J) + fields @ fields) / N) or 1.0
-    if schedule is None:
-        schedule = _schedule_for(J, fields, clamped or {})
-    temperatures = temperatures_of(schedule)
+    couplings, rng = as_couplings(J, fields), np.random.default_rng(rng)
+    N, clamped = couplings.N, clamped or {}
     if not isinstance(reads, Integral) or reads < 1:
         raise ValueError(f"reads must be a whole number of at least 1, not {reads!r}")
-    if reads * max(N, trace * len(temperatures)) > MAX_ENTRIES:
-        raise ValueError(f"reads·N, and reads·sweeps for a trace, may not exceed {MAX_ENTRIES:,}")
+    if reads * N > MAX_ENTRIES:
+        raise ValueError(f"reads·N may not exceed {MAX_ENTRIES:,}")
+    if schedule is None:
+        schedule = _schedule_for(couplings, clamped)
+    temperatures = temperatures_of(schedule)
+    if trace and reads * len(temperatures) > MAX_ENTRIES:
+        raise ValueError(f"for a trace, reads·sweeps may not exceed {MAX_ENTRIES:,}")
+    return cool(couplings, temperatures, reads, rng, clamped, bool(trace), bool(metropolis))
+
+
+def cool(
+    couplings: Couplings,
+    temperatures: NDArray,
+    reads: int,
+    rng: np.random.Generator,
+    clamped: Mapping[int, int],
+    trace: bool = False,
+    metropolis: bool = False,
+) -> Annealed:
+    """Anneal with one sweep at each of the temperatures."""
+    N = couplings.N
     states, free = random_patterns(reads, N, rng=rng), np.ones(N, bool)
-    for i, spin in (clamped or {}).items():
+    for i, spin in clamped.items():
         if not isinstance(i, Integral) or not 0 <= int(i) < N:
             raise ValueError(f"clamped: the spins are numbered 0 to {N - 1}, not {i!r}")
         states[:, i], free[i] = as_spins(spin, "clamped spins"), False
 
-    # In single precision, in a unit that divides exactly and keeps every number in range.
-    unit = 2.0 ** round(math.log2(typical))
-    tiles, outside, spins = (
-        tiles_of(J, unit),
-        in_blocks(fields, WIDTH, unit),
-        in_blocks(states, WIDTH),
-    )
-    movable = in_blocks(free, WIDTH).astype(int) @ (1 << np.arange(WIDTH))
-    energies = [_energies(J, fields, states)[None]] if trace else []
-    at_once = max(1, min(SWEEPS_AT_ONCE, WORK_AT_ONCE // (reads * N * N)))
-    for first in range(0, len(temperatures), at_once):
-        stage = np.minimum(temperatures[first : first + at_once] / unit, 1e30)
-        recorded = np.zeros((len(stage) * bool(trace), reads))
-        local = in_blocks(states.astype(np.float64) @ J + fields, WIDTH, unit)
-        cool(tiles, outside, spins, local, movable, stage, bool(metropolis), recorded, rng)
-        states = spins.reshape(reads, -1)[:, :N].astype(np.int8)
-        energies.append(unit * recorded)
-    return Annealed(states, _energies(J, fields, states), np.vstack(energies) if trace else None)
-
-
-def _schedule_for(J: NDArray, fields: NDArray, clamped: Mapping[int, int]) -> Schedule:
-    """Large terms can cancel, so the weak scales show only in the fields at a local minimum."""
-    # With a seed of its own, so that the schedule depends on the problem alone.
-    quenched = anneal(J, fields, [(0, PILOT_SWEEPS)], PILOT_READS, 0, clamped).states
-    free = np.delete(np.arange(len(J)), list(clamped))
-    at_random = np.sqrt(np.vecdot(J, J) + fields**2)
-    return default_schedule(at_random[free], np.abs(quenched @ J + fields)[:, free])
-
-
-def _energies(J: NDArray, fields: NDArray, states: NDArray) -> NDArray[np.float64]:
-    return -np.vecdot(states, states.astype(np.float64) @ J / 2 + fields)
-
-
-def _as_problem(couplings: Any, outside: ArrayLike | None) -> tuple[NDArray, NDArray]:
-    if hasattr(couplings, "toarray"):  # sparse; SciPy's own test for that is slow to import
-        if max(couplings.shape) > MAX_SPARSE_SPINS:
-            raise ValueError(
-                f"a sparse J may have {MAX_SPARSE_SPINS:,} spins, not {max(couplings.shape):,}"
-            )
-        couplings = couplings.toarray()
-    if isinstance(couplings, Mapping) or isinstance(outside, Mapping):
-        raise ValueError(
-            "J and fields are arrays, not dicts. To minimise Σ c[i, j]·sᵢsⱼ + Σ h[i]·sᵢ, with "
-            "spins numbered from 0 to N − 1, convert the dicts like this:\n"
-            "J, fields = np.zeros((N, N)), -np.array([h.get(i, 0) for i in range(N)])\n"
-            "for (i, j), value in c.items(): J[i, j] -= value; J[j, i] -= value"
-        )
-    J = np.asarray(couplings, dtype=np.float64)
-    if J.ndim != 2 or not 0 < len(J) == J.shape[1]:
-        raise ValueError(f"J must have shape (N, N), not {J.shape}")
-    fields = np.zeros(len(J)) if outside is None else np.asarray(outside, dtype=np.float64)
-    if fields.shape != (len(J),):
-        raise ValueError(f"fields must have shape ({len(J)},), not {fields.shape}")
-    if not np.isfinite(size := np.vdot(J, J) + fields @ fields):
-        raise ValueError("J or fields hold NaN, infinity or a number beyond 1e150")
-    if J.diagonal().any():
-        raise ValueError(
-            "J must have a zero diagonal. For spins ±1 a diagonal only shifts the energy, and may "
-            "be set to 0. But that of a QUBO, xᵀQx with x = (1 + s)/2, holds its linear terms, "
-            "which go into `fields`. With Q as a dense array:\n"
-            "J = -(Q + Q.T) / 4; fields = J.sum(axis=1); np.fill_diagonal(J, 0)"
-        )
-    if _asymmetry(J) > 1e-7 * math.sqrt(size / len(J)):
-        raise ValueError("J must be symmetric; if it holds each coupling once, pass J + J.T")
-    return J, fields
+    energies = [couplings.energies(states)[None]] if trace else []
+    factors, per_call = np.ones(padded(reads), np.float32), couplings.sweeps_per_call(reads)
+    for first in range(0, len(temperatures), per_call):
+        stage = couplings.in_units(temperatures[first : first + per_call])
+        recorded = np.zeros((len(stage) + 1, len(factors) if trace else 0))
+        if trace:
+            recorded[0, :reads] = couplings.energies(states) / couplings.unit
+        _cool(couplings.start(states, free), stage, factors, metropolis, recorded, states, rng)
+        energies.append(couplings.unit * recorded[1:, :reads])
+    return Annealed(states, couplings.energies(states), np.vstack(energies) if trace else None)
 
 
 @kernel
-def _asymmetry(J: NDArray) -> float:
-    worst = 0.0
-    for left in range(0, len(J), 8):  # in strips, so that the transpose is read by cache lines
-        for i in range(left, len(J)):
-            for j in range(left, min(left + 8, i)):
-                worst = max(worst, abs(J[i, j] - J[j, i]))
-    return worst
+def _cool(
+    chains: Chains,
+    temperatures: NDArray,
+    factors: NDArray,
+    metropolis: bool,
+    energies: NDArray,
+    states: NDArray,
+    rng: np.random.Generator,
+) -> None:
+    """Fill in the last `states`, and a row of `energies` for each sweep. The first row is given."""
+    for step in range(len(temperatures)):
+        for read in range(energies.shape[1]):
+            energies[step + 1, read] = energies[step, read]
+        sweep(chains, temperatures[step], factors, metropolis, energies[step + 1], rng)
+    for read in range(len(states)):
+        copy_state(chains, read, states[read])
+
+
+def _schedule_for(couplings: Couplings, clamped: Mapping[int, int]) -> Schedule:
+    """Large terms can cancel, so the weakest scale is read from the fields in local minima."""
+    # The quench has its own seed, so that the schedule depends only on the problem.
+    rng = np.random.default_rng(0)
+    minima = cool(couplings, np.zeros(PILOT_SWEEPS), PILOT_READS, rng, clamped).states
+    free = np.delete(np.arange(couplings.N), list(clamped))
+    at_random = np.sqrt(couplings.squares() + couplings.fields**2)
+    at_minima = np.abs(couplings.multiply(minima) + couplings.fields)
+    return default_schedule(at_random[free], at_minima[:, free])

@@ -1,7 +1,7 @@
-"""The heat bath that recall, annealing and Boltzmann machines share.
+"""The heat bath that recall, annealing, tempering and Boltzmann machines share.
 
-A spin takes the sign of its field less a random threshold. Thresholds do not depend on the state,
-so they are drawn in bulk, and zero temperature is the case of having none.
+A spin takes the sign of its field minus a random threshold. The thresholds do not depend on the
+state, so many are drawn at once. At zero temperature there are none.
 """
 
 import numpy as np
@@ -11,7 +11,7 @@ from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import add_multiple, quick_log
 
 LEVELS = 2**24  # float32 holds the odd numbers below this exactly
-GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # the step of SplitMix64's counter
 
 
 def thermal_thresholds(
@@ -25,10 +25,13 @@ def thermal_thresholds(
 
 @kernel
 def draw_thresholds(out: NDArray, temperature: float, draw: float, metropolis: bool) -> None:
-    """θ = (T/2) ln(u/(1 − u)) for uniform u; or −(T/2) ln(1 − u), for s·h in Metropolis's rule.
+    """Fill `out` with the thresholds θ = (T/2) ln(u/(1 − u)), for uniform random numbers u.
 
-    A draw from NumPy costs more than a spin's update. So one `draw` starts a SplitMix64 sequence
-    (Steele, Lea and Flood 2014), which vectorises, and each word of that gives two u.
+    For Metropolis's rule they are θ = −(T/2) ln(1 − u), and a spin flips if s·h < θ.
+
+    A random number from NumPy costs more than the update of a spin. So only one, `draw`, is taken.
+    It seeds the generator SplitMix64 (Steele, Lea and Flood 2014), whose loop the compiler can
+    vectorise. Each of its 64-bit words gives two u.
     """
     start, n = _mix(np.uint64(draw * 2**53)), len(out)
     first, second = out[: (n + 1) // 2], out[(n + 1) // 2 :]
@@ -46,6 +49,7 @@ def draw_thresholds(out: NDArray, temperature: float, draw: float, metropolis: b
 
 @inner
 def _mix(z: np.uint64) -> np.uint64:
+    """SplitMix64's hash, which turns its counter into a random word."""
     z = (z ^ z >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
     z = (z ^ z >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
     return z ^ z >> np.uint64(31)
@@ -53,12 +57,13 @@ def _mix(z: np.uint64) -> np.uint64:
 
 @inner
 def _odd(bits: np.uint64) -> np.int32:
+    """u·LEVELS. It is odd, so that u is never 0 or 1 and is symmetric about one half."""
     return np.int32(np.int32(bits) & LEVELS - 1 | 1)
 
 
 @kernel
 def shuffle(order: NDArray, uniform: NDArray) -> None:
-    """Fisher and Yates's shuffle. NumPy's takes longer than the sweep of a cue."""
+    """Fisher and Yates's shuffle. NumPy's own would take longer than the sweep that it is for."""
     for i in range(len(order)):
         j = int(uniform[i] * (i + 1))
         order[i], order[j] = order[j], order[i]
@@ -77,7 +82,7 @@ def sweep(
     """Update the spins in `order`, as `Memory.sweep` describes, keeping their fields up to date.
 
     A unit changes by `jump` when it flips: 2 for a spin, 1 if ±1 stands for on and off.
-    A field within its `ties` of the threshold keeps the spin.
+    Spin i stays as it is if its field is within ties[i] of its threshold.
     """
     for cue in range(len(states)):
         for turn in range(len(order)):
@@ -97,10 +102,11 @@ def flip_together(
     unit: float,
     moves: NDArray,
 ) -> int:
-    """Update all spins at once, as `Memory.step` describes. Thresholds count `unit` times.
+    """Update all spins at once, as `Memory.step` describes. Thresholds are multiplied by `unit`.
 
-    The new fields are `fields` + 2·J·`moves`; it returns how many moves are not zero. Where most
-    spins flip, it reverses the old fields, and the moves are the few spins that stayed.
+    The caller must then add 2·J·`moves` to the `fields`. The result is the number of moves that
+    are not zero. To keep that small when most spins flip, the old fields are reversed, and the
+    moves are those of the few spins that have not flipped.
     """
     N, total = states.shape[1], 0
     for cue in range(len(states)):

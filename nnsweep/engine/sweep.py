@@ -180,6 +180,7 @@ def check_sweep(
     if models:
         _check_axes(checked, choices)
         checked = _with_implied(checked, models, choices)
+        checked = _with_derived(checked, models)
     _check_names(experiment, checked, choices)
     size = checked, int(replicas), int(seed)
     sweep = Sweep(experiment, *size, files, choices, models, reference, folder)
@@ -231,6 +232,13 @@ def _check_points(sweep: Sweep) -> None:
                 sweep.call(check, point)
         except ValueError as error:
             raise ValueError(f"grid: at {describe(point)}: {error}") from None
+
+
+def _with_derived(grid: Grid, models: ModelBuilder) -> Grid:
+    try:
+        return replace(grid, fixed=grid.fixed | models.model.derived_from_grid(grid.values))
+    except ValueError as error:
+        raise ValueError(f"grid.{error}") from None
 
 
 def _with_implied(grid: Grid, models: ModelBuilder, choices: Choices) -> Grid:

@@ -8,6 +8,7 @@ from nnsweep.declarations.loading import look_up
 from nnsweep.experiments.annealing import ANNEALING
 from nnsweep.experiments.classification import CLASSIFICATION
 from nnsweep.experiments.encoder import ENCODER
+from nnsweep.experiments.equilibrium import EQUILIBRIUM
 from nnsweep.experiments.one_pattern import ONE_PATTERN
 from nnsweep.experiments.retrieval import RETRIEVAL
 from nnsweep.experiments.solutions import SOLUTIONS
@@ -21,6 +22,7 @@ BUILT_IN = {
         TEACHER_STUDENT,
         RETRIEVAL,
         ONE_PATTERN,
+        EQUILIBRIUM,
         SOLUTIONS,
         ANNEALING,
         ENCODER,

@@ -11,6 +11,8 @@ from nnsweep.declarations.values import Positive
 from nnsweep.dynamics.annealing import anneal
 from nnsweep.dynamics.schedules import geometric_schedule, temperatures_of
 from nnsweep.kernels.bits import all_spins
+from nnsweep.models.papers import SHERRINGTON
+from nnsweep.models.rules.glass import glass_couplings
 
 ENERGIES_AT_ONCE = 2**18
 
@@ -42,8 +44,7 @@ def annealing(
     ground_energy  the least there is, by enumeration
     ground_state   the share of reads that end there
     """
-    upper = np.triu(rng.normal(size=(N, N)), 1) / np.sqrt(N)
-    J = upper + upper.T
+    J = glass_couplings(N, rng)
     ground = replica.shared(ground_energy, J)
     stages = cooling(schedule, sweeps, hot, cold)
     energies = anneal(J, schedule=stages, reads=reads, rng=replica.noise).energies
@@ -90,6 +91,6 @@ ANNEALING = Experiment(
     cost=lambda N, sweeps, reads: 5e-4 + 1e-7 * sweeps * reads + 2.0 ** (N - 32),
     papers=[
         "Kirkpatrick, Gelatt and Vecchi, Science 220, 671 (1983)",
-        "Sherrington and Kirkpatrick, Phys. Rev. Lett. 35, 1792 (1975)",
+        SHERRINGTON,
     ],
 )

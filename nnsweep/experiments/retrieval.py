@@ -11,7 +11,7 @@ from nnsweep.dynamics.network import Network
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.models.dynamics import Run
 from nnsweep.models.links import Links
-from nnsweep.models.model import NetworkModel
+from nnsweep.models.model import NetworkModel, TrainedModel
 from nnsweep.models.observables import OF_FEATURES, of_storage
 from nnsweep.models.papers import HOPFIELD
 from nnsweep.models.patterns import Patterns, PatternSet
@@ -40,12 +40,9 @@ def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
     feature_overlap     with `patterns: features`, the overlap of cues of the features
     feature_retrieved   the share of those that reach threshold
     """
-    N, seed, asked, dynamics = model.N, replica.seed, model.observables, model.update
-    # Patterns, links and networks are large, and points that share them come in a row.
-    drawn = replica.shared(draw, model.patterns, model.pattern_count, N, seed, keep_all=False)
-    graph = replica.shared(connect, model.links, N, seed, keep_all=False)
+    seed, asked, dynamics = replica.seed, model.observables, model.update
+    drawn, network = trained_network(model, replica)
     m = model.patterns.bias(drawn.learned)
-    network = replica.shared(train, drawn.learned, m, graph, model.rule, seed, keep_all=False)
     options = model.has_stabilities, asked.kappa, asked.histogram_start, asked.histogram_stop
     stored = replica.shared(of_storage, network, *options)
 
@@ -75,6 +72,15 @@ def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
         targets=lambda: targets[: dynamics.cues].astype(float),
         rng=lambda: seed.generator("observe"),
     )
+
+
+def trained_network(model: TrainedModel, replica: Replica) -> tuple[PatternSet, Network]:
+    N, seed = model.N, replica.seed
+    # Patterns, links and networks are large, and points that share them come in a row.
+    drawn = replica.shared(draw, model.patterns, model.pattern_count, N, seed, keep_all=False)
+    graph = replica.shared(connect, model.links, N, seed, keep_all=False)
+    m = model.patterns.bias(drawn.learned)
+    return drawn, replica.shared(train, drawn.learned, m, graph, model.rule, seed, keep_all=False)
 
 
 def draw(source: Patterns, p: int, N: int, seed: Seed) -> PatternSet:

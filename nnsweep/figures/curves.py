@@ -53,7 +53,7 @@ def draw_histogram(drawing: Histogram, findings: Findings, view: View) -> Sheet:
     slices.require_observable(findings, name := drawing.observable)
     if findings.summary[name].isnull().all():
         raise Unsuitable(f"{name} is NaN at every point")
-    data = slices.without_repeats(findings.summary, name)
+    data = slices.without_repeats(slices.restricted(findings.summary, drawing.only), name)
     series = slices.chosen(drawing.series, data)
     sheet = Sheet.over(
         slices.coordinates(data, *series), replace(view, yscale=view.yscale or "log")

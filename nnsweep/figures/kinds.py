@@ -128,6 +128,7 @@ class Histogram:
     peak: Formula
     """The place of a δ-peak."""
     caption: str = ""
+    only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

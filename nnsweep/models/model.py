@@ -163,25 +163,19 @@ class NeuronModel(Model):
         return (35 if self.real_inputs else 12) * self.pattern_count * self.N
 
 
-class NetworkModel(Model):
+class TrainedModel(Model):
+    """A network up to its training: patterns, links and a rule."""
+
     slots = {
         "patterns": _patterns_slot(RandomPatterns(), Prototypes(), Features()),
         "links": Slot(Links, SymmetricLinks.name, LINKS),
         "rule": Slot(Rule, NETWORK_DEFAULT, RULES, OwnRule, FileCouplings),
-        "update": Slot(Dynamics, Parallel.name, DYNAMICS),
-        "observables": Slot(NetworkObservables),
-        "observe": Slot(Observer, from_function=NetworkObserver),
     }
 
     links: Links
     """Which neurons are linked."""
     rule: Rule
     """The learning rule."""
-    update: Dynamics
-    """The order in which the spins are updated."""
-    observables: NetworkObservables
-    observe: Observer
-    """Adds observables of your own."""
 
     @property
     def inputs(self) -> float:
@@ -195,6 +189,50 @@ class NetworkModel(Model):
     def learned_count(self) -> int:
         return self.patterns.learned_count(self.pattern_count)
 
+    def check(self) -> None:
+        self.links.check(self.N)
+        super().check()
+        if (self.patterns.independent or self.patterns.hidden) and not self.rule.learns:
+            raise ValueError(
+                "couplings from a file know nothing of random patterns; "
+                "give the patterns that they store, as in `patterns: FILE`"
+            )
+
+    def check_training(self, kappa: float, max_entries: int) -> None:
+        p, N = self.learned_count, self.N
+        if p * N > max_entries:
+            raise ValueError(f"p·N may not exceed {max_entries:,}")
+        if self.links.diluted:
+            self.rule.check_diluted(p, N, kappa, self.inputs, self.links.directed)
+        else:
+            self.rule.check(p, N, kappa, network=True)
+
+    def training_seconds(self) -> float:
+        if self.links.diluted:
+            return self.rule.diluted_seconds(self.learned_count, self.N, self.inputs)
+        return self.rule.network_seconds(self.learned_count, self.N)
+
+    def network_bytes(self, cues: int) -> float:
+        if not self.links.diluted:
+            return self.rule.network_bytes(self.learned_count, self.N, cues)
+        matrix = 0 if self.rule.learns_sparsely else 20 * self.N**2
+        return matrix + 13 * self.inputs * self.N
+
+
+class NetworkModel(TrainedModel):
+    slots = {
+        **TrainedModel.slots,
+        "update": Slot(Dynamics, Parallel.name, DYNAMICS),
+        "observables": Slot(NetworkObservables),
+        "observe": Slot(Observer, from_function=NetworkObserver),
+    }
+
+    update: Dynamics
+    """The order in which the spins are updated."""
+    observables: NetworkObservables
+    observe: Observer
+    """Adds observables of your own."""
+
     @property
     def has_stabilities(self) -> bool:
         asked, entries = self.observables.stabilities, self.learned_count * self.N
@@ -203,27 +241,15 @@ class NetworkModel(Model):
         return entries <= limit if asked == "auto" else bool(asked)
 
     def check(self) -> None:
-        self.links.check(self.N)
         super().check()
-        p, N, kappa = self.learned_count, self.N, self.observables.kappa
+        self._check_sequence()
         limit = MAX_ENTRIES if self.has_stabilities else self.rule.max_entries
-        if p * N > limit:
-            raise ValueError(f"p·N may not exceed {limit:,}")
-        self._check_combination()
-        if self.links.diluted:
-            self.rule.check_diluted(p, N, kappa, self.inputs, self.links.directed)
-        else:
-            self.rule.check(p, N, kappa, network=True)
-        self.update.check(N)
+        self.check_training(self.observables.kappa, limit)
+        self.update.check(self.N)
         self.observables.check()
 
-    def _check_combination(self) -> None:
+    def _check_sequence(self) -> None:
         rule, patterns = self.rule, self.patterns
-        if (patterns.independent or patterns.hidden) and not rule.learns:
-            raise ValueError(
-                "couplings from a file know nothing of random patterns; "
-                "give the patterns that they store, as in `patterns: FILE`"
-            )
         if rule.cyclic and self.update.update != Parallel.update:
             raise ValueError(
                 f"{rule.name} needs parallel updates: all spins pass to the next pattern at once"
@@ -234,22 +260,16 @@ class NetworkModel(Model):
             )
 
     def seconds(self) -> float:
-        p, N, updates = self.learned_count, self.N, self.update.spin_updates(self.N)
-        if self.links.diluted:
-            return (
-                1e-3 + self.rule.diluted_seconds(p, N, self.inputs) + 1e-10 * self.inputs * updates
-            )
-        return 1e-3 + self.rule.network_seconds(p, N) + updates * self.rule.update_seconds(p, N)
+        p, N = self.learned_count, self.N
+        per_update = 1e-10 * self.inputs if self.links.diluted else self.rule.update_seconds(p, N)
+        return 1e-3 + self.training_seconds() + per_update * self.update.spin_updates(N)
 
     def bytes(self) -> float:
         p, N, cues = self.learned_count, self.N, self.update.cues
         patterns = max(
             30 * p * N * self.has_stabilities, self.patterns.bytes(self.pattern_count, N)
         )
-        if not self.links.diluted:
-            return patterns + self.rule.network_bytes(p, N, cues) + 50 * cues * N
-        matrix = 0 if self.rule.learns_sparsely else 20 * N * N
-        return patterns + matrix + 13 * self.inputs * N + 50 * cues * N
+        return patterns + self.network_bytes(cues) + 50 * cues * N
 
 
 @lru_cache(maxsize=256)

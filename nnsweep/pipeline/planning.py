@@ -155,6 +155,11 @@ def _to_precision(sweep: Sweep, half_width: float, budget: int, bounded: bool) -
             f"grid.{control}: `precision` looks for the transition along {control}; "
             "leave it out or give two bounds, as in [1, 3]"
         )
+    if sweep.models and sweep.models.model.derived_from_grid({control: values}):
+        raise ValueError(
+            f"precision: each result depends on all values of {control}, so none can be added "
+            "during the run; give replicas"
+        )
     if transition.level:
         raise ValueError(
             "precision: this capacity comes from a mean, not from a fraction; give replicas"

@@ -30,6 +30,12 @@ from nnsweep.theory.hopfield import (
 )
 from nnsweep.theory.logistic import logistic_error_fraction, logistic_teacher_overlap
 from nnsweep.theory.one_pattern import one_pattern_first_step, one_pattern_second_step
+from nnsweep.theory.paramagnet import (
+    glass_energy,
+    glass_free_energy,
+    hopfield_energy,
+    hopfield_free_energy,
+)
 from nnsweep.theory.recall import (
     diluted_symmetry,
     hebb_second_step_overlap,

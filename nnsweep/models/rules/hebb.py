@@ -18,7 +18,7 @@ from nnsweep.models.neuron import Neuron
 from nnsweep.models.papers import HOPFIELD
 from nnsweep.models.rules.local import hebb_sums
 from nnsweep.models.rules.rule import Rule
-from nnsweep.theory import recall
+from nnsweep.theory import paramagnet, recall
 from nnsweep.theory.hopfield import glass_load, half_overlap_load
 
 SMALL_MATRIX = 1000  # up to this N, a matrix is quicker than N or more patterns
@@ -32,6 +32,8 @@ HOPFIELD_FORMULAS = {
     "retrieval_line": theory.hopfield_capacity,
     "first_order_line": theory.hopfield_first_order_load,
     "glass_line": glass_load,
+    "first_order_temperature": theory.hopfield_first_order_temperature,
+    **paramagnet.OF_HOPFIELD,
 }
 
 
