@@ -1,13 +1,22 @@
 from nnsweep.engine.cluster.cleanup import remove_if_killed
+
+remove_if_killed(str(workflow.snakemake_tmp_dir))  # at once, since the imports below take a while
+
 from nnsweep.engine.cluster.systems import show_all_slurm_jobs
-from nnsweep.pipeline.snakefile import any_of, jobs_to_run, job_resources, prepare, print_results, with_capacity
+from nnsweep.pipeline.snakefile import (
+    any_of,
+    job_resources,
+    jobs_to_run,
+    prepare,
+    print_results,
+    with_capacity,
+)
 from nnsweep.pipeline.stages import Stages
 
 RUN = prepare(workflow)
 CORES = workflow.local_cores if RUN.cluster.kind == "snakemake" else workflow.cores
 STAGES = Stages(RUN, CORES)
 SWEEPS = list(RUN.sweeps)
-remove_if_killed(str(workflow.snakemake_tmp_dir))
 if RUN.cluster.kind == "snakemake":
     show_all_slurm_jobs()
 
