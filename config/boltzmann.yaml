@@ -10,6 +10,16 @@ sweeps:
     grid:
       visible: [4, 8, 40]
 
+  # The paper leaves open when a code counts as found, and how often the noise is drawn.
+  readings:
+    experiment: encoder
+    replicas: 50
+    grid:
+      visible: 8
+      hold: [1, 20]
+      code: [gaps, weights]
+      same_noise: [false, true]
+
   # The paper gives its weight step, 2, only for the smaller encoders.
   steps:
     experiment: encoder

@@ -171,9 +171,35 @@ def test_the_small_encoder_is_solved_as_often_and_as_soon_as_the_reference(clien
     assert list(nn.plot_all(replicas)) == ["cycles", "solved", "completion"]
 
 
+@pytest.mark.parametrize(("same_noise", "outcomes"), [(False, {-1, 0, 1}), (True, {-1, 1})])
+def test_two_settlings_can_share_their_noise(same_noise, outcomes):
+    """A free unit without a bias is on half the time, so only two unlike draws can balance it."""
+    biases = set()
+    for seed in range(40):
+        machine = nn.BoltzmannMachine(1, 0, statistics="exact", rng=seed)
+        options = dict(update="sign", rate=1, settlings=2, noise=(0.5, 0), same_noise=same_noise)
+        machine.learn([[1]], **options)
+        biases.add(machine.biases.item())
+    assert biases == outcomes
+
+
+@pytest.mark.parametrize(("code", "codes", "distance"), [("gaps", 3, 1), ("weights", 2, 0)])
+def test_codes_from_gaps_and_from_weights_by_hand(monkeypatch, code, codes, distance):
+    """The second group gives two symbols the same signs, but the first outweighs it."""
+
+    def set_weights(machine, *_, **__):
+        machine.couplings[:6, 6:] = [[5, 5], [5, -5], [-5, 5], [1, 1], [1, 1], [-1, 1]]
+
+    monkeypatch.setattr(nn.BoltzmannMachine, "learn", set_weights)
+    found = nn.replay("encoder", dict(visible=3, code=code, hold=4, max_cycles=9))
+    assert (found["codes"], found["distance"], found["solved"]) == (codes, distance, codes == 3)
+    assert (found["cycles_all_but_one"], found["cycles"]) == (4, 4 if codes == 3 else 9)
+
+
 def test_published_figures_stand_only_beside_the_papers_settings():
     published = encoder.published("completion")
     assert published(visible=40) == published(visible=40, hidden=10, rate=2) == 0.986
+    assert encoder.published("cycles_all_but_one")(visible=8, hold=1, code="weights") == 210
     assert np.isnan(
         [published(visible=40, hidden=9), published(visible=40, update="gradient")]
     ).all()

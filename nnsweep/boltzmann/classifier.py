@@ -20,23 +20,53 @@ from nnsweep.boltzmann.options import (
     Update,
 )
 
-# Chosen on the six UCI tables, parity and a checkerboard.
-EFFORT = 3000  # cycles·√rows
-FEW_ROWS = 150  # on fewer, the full prior would wipe out a rule such as XOR
+# These defaults were chosen on the six UCI tables, on parity and on a checkerboard.
+EFFORT = 3000  # The default number of cycles is this over the square root of the number of rows.
+FEW_ROWS = 150  # On fewer rows, the full prior would wipe out a rule such as XOR.
 BATCH, SIGN_STEP = 16, 0.03
 
 
 class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
-    """A machine with the features clamped on its inputs, and one visible unit on for each class.
+    """A scikit-learn classifier that is a Boltzmann machine.
 
-    Features are centred and scaled. By default the `hidden` units have no links among them, so
-    both phases are summed exactly, at any size. With `statistics="annealed"`, learning and
-    prediction clamp the inputs and anneal the rest.
+    The features are centred, scaled and clamped on the machine's inputs, and each class has one
+    visible unit. By default the hidden units have no links among them, so the equilibrium is summed
+    exactly at any size.
 
-    `rate` and `cycles` suit the table unless they are given; the rate falls linearly to zero.
-    `decay` is the inverse variance of a Gaussian prior on the weights, which a small table
-    weakens. `noise` is the chance that a random class is clamped. The other options are those of
-    `BoltzmannMachine`, and the fitted one is `machine_`.
+    Parameters
+    ----------
+    hidden : int
+        The number of hidden units.
+    links, statistics, initial, schedule, samples
+        As for `BoltzmannMachine`.
+    update, batch
+        As for `BoltzmannMachine.learn`.
+    rate : float, optional
+        The first learning rate, which then falls linearly to zero. The default suits the batch.
+    cycles : int, optional
+        The number of passes through the table; by default 3000/√rows.
+    decay : float
+        The inverse variance of a Gaussian prior on the weights. It is multiplied by
+        rows/(rows + 150), so that a small table gets a weaker prior.
+    noise : float
+        The chance that a random class is clamped in place of the true one.
+    random_state : int or numpy.random.Generator, optional
+        The source of the random numbers.
+
+    Attributes
+    ----------
+    classes_ : array
+        The class labels, sorted.
+    machine_ : BoltzmannMachine
+        The fitted machine.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], ["same", "differ", "differ", "same"]
+    >>> model = nn.BoltzmannClassifier(hidden=8, random_state=0).fit(X, y)
+    >>> model.predict([[0, 1], [1, 1]]).tolist()
+    ['differ', 'same']
     """
 
     def __init__(
@@ -71,10 +101,23 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> "BoltzmannClassifier":
+        """Train a new machine on a table.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+        y : array of shape (rows,)
+            The class of each row.
+
+        Returns
+        -------
+        BoltzmannClassifier
+            This classifier, fitted.
+        """
         rows, y = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(y)
         self.classes_, labels = np.unique(y, return_inverse=True)  # type: ignore[call-overload]
-        # An indicator becomes ±1 before centring. Standardised, a rare one would be huge.
+        # A feature with two values is scaled as ±1, since standardising would make a rare one huge.
         low, high = rows.min(axis=0), rows.max(axis=0)
         indicator = ((rows == low) | (rows == high)).all(axis=0)
         self.mean_, self.scale_ = rows.mean(axis=0), np.where(high > low, (high - low) / 2, np.inf)
@@ -93,7 +136,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
             rng=copy.deepcopy(self.random_state),
         )
         T = self.machine_.temperature
-        share = min((self.batch or BATCH) / BATCH, 1)  # a small batch is noisy
+        share = min((self.batch or BATCH) / BATCH, 1)  # A small batch is noisy, so it steps less.
         rate = SIGN_STEP * T if self.update == "sign" else share * T * T
         self.machine_.learn(
             np.eye(len(self.classes_), dtype=np.float32)[labels],
@@ -109,13 +152,34 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         return self
 
     def predict_proba(self, X: ArrayLike) -> NDArray[np.float64]:
+        """The chance of each class.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+
+        Returns
+        -------
+        array of shape (rows, classes)
+            Its columns are in the order of `classes_`.
+        """
         check_is_fitted(self)
         rows = validate_data(self, X, reset=False, dtype=np.float64)
         unknown = np.full((len(rows), len(self.classes_)), np.nan)
-        # On a copy, so that annealing meets the same noise in every call.
+        # A copy is used, so that annealing meets the same noise in every call.
         return copy.deepcopy(self.machine_).complete(unknown, self._inputs(rows))
 
     def predict(self, X: ArrayLike) -> NDArray:
+        """The most probable class.
+
+        Parameters
+        ----------
+        X : array of shape (rows, features)
+
+        Returns
+        -------
+        array of shape (rows,)
+        """
         chances = self.predict_proba(X)
         return self.classes_[chances.argmax(axis=1)]
 

@@ -9,28 +9,57 @@ from pydantic import NonNegativeFloat, validate_call
 
 from nnsweep.boltzmann import learning
 from nnsweep.boltzmann.options import Chance, Initial, Rate, Statistics, Times, Units, Update
-from nnsweep.boltzmann.phases import FREE, Sampler, Tally, log_weights_for, settle
+from nnsweep.boltzmann.phases import FREE, Counts, Sampler, log_weights_for, settle
 from nnsweep.dynamics.schedules import Schedule, temperatures_of
 from nnsweep.kernels.bits import all_spins
 
 PAPERS_SCHEDULE = "2@20 2@15 2@12 4@10"
 MAX_STATES = 2**16
 ENTRIES_AT_ONCE = 2**22
-EXAMPLES_AT_ONCE = 10**5  # then Ctrl-C is heard
+EXAMPLES_AT_ONCE = 10**5  # The kernel returns after so many, so that Ctrl-C can interrupt it.
 
 
 class BoltzmannMachine:
-    """Units of 0 or 1, each on with the chance 1/(1 + exp(−gap/T)); the visible ones come first.
+    """A Boltzmann machine whose units are 0 or 1, with the visible ones before the hidden ones.
 
-    `inputs` more units are always clamped, to any real numbers: no link leads into them.
-    With `classes`, exactly one visible unit is on.
+    A unit is on with the chance 1/(1 + exp(−gap/T)). Its gap is its bias plus the weights from all
+    units that are on, and T is the last temperature of the `schedule`.
 
-    `links` is "full"; "layered", without links among hidden units; "restricted", with only those
-    between hidden units and the others; or a symmetric true/false matrix over inputs, visible and
-    hidden units in that order.
+    Parameters
+    ----------
+    visible, hidden : int
+        The numbers of visible and of hidden units, up to 1,000 each.
+    inputs : int
+        The number of further units that are always clamped, to any real numbers. No link leads
+        into them.
+    classes : bool
+        Whether exactly one visible unit is on at any time.
+    links : "full", "layered", "restricted" or matrix
+        "layered" has no links among hidden units, and "restricted" has only those between hidden
+        units and the others. A symmetric true/false matrix runs over the inputs, the visible and
+        the hidden units, in that order.
+    initial : "zero" or "random"
+        The weights before learning.
+    schedule : str or sequence
+        The annealing that leads to equilibrium. "2@20 4@10" is 2 time units at the temperature 20,
+        and then 4 at 10. In a time unit, each free unit is updated once on average.
+    samples : int
+        The time units for which states are counted after the annealing.
+    statistics : "annealed" or "exact"
+        Whether averages are sampled after annealing, or summed over all states.
+    rng : int or numpy.random.Generator, optional
+        The source of the random numbers.
 
-    A phase is reached by annealing along `schedule` and sampled for `samples` more time units at
-    its last temperature T. With `statistics="exact"` it is summed over all states at T instead.
+    Examples
+    --------
+    A machine learns that its two visible units differ, and then fills in the second.
+
+    >>> import numpy as np
+    >>> import nnsweep as nn
+    >>> machine = nn.BoltzmannMachine(visible=2, hidden=0, statistics="exact", rng=0)
+    >>> machine.learn([[0, 1], [1, 0]], cycles=500)
+    >>> machine.complete([[0, np.nan], [1, np.nan]]).round(1).tolist()
+    [[0.0, 1.0], [1.0, 0.0]]
     """
 
     @validate_call
@@ -57,7 +86,8 @@ class BoltzmannMachine:
         self._exact = statistics == "exact"
         self.weights = np.zeros((inputs + 1 + visible + hidden, visible + hidden), np.float32)
         """A column for each unit; a row for each input, for the biases, and for each unit."""
-        if initial == "random":  # large enough that hidden units start out unlike and not linear
+        if initial == "random":
+            # The weights are large enough for hidden units to differ, and to respond nonlinearly.
             drawn = self.temperature * self.rng.normal(size=self.weights.shape)
             self.input_weights[:, visible:] = 2 * drawn[:inputs, visible:] / math.sqrt(inputs or 1)
             self.biases[visible:] = drawn[inputs, visible:]
@@ -67,15 +97,17 @@ class BoltzmannMachine:
 
     @property
     def input_weights(self) -> NDArray[np.float32]:
+        """The weights from each input to each unit, shape (inputs, visible + hidden)."""
         return self.weights[: self.inputs]
 
     @property
     def biases(self) -> NDArray[np.float32]:
+        """The bias of each visible and hidden unit."""
         return self.weights[self.inputs]
 
     @property
     def couplings(self) -> NDArray[np.float32]:
-        """Among the visible and hidden units: symmetric, with a zero diagonal."""
+        """The weights among the visible and hidden units: symmetric, with a zero diagonal."""
         return self.weights[self.inputs + 1 :]
 
     @property
@@ -86,7 +118,21 @@ class BoltzmannMachine:
         return mask | mask.T
 
     def connect(self, links: ArrayLike) -> None:
-        """Change which links exist. Those that go lose their weight."""
+        """Change which links exist. A link that is removed loses its weight.
+
+        Parameters
+        ----------
+        links : "full", "layered", "restricted" or matrix
+            The new links, as for `BoltzmannMachine`.
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> machine = nn.BoltzmannMachine(visible=2, hidden=1)
+        >>> machine.connect("restricted")
+        >>> machine.links.astype(int).tolist()
+        [[0, 0, 1], [0, 0, 1], [1, 1, 0]]
+        """
         d, v = self.inputs, self.visible
         exists = np.insert(_as_links(links, d, v, self.hidden), d, True, axis=0)
         np.fill_diagonal(exists[d + 1 :], False)
@@ -111,23 +157,55 @@ class BoltzmannMachine:
         settlings: Times = 1,
         noise: tuple[Chance, Chance] = (0.0, 0.0),
         decay: NonNegativeFloat = 0.0,
+        same_noise: bool = False,
     ) -> None:
-        """Go `cycles` times through 0/1 patterns of shape (k, visible), each with its inputs.
+        """Change the weights so that the free machine shows these patterns more often.
 
-        After each `batch` of them (default: all), a weight moves by rate·(p_clamped − p_free)/T
-        or, under `update="sign"`, by ±rate. The default rates are T²/2 and T/5. The rate falls
-        linearly by the share `slowing`, and weights shrink by rate·`decay` in each step.
+        A weight moves by rate·(p_clamped − p_free)/T, where p is the chance that its two units are
+        both on: with the visible units clamped to the patterns, and with them free.
 
-        Each phase is reached `settlings` times for a pattern. Each time, `noise` gives the chances
-        that a clamped unit is turned off, and turned on.
+        Parameters
+        ----------
+        patterns : array of 0 and 1, shape (k, visible)
+            The examples.
+        inputs : array of shape (k, inputs), optional
+            The inputs of each example, if the machine has any.
+        cycles : int
+            The number of passes through the examples, each in a new random order.
+        update : "gradient" or "sign"
+            With "sign", a weight moves by ±rate, in the direction of p_clamped − p_free.
+        rate : float, optional
+            The default is T²/2 for "gradient", and T/5 for "sign".
+        slowing : float
+            The share by which the rate falls, linearly, over the cycles.
+        batch : int, optional
+            The number of examples for one step; by default all.
+        settlings : int
+            How often the machine settles in each phase for one example.
+        noise : (float, float)
+            The chances that a clamped unit is turned off, and that it is turned on.
+        decay : float
+            In each step, the weights shrink by the share rate·decay.
+        same_noise : bool
+            Whether all settlings of an example share one draw of the `noise`.
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> machine = nn.BoltzmannMachine(visible=2, hidden=0, statistics="exact", rng=0)
+        >>> machine.learn([[0, 0], [1, 1]], update="sign", rate=2)
+        >>> machine.couplings.tolist()
+        [[0.0, 2.0], [2.0, 0.0]]
         """
         patterns, inputs = self._as_examples(patterns, inputs, partial=False)
         T, rows = self.temperature, len(patterns)
         rate = rate or (T / 5 if update == "sign" else T * T / 2)
         rates = rate * (1 - slowing / cycles * np.arange(cycles))
-        plan = learning.Plan(update == "sign", min(batch or rows, rows), settlings, *noise, decay)
+        settings = learning.Settings(
+            update == "sign", min(batch or rows, rows), settlings, *noise, same_noise, decay
+        )
         sampler = None if self._exact else self._sampler
-        how = plan, self._sampler.classes, T, self._states, sampler, self.rng
+        how = settings, self._sampler.classes, T, self._states, sampler, self.rng
         at_once = 1 + EXAMPLES_AT_ONCE // (rows * settlings * (1 if self._exact else 100))
         for first in range(0, cycles, at_once):
             learning.learn(
@@ -140,14 +218,35 @@ class BoltzmannMachine:
     def complete(
         self, patterns: Any, inputs: Any = None, *, reads: Times = 16, schedule: Any = None
     ) -> NDArray[np.float64]:
-        """The chance that each visible unit is on, given those that are not NaN in `patterns`.
+        """Fill in the unknown units of patterns.
 
-        The others are annealed `reads` times, by default on the machine's own schedule, or else are
-        summed over exactly at its last temperature.
+        Parameters
+        ----------
+        patterns : array of 0, 1 and NaN, shape (k, visible)
+            The known units are clamped. Those that are NaN are free.
+        inputs : array of shape (k, inputs), optional
+            The inputs of each pattern, if the machine has any.
+        reads : int
+            How often the free units are annealed. Exact statistics need no annealing.
+        schedule : str or sequence, optional
+            A schedule in place of the machine's own. Exact statistics use its last temperature.
+
+        Returns
+        -------
+        array of shape (k, visible)
+            The chance that each visible unit is on.
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import nnsweep as nn
+        >>> untrained = nn.BoltzmannMachine(visible=2, hidden=1, statistics="exact")
+        >>> untrained.complete([1, np.nan]).tolist()
+        [[1.0, 0.5]]
         """
         sampler = self._sampler if schedule is None else _sampler(schedule, *self._sampler[1:])
         patterns, inputs = self._as_examples(patterns, inputs, partial=True)
-        # In double precision, so that a row's gaps do not depend on the rows beside it.
+        # Double precision keeps a row's gaps from depending on the rows beside it.
         gaps = (inputs @ self.weights[: self.inputs + 1].astype(np.float64)).astype(np.float32)
         if self._states is None:
             return self._sample(patterns, gaps, sampler, reads)
@@ -160,12 +259,12 @@ class BoltzmannMachine:
         self, patterns: NDArray, gaps: NDArray, sampler: Sampler, reads: int
     ) -> NDArray[np.float64]:
         """Every row meets the same noise, so that none depends on the others."""
-        tally = Tally(np.zeros_like(gaps), np.zeros_like(self.couplings))
+        counts = Counts(np.zeros_like(gaps), np.zeros_like(self.couplings))
         seed = self.rng.integers(2**63)
         for row, pattern in enumerate(patterns):
             rng = np.random.default_rng(seed)
-            settle(self.couplings, gaps[row], pattern, sampler, reads, 1.0, tally, row, rng)
-        return tally.means[:, : self.visible].astype(np.float64) / (reads * sampler.samples)
+            settle(self.couplings, gaps[row], pattern, sampler, reads, 1.0, counts, row, rng)
+        return counts.means[:, : self.visible].astype(np.float64) / (reads * sampler.samples)
 
     def _sum(
         self, patterns: NDArray, gaps: NDArray, states: NDArray, T: float
@@ -204,7 +303,7 @@ def _sampler(schedule: Schedule, samples: int, classes: int) -> Sampler:
 
 
 def _as_links(links: ArrayLike, inputs: int, visible: int, hidden: int) -> NDArray[np.bool_]:
-    """A row for each input and unit, and a column for each unit."""
+    """The links as a mask, with a row for each input and unit, and a column for each unit."""
     is_hidden = np.arange(inputs + visible + hidden) >= inputs + visible
     if isinstance(links, str):
         ends = is_hidden[:, None].astype(int) + is_hidden[inputs:]
@@ -219,7 +318,7 @@ def _as_links(links: ArrayLike, inputs: int, visible: int, hidden: int) -> NDArr
 
 
 def _all_states(visible: int, classes: bool, hidden: int) -> NDArray[np.int8]:
-    """Of the visible units and so many hidden ones; those with the same pattern are adjacent."""
+    """All states of the visible and `hidden` units, grouped by their visible pattern."""
     if (visible if classes else 2**visible) * 2**hidden > MAX_STATES:
         raise ValueError(
             f"exact statistics list at most {MAX_STATES:,} states of the visible units and of "

@@ -20,17 +20,17 @@ NEGLIGIBLE = 1e-12
 
 class Sampler(NamedTuple):
     temperatures: NDArray[np.float64]
-    """One for each time unit. The last `samples` are counted."""
+    """The temperature of each time unit. States are counted in the last `samples` of them."""
     samples: int
     classes: int
-    """Of the first so many units, exactly one is on."""
+    """If this is not 0, exactly one of the first `classes` units is on."""
 
 
-class Tally(NamedTuple):
+class Counts(NamedTuple):
     means: NDArray[np.float32]
-    """A row for each example."""
+    """How often each unit was on, with a row for each example."""
     pairs: NDArray[np.float32]
-    """Summed over the examples. Only the upper triangle need be right."""
+    """How often two units were both on, over all examples. Only the upper triangle is used."""
 
 
 @kernel
@@ -41,13 +41,13 @@ def settle(
     sampler: Sampler,
     reads: int,
     weight: float,
-    tally: Tally,
+    counts: Counts,
     example: int,
     rng: np.random.Generator,
 ) -> None:
-    """Anneal the free units from a random state, then add what is sampled to the tally.
+    """Anneal the free units from a random state, then add what is sampled to the counts.
 
-    In a time unit, as many free units as there are are probed at random.
+    With n free units, a time unit is n updates of units that are chosen at random.
     """
     n, classes, steps = len(gaps), sampler.classes, len(sampler.temperatures)
     free, count = np.empty(n, np.int64), 0
@@ -83,7 +83,7 @@ def settle(
             if step >= steps - sampler.samples:
                 for i in range(n):
                     on[i] = state[0, i] > 0
-                count_state(on, n, weight, tally, example)
+                count_state(on, n, weight, counts, example)
 
 
 @inner
@@ -95,7 +95,7 @@ def _choose_class(
     T: float,
     rng: np.random.Generator,
 ) -> None:
-    """The greatest of gap + T·(Gumbel noise) is drawn with the Boltzmann weights."""
+    """Draw the class with its Boltzmann weight, as the greatest of gap + T·(Gumbel noise)."""
     old, new, best = 0, 0, -np.inf
     for i in range(classes):
         score = gaps[i] - T * math.log(-math.log(rng.random()))
@@ -108,12 +108,15 @@ def _choose_class(
 
 
 @inner
-def count_state(on: NDArray, listed: int, weight: float, tally: Tally, example: int) -> None:
-    """The first `listed` units are 0 or 1. The rest may be chances, if they have no links."""
-    add_multiple(tally.means[example], np.float32(weight), on, len(on))
+def count_state(on: NDArray, listed: int, weight: float, counts: Counts, example: int) -> None:
+    """Add one state to the counts.
+
+    The first `listed` units are 0 or 1. The others may be chances, if they have no mutual links.
+    """
+    add_multiple(counts.means[example], np.float32(weight), on, len(on))
     for i in range(listed):
         if on[i]:
-            add_multiple(tally.pairs[i], np.float32(weight), on, len(on))
+            add_multiple(counts.pairs[i], np.float32(weight), on, len(on))
 
 
 @inner

@@ -27,7 +27,7 @@ from nnsweep.tables import NAMES
 if TYPE_CHECKING:
     from nnsweep.tables.table import Table
 
-MLP_EPOCHS = 1000  # at scikit-learn's 200 it has not converged on small tables
+MLP_EPOCHS = 1000  # With scikit-learn's default of 200, small tables have not converged.
 
 
 def classification(
@@ -81,7 +81,7 @@ def classification(
     test_error   the share of all rows that are misclassified while they are held out
     """
     options: dict[str, Any] = dict(hidden=hidden, cycles=cycles)
-    if model != "mlp":  # which has no use for these, and is fitted once for all their values
+    if model != "mlp":  # The MLP ignores these, so it is fitted once for all their values.
         options |= dict(links=links, statistics=statistics, update=update, initial=initial)
         options |= dict(rate=rate, batch=batch, decay=decay, noise=noise)
         options |= dict(schedule=schedule, samples=samples)
@@ -118,7 +118,7 @@ def load(dataset: str | Path, label: str | int, ignore: str | int) -> "Table":
 
     ignored = [name.strip() for name in str(ignore).split(",") if name.strip()]
     table = read_table(dataset, None if label == "" else label, ignored)
-    if isinstance(dataset, Path):  # as a warning, so that it is also seen from Python
+    if isinstance(dataset, Path):  # Only a warning is also shown to a caller in Python.
         logging.getLogger("nnsweep").warning(table.describe())
     return table
 

@@ -1,6 +1,7 @@
 """Ackley, Hinton and Sejnowski's encoder: two groups of units that must agree through a few."""
 
 import math
+from dataclasses import dataclass
 from typing import Annotated, Any, Literal, NamedTuple
 
 import numpy as np
@@ -14,7 +15,9 @@ from nnsweep.declarations.values import Count
 from nnsweep.dynamics.schedules import temperatures_of
 from nnsweep.models.papers import ACKLEY
 
-TESTS = 10  # of each vector's completion
+TESTS = 10  # The completion of each symbol is tested this many times.
+
+Code = Literal["gaps", "weights"]
 
 
 class Protocol(NamedTuple):
@@ -61,6 +64,8 @@ def encoder(
     min_cycles: Count | None = None,
     max_cycles: Times = 4000,
     hold: Times = 20,
+    code: Code = "gaps",
+    same_noise: bool = False,
 ) -> dict[str, Any]:
     """A Boltzmann machine learns to pass one of `visible` symbols through `hidden` units.
 
@@ -90,6 +95,7 @@ def encoder(
     Observables:
     solved      every symbol has had a code of its own for `hold` cycles in a row
     cycles      the cycles until then, or max_cycles
+    cycles_all_but_one  the same for one code fewer than there are symbols
     converged   the same as solved
     codes       the number of different codes at the end
     distance    the least Hamming distance between two codes
@@ -103,26 +109,30 @@ def encoder(
     machine = new_machine(visible, plan.hidden, links, schedule, statistics, initial, samples, rng)
     vectors, every_link = np.tile(np.eye(visible), 2), machine.links
     options: dict[str, Any] = dict(update=update, rate=rate, batch=batch, settlings=plan.settlings)
-    if plan.warm_up:  # each group first learns by itself to keep one unit on
+    options["same_noise"] = same_noise
+    if plan.warm_up:  # Each group first learns by itself to keep one unit on.
         is_visible = np.arange(len(every_link)) < 2 * visible
         machine.connect(every_link & is_visible & is_visible[:, None])
         machine.learn(vectors, cycles=min(plan.warm_up, max_cycles), **options)
         machine.connect(every_link)
 
-    held, solved_at = 0, None
+    every_code, all_but_one = _Goal(visible, hold), _Goal(visible - 1, hold)
     for cycle in range(plan.warm_up + 1, max_cycles + 1):
         noisy = cycle <= plan.warm_up + plan.noisy_cycles
         machine.learn(vectors, noise=(noisy * plan.noise_off, noisy * plan.noise_on), **options)
-        held = held + 1 if _count(_codes(machine, vectors)) == visible else 0
-        solved_at = solved_at or (cycle if held >= hold else None)
-        if solved_at and cycle >= plan.min_cycles:
+        count = _count(_codes(machine, vectors, code))
+        every_code.update(cycle, count)
+        all_but_one.update(cycle, count)
+        if every_code.reached_at and cycle >= plan.min_cycles:
             break
 
-    codes = _codes(machine, vectors)
-    distances = (codes[:, None] != codes).sum(axis=2)[np.triu_indices(visible, 1)]
+    codes, solved_at = _codes(machine, vectors, code), every_code.reached_at
+    first, second = np.triu_indices(visible, 1)
+    distances = (codes[:, first] != codes[:, second]).sum(axis=2)
     return {
         "solved": solved_at is not None,
         "cycles": float(solved_at or max_cycles),
+        "cycles_all_but_one": float(all_but_one.reached_at or max_cycles),
         "converged": solved_at is not None,
         "codes": _count(codes),
         "distance": distances.min(),
@@ -155,14 +165,37 @@ def new_machine(
     )
 
 
-def _codes(machine: BoltzmannMachine, vectors: NDArray) -> NDArray[np.bool_]:
-    """The signs of the gaps that each vector gives the hidden units."""
+@dataclass
+class _Goal:
+    """At least so many different codes, for `hold` cycles in a row."""
+
+    codes: int
+    hold: int
+    held: int = 0
+    reached_at: int | None = None
+
+    def update(self, cycle: int, codes: int) -> None:
+        self.held = self.held + 1 if codes >= self.codes else 0
+        if self.reached_at is None and self.held >= self.hold:
+            self.reached_at = cycle
+
+
+def _codes(machine: BoltzmannMachine, vectors: NDArray, code: Code) -> NDArray[np.bool_]:
+    """The code of each symbol, shape (sets, symbols, hidden).
+
+    The gaps that the symbols give the hidden units make one set of codes. The weights out of the
+    visible units make one set for each group.
+    """
     v = machine.visible
-    return vectors @ machine.couplings[:v, v:] + machine.biases[v:] > 0
+    weights = machine.couplings[:v, v:]
+    if code == "weights":
+        return weights.reshape(2, len(vectors), -1) > 0
+    return (vectors @ weights + machine.biases[v:] > 0)[None]
 
 
 def _count(codes: NDArray[np.bool_]) -> int:
-    return len({code.tobytes() for code in codes})
+    """The number of different codes in the set that has the fewest."""
+    return min(len({code.tobytes() for code in each}) for each in codes)
 
 
 def _completion(machine: BoltzmannMachine, schedule: str) -> float:
@@ -184,4 +217,4 @@ def seconds(visible: int, max_cycles: int) -> float:
     return min(max_cycles, 300 if visible <= 4 else math.inf) * (1e-4 + 1e-6 * visible**2)
 
 
-ENCODER = Experiment(encoder, check=check, cost=seconds, papers=[ACKLEY])
+ENCODER = Experiment(encoder, check=check, cost=seconds, papers=[ACKLEY], revision=2)

@@ -13,18 +13,22 @@ from nnsweep.studies.sweep import SweepOutline
 PUBLISHED: dict[str, dict[tuple[int, int], float]] = {
     "solved": {(4, 2): 250 / 250, (8, 3): 16 / 20},
     "cycles": {(4, 2): 110, (8, 3): 1570},
+    "cycles_all_but_one": {(8, 3): 210},
     "completion": {(40, 10): 0.986},
 }
 OPTIONS = ENCODER.parameters
+LEFT_OPEN = {"hold", "code", "same_noise"}  # The paper does not fix these.
 
 
 def published(observable: str) -> Formula:
-    """The paper's result, at the points that have its settings. The paper states no `hold`."""
+    """The paper's result, at the points that have its settings."""
 
     def formula(visible: int, hidden: int | None = None, **point: Any) -> float:
         theirs = {name: each.default for name, each in OPTIONS.items()}
         theirs |= {"rate": 2, "batch": visible, **protocol(visible)._asdict()}
-        changed = {name for name in point.keys() & theirs if point[name] != theirs[name]} - {"hold"}
+        changed = {
+            name for name in point.keys() & theirs if point[name] != theirs[name]
+        } - LEFT_OPEN
         sizes = visible, hidden or theirs["hidden"]
         return math.nan if changed else PUBLISHED[observable].get(sizes, math.nan)
 
@@ -56,10 +60,11 @@ def learning(sweep: SweepOutline) -> Study:
     return Study(
         theory={name: published(name) for name in PUBLISHED if sweep.with_theory},
         figures=[replace(figure, x=x, series=series) for figure in FIGURES],
-        medians=("cycles",),
+        medians=("cycles", "cycles_all_but_one"),
         labels={
             "completion": "fraction completed correctly",
             "cycles": "learning cycles",
+            "cycles_all_but_one": "cycles to all codes but one",
             "hidden": "hidden units",
             "solved": "fraction solved",
             "theory": "published",
