@@ -8,7 +8,7 @@ from tabulate import tabulate
 
 KERNELS = (
     *("optimal", "max_norm", "positive", "logistic", "networks", "recall", "diluted"),
-    *("unlearning", "plain", "binary", "annealing", "boltzmann"),
+    *("unlearning", "verdicts", "plain", "binary", "annealing", "boltzmann"),
 )
 GROUPS = (*KERNELS, "analysis", "waits", "commands", "sweeps", "scale", "store", "precision")
 HEADINGS = ("work", "nnsweep", "fastest peer", "ratio", "also")

@@ -41,15 +41,15 @@ def test_a_sweep_follows_the_energy(kind, p, N, sequential, hot, seed):
         expected[k, i] = np.sign(h - (thresholds[turn, k] if hot else 0)) or expected[k, i]
 
     network = nn.train_network(xi, "dense", **kind)
-    tally = network.memory.tally(states)
+    cache = network.memory.field_cache(states)
     if sequential:
-        network.memory.sweep(states, tally, order, thresholds)
+        network.memory.sweep(states, cache, order, thresholds)
     else:
         network.memory.step(
-            states, tally, thresholds[order.argsort()].T.copy() if hot else thresholds
+            states, cache, thresholds[order.argsort()].T.copy() if hot else thresholds
         )
     assert_array_equal(states, expected)
-    assert_array_equal(tally, states.astype(int) @ xi.T)
+    assert_array_equal(cache, states.astype(int) @ xi.T)
     assert_allclose(
         network.energies(states), [float(energy(xi, s, **kind)) for s in states], atol=1e-9
     )

@@ -83,10 +83,10 @@ def test_a_warm_parallel_step_by_its_definition(p, N, as_matrix, pull, seed):
     thresholds = thermal_thresholds(states.shape, 0.7, rng) + pull * states
     expected = np.sign(states @ J - thresholds)
     memory = MatrixMemory(J) if as_matrix else hebbian.HebbMemory(PackedSpins.of(xi))
-    tally = memory.tally(states, "parallel")
-    memory.step(states, tally, thresholds)
+    cache = memory.field_cache(states, "parallel")
+    memory.step(states, cache, thresholds)
     assert_array_equal(states, expected)
-    assert_allclose(tally, memory.tally(states, "parallel"), atol=1e-12)
+    assert_allclose(cache, memory.field_cache(states, "parallel"), atol=1e-12)
 
 
 @given(
@@ -109,12 +109,12 @@ def test_a_sequential_sweep_by_its_definition(p, N, kind, hot, seed):
         field = J[i] @ expected[k] / N - (thresholds[turn, k] if hot else 0)
         expected[k, i] = np.sign(field) or expected[k, i]
     memory = MatrixMemory(J / N) if kind == "matrix" else hebbian.HebbMemory(PackedSpins.of(xi))
-    tally = memory.tally(states, "sequential")
+    cache = memory.field_cache(states, "sequential")
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(hebbian, "UNPACKED_BYTES", 0 if kind == "packed" else 10**9)
-        memory.sweep(states, tally, order, thresholds)
+        memory.sweep(states, cache, order, thresholds)
     assert_array_equal(states, expected)
-    assert_allclose(tally, memory.tally(states, "sequential"), atol=1e-12)
+    assert_allclose(cache, memory.field_cache(states, "sequential"), atol=1e-12)
 
 
 def test_an_asymmetric_matrix_feeds_row_i_to_neuron_i():

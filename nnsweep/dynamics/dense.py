@@ -21,9 +21,9 @@ from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import inner, kernel
 from nnsweep.kernels.vectors import dot
 
-EXPONENTIAL = 0  # in place of a degree
-MAX_DEGREE = 50  # (1/√N)^n stays within double precision
-TIE = 1e-14  # of the sum of the terms' sizes
+EXPONENTIAL = 0  # This degree stands for the exponential interaction.
+MAX_DEGREE = 50  # Up to this n, (1/√N)^n stays within double precision.
+TIE = 1e-14  # A loss below this share of the summed sizes of its terms counts as zero.
 ENTRIES_AT_ONCE = 2**22
 
 
@@ -33,25 +33,26 @@ class DenseMemory:
         self._by_neuron = patterns.transposed().unpack().astype(np.float64)
         self._table, self._scale = _table_of_terms(patterns.N, degree)
 
-    def tally(self, states: NDArray[np.int8], update: Update = "parallel") -> NDArray:
+    def field_cache(self, states: NDArray[np.int8], update: Update = "parallel") -> NDArray:
         return PackedSpins.of(states).products(self._patterns)
 
-    def step(self, states: NDArray, tally: NDArray, thresholds: NDArray) -> None:
-        fields = states * self._aligned_fields(states, tally)
-        no_ties, moves = np.zeros(states.shape[1]), np.empty(states.shape)  # a tie is 0 already
+    def step(self, states: NDArray, cache: NDArray, thresholds: NDArray) -> None:
+        fields = states * self._aligned_fields(states, cache)
+        # Ties need no tolerance here, since their fields have already been set to zero.
+        no_ties, moves = np.zeros(states.shape[1]), np.empty(states.shape)
         flip_together(states, fields, no_ties, thresholds, 1.0, moves)
-        tally[:] = self.tally(states)
+        cache[:] = self.field_cache(states)
 
-    def sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
-        odd, sums = _terms(self._table, tally, self._scale)
-        pulls = odd @ self._by_neuron.T  # good until a state's first flip
+    def sweep(self, states: NDArray, cache: NDArray, order: NDArray, thresholds: NDArray) -> None:
+        odd, sums = _terms(self._table, cache, self._scale)
+        pulls = odd @ self._by_neuron.T  # These hold until a state's first flip.
         parts = self._by_neuron, self._table, self._scale, odd, sums, pulls
-        _sweep(*parts, states, tally, order, thresholds)
+        _sweep(*parts, states, cache, order, thresholds)
 
     def energies(self, states: NDArray[np.int8]) -> NDArray[np.float64]:
-        tally = self.tally(states)
-        total = _terms(self._table, tally, self._scale)[1][:, 0]
-        return -2 * self._scale * total if self._scale else -tally.max(axis=1) - np.log(total)
+        cache = self.field_cache(states)
+        total = _terms(self._table, cache, self._scale)[1][:, 0]
+        return -2 * self._scale * total if self._scale else -cache.max(axis=1) - np.log(total)
 
     @property
     def couplings(self) -> NDArray[np.float64]:
@@ -66,7 +67,9 @@ class DenseMemory:
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
         """The fields along the patterns; there are no couplings to divide them by."""
         parts = np.array_split(patterns, 1 + len(patterns) ** 2 // ENTRIES_AT_ONCE)
-        return np.concatenate([self._aligned_fields(each, self.tally(each)) for each in parts])
+        return np.concatenate(
+            [self._aligned_fields(each, self.field_cache(each)) for each in parts]
+        )
 
     def symmetry(self) -> float:
         return math.nan
@@ -78,11 +81,14 @@ class DenseMemory:
 
 @lru_cache(maxsize=8)
 def _table_of_terms(N: int, degree: int) -> tuple[NDArray, float]:
-    """w, even and odd for each overlap; and the field for each unit of loss, 0 if exponential."""
-    if degree == EXPONENTIAL:  # by the distance below the greatest overlap: none overflows
+    """A table of w, even and odd for each overlap, and the scale that turns a loss into a field.
+
+    The scale is 0 for the exponential, whose field is a logarithm.
+    """
+    if degree == EXPONENTIAL:  # Overlaps count from the greatest, so that no term overflows.
         terms, scale = np.exp(np.arange(-2 * N - 2.0, 3)), 0.0
         terms[terms < 1e-100] = 0
-    else:  # over a power of two, so that small whole numbers stay exact
+    else:  # The unit is a power of two, so that small whole numbers stay exact.
         unit = 2.0 ** math.ceil(math.log2(N + 2))
         terms = (np.arange(-N - 2, N + 3) / unit) ** degree
         scale = N * (unit / N) ** degree / (2 * degree)
@@ -92,7 +98,7 @@ def _table_of_terms(N: int, degree: int) -> tuple[NDArray, float]:
 
 @inner
 def _look_up(table: NDArray, overlaps: NDArray, scale: float, odd: NDArray, sums: NDArray) -> None:
-    """Fills in the odd parts; and Σ w, Σ even, and the size below which a loss is a tie."""
+    """Fill `odd` for each pattern, and `sums` with Σ w, Σ even and the tolerance of a tie."""
     N, total, even, size = len(table) // 2, 0.0, 0.0, 0.0
     shift = N if scale else 2 * N - overlaps.max()
     for mu in range(len(overlaps)):
@@ -104,7 +110,7 @@ def _look_up(table: NDArray, overlaps: NDArray, scale: float, odd: NDArray, sums
 
 @inner
 def _aligned_field(pull: float, total: float, even: float, tie: float, scale: float) -> float:
-    """s·h, for a pull s Σ ξ·odd."""
+    """The field along the spin, s·h, where `pull` is s Σ ξ·odd."""
     loss = even + pull
     if abs(loss) <= tie:
         return 0.0

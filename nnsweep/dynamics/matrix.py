@@ -10,23 +10,25 @@ from nnsweep.dynamics.memory import Update, aligned, read_only
 from nnsweep.dynamics.sampling import flip_together, sweep
 from nnsweep.kernels.jit import kernel
 
-# A field this small beside the length of its row is a zero with rounding errors. A rule that
-# adds whole numbers has no other field near it.
+# A field below this fraction of its row's length is taken for a zero with rounding errors. Under a
+# rule that adds whole numbers, no other field comes near it.
 TIE = 1e-10
-MANY_MOVES = 0.3  # of the spins; then a product with the whole matrix is quicker
-ROWS_AT_ONCE = 32  # a sum over bands of rows needs no second N × N array
+# If more than this share of the spins flip, a product with the whole matrix is quicker.
+MANY_MOVES = 0.3
+ROWS_AT_ONCE = 32  # A sum over bands of rows needs no second N × N array.
 
 
 class MatrixMemory:
     def __init__(
         self, J: NDArray, norms: NDArray | None = None, fields: NDArray | None = None
     ) -> None:
-        """It takes J over, and copies none that is stored by columns, as a transpose is.
+        """J may be changed in place: if it is stored by columns, it is used without a copy.
 
         `norms` turn fields into stabilities; by default they are the lengths of the rows.
         `fields` come from outside, and are added to J·s.
         """
-        self._outgoing: Any = np.ascontiguousarray(J.T)  # what a flip of one spin changes
+        # Row j holds the couplings out of spin j, which are all that its flip needs.
+        self._outgoing: Any = np.ascontiguousarray(J.T)
         self._outgoing.ravel()[:: len(J) + 1] = 0
         self.fields = fields
         if norms is not None:
@@ -50,42 +52,45 @@ class MatrixMemory:
     def has_inputs(self) -> NDArray[np.bool_]:
         return (self._lengths > 0) | (self.fields is not None and self.fields != 0)
 
-    def tally(self, states: NDArray[np.int8], update: Update = "parallel") -> NDArray:
-        """J·s alone. A parallel step may reverse that, so outside fields go into the thresholds."""
+    def field_cache(self, states: NDArray[np.int8], update: Update = "parallel") -> NDArray:
+        """The fields J·s, without those from outside.
+
+        A parallel step may negate the cache, so outside fields go into the thresholds instead.
+        """
         return np.ascontiguousarray(states.astype(np.float64) @ self._outgoing)
 
-    def step(self, states: NDArray, tally: NDArray, thresholds: NDArray) -> None:
+    def step(self, states: NDArray, cache: NDArray, thresholds: NDArray) -> None:
         if self.fields is not None:
             thresholds = (thresholds if len(thresholds) else np.zeros(states.shape)) - self.fields
         moves = np.empty(states.shape)
-        if moved := flip_together(states, tally, self._ties, thresholds, 1.0, moves):
-            self._add_moves(moves, moved, tally)
+        if moved := flip_together(states, cache, self._ties, thresholds, 1.0, moves):
+            self._add_moves(moves, moved, cache)
 
-    def _add_moves(self, moves: NDArray, moved: int, tally: NDArray) -> None:
+    def _add_moves(self, moves: NDArray, moved: int, cache: NDArray) -> None:
         if moved > moves.shape[1] + MANY_MOVES * moves.size:
-            tally += 2 * moves @ self._outgoing
+            cache += 2 * moves @ self._outgoing
         else:
-            _add_rows(self._outgoing, moves, tally)
+            _add_rows(self._outgoing, moves, cache)
 
-    def sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
+    def sweep(self, states: NDArray, cache: NDArray, order: NDArray, thresholds: NDArray) -> None:
         if self.fields is not None:
             noise = thresholds if len(thresholds) else np.zeros(states.T.shape)
             thresholds = noise - self.fields[order, None]
-        self._sweep(states, tally, order, thresholds)
+        self._sweep(states, cache, order, thresholds)
 
-    def _sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
-        sweep(self._outgoing, self._ties, states, tally, order, thresholds, 2.0)
+    def _sweep(self, states: NDArray, cache: NDArray, order: NDArray, thresholds: NDArray) -> None:
+        sweep(self._outgoing, self._ties, states, cache, order, thresholds, 2.0)
 
     def energies(self, states: NDArray[np.int8]) -> NDArray[np.float64]:
         outside = 0 if self.fields is None else states @ self.fields
-        return -np.vecdot(states, self.tally(states)) / 2 - outside
+        return -np.vecdot(states, self.field_cache(states)) / 2 - outside
 
     @property
     def couplings(self) -> Any:
         return read_only(self._outgoing.T)
 
     def stabilities(self, patterns: NDArray[np.int8]) -> NDArray[np.float64]:
-        fields = self.tally(patterns)
+        fields = self.field_cache(patterns)
         if self.fields is not None:
             fields += self.fields
         stabilities = aligned(patterns, fields, self._norms)
@@ -103,7 +108,7 @@ class MatrixMemory:
 
 @kernel
 def _add_rows(outgoing: NDArray, moves: NDArray, fields: NDArray) -> None:
-    """fields += 2·moves @ outgoing, for moves that are mostly zero. Four rows share a pass."""
+    """fields += 2·moves @ outgoing, for moves that are mostly zero. It adds four rows at once."""
     N = len(outgoing)
     rows, jumps = np.zeros(N + 4, np.int64), np.zeros(N + 4)
     for cue in range(len(moves)):

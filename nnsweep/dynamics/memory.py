@@ -9,19 +9,20 @@ Update = Literal["parallel", "sequential"]
 
 
 class Memory(Protocol):
-    """States have shape (cues, N). A tally is what a memory keeps for each, to find its fields.
+    """The couplings of a network, in whichever form makes its fields quickest to find.
 
-    A spin takes the sign of its field less its threshold, and a tie keeps it. Flips are entered in
-    the tally. At zero temperature `thresholds` has no rows.
+    States have the shape (cues, N). An update gives a spin the sign of its field less its
+    threshold, and a tie leaves it as it is. At zero temperature `thresholds` has no rows.
     """
 
-    def tally(self, states: NDArray[np.int8], update: Update) -> NDArray: ...
+    def field_cache(self, states: NDArray[np.int8], update: Update) -> NDArray:
+        """A row for each state, from which its fields follow. Updates keep it up to date."""
 
-    def step(self, states: NDArray[np.int8], tally: NDArray, thresholds: NDArray) -> None:
+    def step(self, states: NDArray[np.int8], cache: NDArray, thresholds: NDArray) -> None:
         """Update all spins together. `thresholds` has the shape of the states."""
 
     def sweep(
-        self, states: NDArray[np.int8], tally: NDArray, order: NDArray, thresholds: NDArray
+        self, states: NDArray[np.int8], cache: NDArray, order: NDArray, thresholds: NDArray
     ) -> None:
         """Update one spin after another, in `order`. `thresholds` has a row for each turn."""
 
@@ -42,7 +43,7 @@ class Memory(Protocol):
 
 
 def aligned(patterns: NDArray, fields: NDArray, norms: NDArray) -> NDArray[np.float64]:
-    """Stabilities, from the fields on the patterns and the lengths of the rows of J."""
+    """The stabilities, from the fields on the patterns and the lengths of the rows of J."""
     return patterns * fields / np.where(norms > 0, norms, np.inf)
 
 

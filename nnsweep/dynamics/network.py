@@ -11,6 +11,7 @@ import numpy as np
 import scipy
 from numpy.typing import ArrayLike, NDArray
 
+from nnsweep.dynamics.hebbian import HebbMemory
 from nnsweep.dynamics.matrix import MatrixMemory
 from nnsweep.dynamics.memory import Memory, Update, read_only
 from nnsweep.dynamics.recall import STEPS_TO_SETTLE, THERMAL_STEPS, Recall, evolve
@@ -21,7 +22,19 @@ from nnsweep.kernels.bits import PackedSpins
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """N neurons with J_ii = 0. Matrices are computed when they are asked for."""
+    """A network of N neurons with J_ii = 0, and the patterns that it was trained on.
+
+    `train_network` and `Network.from_couplings` make one. Its matrices, such as `couplings` and
+    `stabilities`, are computed only when they are asked for.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> xi = nn.random_patterns(5, 200, rng=0)
+    >>> network = nn.train_network(xi, "hebb")
+    >>> network.couplings.shape, network.stability > 0
+    ((200, 200), True)
+    """
 
     patterns: PackedSpins = field(repr=False)
     memory: Memory = field(repr=False)
@@ -128,12 +141,44 @@ class Network:
         return self.memory.symmetry()
 
     def overlaps(self, states: ArrayLike) -> NDArray[np.float64]:
-        """Σ ξ s / N of k states with each pattern; shape (k, p)."""
+        """The overlaps m_μ = Σ_i ξ_i^μ s_i / N of states with the stored patterns.
+
+        Parameters
+        ----------
+        states : array of ±1, shape (k, N) or (N,)
+
+        Returns
+        -------
+        array of shape (k, p)
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> network = nn.train_network([[1, 1, 1, 1], [1, 1, -1, -1]])
+        >>> network.overlaps([-1, 1, 1, 1]).tolist()
+        [[0.5, -0.5]]
+        """
         packed = PackedSpins.of(self._as_states(states, "states"))
         return packed.products(self.patterns) / self.patterns.N
 
     def energies(self, states: ArrayLike) -> NDArray[np.float64]:
-        """−½ Σ J s s − Σ fields·s of k states."""
+        """The energies E = −½ Σ_ij J_ij s_i s_j − Σ_i fields_i s_i of states.
+
+        Parameters
+        ----------
+        states : array of ±1, shape (k, N) or (N,)
+
+        Returns
+        -------
+        array of shape (k,)
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> network = nn.Network.from_couplings([[0, 1], [1, 0]], patterns=[[1, 1]])
+        >>> network.energies([[1, 1], [1, -1]]).tolist()
+        [-1.0, 1.0]
+        """
         return self.memory.energies(self._as_states(states, "states"))
 
     def recall(
@@ -145,16 +190,55 @@ class Network:
         steps: int | None = None,
         trajectory: bool = False,
         watch: Callable[[NDArray[np.int8]], None] | None = None,
+        stop: Callable[[NDArray[np.int8]], ArrayLike] | None = None,
+        skip_stable: bool = False,
     ) -> Recall:
-        """Let each of k cues, shape (k, N), evolve.
+        """Let cues evolve under the network's dynamics.
 
-        A spin becomes +1 with the chance 1/(1 + exp(−2h/T)). At T = 0 it takes the sign of its
-        field h, and a zero field keeps it. A sweep updates every spin once: all together
-        (`parallel`), or one by one in a new random order (`sequential`).
+        A spin with the field h becomes +1 with the chance 1/(1 + exp(−2h/T)). At T = 0 it takes
+        the sign of h, and keeps its value if h is zero. A sweep updates every spin once.
 
-        At T = 0 a cue stops at a fixed point or a 2-cycle, or after `steps` sweeps (default
-        1000). At T > 0, and in a `cyclic` network, exactly `steps` sweeps are made (default 100).
-        In place of a `trajectory`, `watch` may be called with the states after each sweep.
+        Parameters
+        ----------
+        cues : array of ±1, shape (k, N) or (N,)
+            The starting states.
+        update : "parallel" or "sequential"
+            Whether a sweep updates all spins together, or one by one in a new random order.
+        temperature : float
+            The temperature T.
+        rng : int or numpy.random.Generator, optional
+            The source of the thermal noise and of the order of updates.
+        steps : int, optional
+            At T = 0, a cue runs until it reaches a fixed point or a 2-cycle, but for at most this
+            many sweeps (default 1000). At T > 0, and in a `cyclic` network, exactly this many
+            sweeps are made (default 100).
+        trajectory : bool
+            Whether to record the overlaps and the energies after each sweep.
+        watch : function, optional
+            In place of a trajectory, it is called with all k states after each sweep.
+        stop : function, optional
+            At T = 0, it is called with all k states after each sweep, and returns true or false
+            for each. A cue for which it returns true is given up and marked as `stopped`.
+        skip_stable : bool
+            Whether sequential sweeps of a large Hebb network at T = 0 may skip the spins whose
+            field is too strong to have changed sign since it was last computed. This is several
+            times quicker. It is meant for independent patterns; with others it can delay a flip.
+            Every spin is checked before a state counts as a fixed point.
+
+        Returns
+        -------
+        Recall
+            The last `states`, with the `steps` that each cue took and the `period` that it reached.
+
+        Examples
+        --------
+        >>> import nnsweep as nn
+        >>> xi = nn.random_patterns(5, 200, rng=0)
+        >>> cue = xi[0].copy()
+        >>> cue[:40] *= -1
+        >>> found = nn.train_network(xi).recall(cue, update="sequential", rng=0)
+        >>> bool((found.states == xi[0]).all()), found.period.tolist()
+        (True, [1])
         """
         cues = self._as_states(cues, "cues")
         if update not in ("parallel", "sequential"):
@@ -167,9 +251,15 @@ class Network:
         if not isinstance(steps, Integral) or steps < 0:
             raise ValueError(f"steps must be a whole number of at least 0, not {steps!r}")
 
-        run = (self.memory, cues, update, temperature, int(steps), settles, rng)
+        if stop and not settles:
+            raise ValueError("stop is for runs that settle: at T = 0, and not in a cycle")
+
+        memory = self.memory
+        if skip_stable and settles and isinstance(memory, HebbMemory):
+            memory = memory.skipping_stable_spins()
+        run = (memory, cues, update, temperature, int(steps), settles, rng)
         if not trajectory:
-            return evolve(*run, watch)
+            return evolve(*run, watch, stop)
         overlaps, energies = [], []
 
         def record(states: NDArray[np.int8]) -> None:
@@ -177,7 +267,7 @@ class Network:
             energies.append(self.energies(states))
 
         record(cues)
-        found = evolve(*run, watch=record)
+        found = evolve(*run, record, stop)
         return replace(found, overlaps=np.array(overlaps), energies=np.array(energies))
 
     def _as_states(self, values: ArrayLike, name: str) -> NDArray[np.int8]:
@@ -188,7 +278,10 @@ class Network:
 
 
 def one_step_radius(strongest: float, least_field: float) -> float:
-    """A wrong ±1 input moves a field by at most 2·max|J|; fewer than this many change no sign."""
+    """The number of wrong inputs below which a neuron's field keeps its sign.
+
+    Each wrong input moves the field by at most twice the strongest coupling.
+    """
     if least_field <= 0:
         return 0.0
     return round(float(least_field / (2 * strongest)), 9) if strongest else math.inf

@@ -61,7 +61,7 @@ class SparseMemory(MatrixMemory):
             return self._weights
         return self._weights.T.tocsr()
 
-    def tally(self, states: NDArray[np.int8], update: Update = "sequential") -> NDArray:
+    def field_cache(self, states: NDArray[np.int8], update: Update = "sequential") -> NDArray:
         """J·s for a sequential sweep. A parallel step needs only room for its sums."""
         sums = np.empty(states.shape, np.int32 if self._whole else np.float64)
         return sums if update == "parallel" else self._unit * self._multiply(states, sums)
@@ -73,12 +73,12 @@ class SparseMemory(MatrixMemory):
             _sum_inputs(_arrays(self._weights), spins, sums[first : first + CUES_AT_ONCE])
         return sums
 
-    def step(self, states: NDArray, tally: NDArray, thresholds: NDArray) -> None:
+    def step(self, states: NDArray, cache: NDArray, thresholds: NDArray) -> None:
         outside = np.zeros(states.shape[1]) if self.fields is None else self.fields
-        _align(states, self._multiply(states, tally), self._unit, outside, self._ties, thresholds)
+        _align(states, self._multiply(states, cache), self._unit, outside, self._ties, thresholds)
 
-    def _sweep(self, states: NDArray, tally: NDArray, order: NDArray, thresholds: NDArray) -> None:
-        _sweep(_arrays(self._outgoing), self._unit, self._ties, states, tally, order, thresholds)
+    def _sweep(self, states: NDArray, cache: NDArray, order: NDArray, thresholds: NDArray) -> None:
+        _sweep(_arrays(self._outgoing), self._unit, self._ties, states, cache, order, thresholds)
 
     @property
     def couplings(self) -> Any:

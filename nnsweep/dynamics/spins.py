@@ -16,19 +16,39 @@ from nnsweep.kernels.jit import kernel
 Distribution = Literal["binary", "gaussian"]
 Seed = int | np.random.Generator | None
 
-# With ±1 patterns a stability can equal κ exactly. Rounding it to this keeps that a tie.
+# With ±1 patterns a stability can equal κ exactly. Rounding to these decimals keeps the tie.
 DECIMALS = 11
 BIAS_DIGITS = 32
 WORDS_PER_DRAW = 2**20
-MAX_SPINS = 2**34
-MAX_SCALE = 1e100  # of inputs, whose squares must stay in range
+MAX_SPINS = 2**36
+MAX_SCALE = 1e100  # The squares of larger inputs could overflow.
 INT8 = np.dtype(np.int8)
 
 
 def random_patterns(p: int, N: int, m: float = 0.0, rng: Seed = None) -> NDArray[np.int8]:
-    """Draw p patterns of N independent ±1 spins with mean m, that is P(+1) = (1 + m)/2.
+    """Draw random patterns of independent ±1 spins, with P(+1) = (1 + m)/2.
 
-    `rng` is a seed or a `numpy.random.Generator`. The result has shape (p, N).
+    Parameters
+    ----------
+    p : int
+        The number of patterns. With the same seed, a smaller set is the start of a larger one.
+    N : int
+        The number of spins in each pattern.
+    m : float
+        The bias, which is the mean of a spin, from −1 to 1.
+    rng : int or numpy.random.Generator, optional
+        The source of the random numbers.
+
+    Returns
+    -------
+    array of int8, shape (p, N)
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> xi = nn.random_patterns(100, 1000, m=0.6, rng=0)
+    >>> xi.shape, round(float(xi.mean()), 1)
+    ((100, 1000), 0.6)
     """
     return random_packed_patterns(p, N, m, rng).unpack()
 
@@ -66,7 +86,7 @@ def noisy_copies(patterns: NDArray[np.int8], wrong: int, rng: np.random.Generato
 
 
 def are_spins(values: NDArray) -> bool:
-    if values.dtype is INT8:  # the usual case, at a tenth of NumPy's cost
+    if values.dtype is INT8:  # This is the usual case, and a kernel is ten times quicker.
         return _are_spins(values.ravel())
     return not values.size or (abs(values.item(0)) == 1 and bool((np.abs(values) == 1).all()))
 

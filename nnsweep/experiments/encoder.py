@@ -91,15 +91,18 @@ def encoder(
     min_cycles    the least number of cycles
     max_cycles    the number of cycles after which learning gives up
     hold          the cycles in a row for which the codes must all differ
+    code          whether a symbol's code is the signs of the gaps that it gives the hidden units,
+                  or the signs of its visible unit's weights
+    same_noise    whether the settlings of a symbol share one draw of the noise
 
     Observables:
-    solved      every symbol has had a code of its own for `hold` cycles in a row
-    cycles      the cycles until then, or max_cycles
+    solved              every symbol has had a code of its own for `hold` cycles in a row
+    cycles              the cycles until then, or max_cycles
     cycles_all_but_one  the same for one code fewer than there are symbols
-    converged   the same as solved
-    codes       the number of different codes at the end
-    distance    the least Hamming distance between two codes
-    completion  how often the second group names the symbol that is clamped on the first
+    converged           the same as solved
+    codes               the number of different codes at the end
+    distance            the least Hamming distance between two codes
+    completion          how often the second group names the symbol that is clamped on the first
     """
     plan = protocol(
         visible,

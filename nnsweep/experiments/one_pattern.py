@@ -38,7 +38,7 @@ class OnePatternModel(ModelWithTheory):
         return {"N": self.N}
 
     def check(self) -> None:
-        self.update.check(self.N)
+        self.update.check(self.N, self.observables.threshold)
         if not self.update.cues:
             raise ValueError("cues must be at least 1, since only recall is measured")
 

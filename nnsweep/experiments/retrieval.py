@@ -21,7 +21,8 @@ from nnsweep.models.rules.rule import Rule
 def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
     """A network of N neurons learns p = αN patterns, and recalls them from cues.
 
-    overlap             the final centred overlap; at T > 0 its mean over the second half
+    overlap             the final centred overlap; at T > 0 its mean over the second half.
+                        Like q and settled, it is NaN if `stop_below` has stopped a cue
     first_step_overlap  the same after one sweep
     overlap_by_step     with `trajectory: k`, the same for the cues and after each of k sweeps
     retrieved           the share of cues whose final overlap reaches threshold
@@ -55,20 +56,23 @@ def retrieval(model: NetworkModel, replica: Replica) -> dict[str, Any]:
     targets, cues, states = (
         (run.targets, run.cues, run.states) if run else (dynamics.targets(drawn.targets),) * 3
     )
+    stopped = (run.stopped if run else np.zeros(1, bool))[:, None]  # These have no final state.
 
     found = asked.of_recall(run)
     if drawn.features:
         of_features = asked.of_recall(recall(drawn.features, "features"))
         found |= {name: of_features[usual] for name, usual in OF_FEATURES.items()}
     if shape := model.patterns.stack_shape:
-        example = np.reshape([targets[0], cues[0], states[0]], (3, *shape[1:]))
+        example = np.reshape([targets[0], cues[0], states[0] * ~stopped[0]], (3, *shape[1:]))
         found["example"] = ("stage", "row", "column"), example
-    settled = not run or bool(dynamics.temperature or network.cyclic or run.settled.all())
+    settled = not run or bool(
+        dynamics.temperature or network.cyclic or (run.settled | run.stopped).all()
+    )
     return model.observe.extend(
         found | stored | {"converged": network.converged and settled},
         network=lambda: replace(network, kappa=asked.kappa) if asked.kappa else network,
         patterns=lambda: drawn.learned.unpack().astype(float),
-        states=lambda: states[: dynamics.cues].astype(float),
+        states=lambda: np.where(stopped, np.nan, states)[: dynamics.cues],
         targets=lambda: targets[: dynamics.cues].astype(float),
         rng=lambda: seed.generator("observe"),
     )

@@ -12,9 +12,9 @@ from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import inner, kernel, lowest_bit
 from nnsweep.kernels.lanes import bits_of, load, store
 
-WORDS = 16  # at once
+WORDS = 16  # This many words of a row are added at once.
 POWERS = 64
-DIGITS = 17  # the most that a weight below 2³¹ has
+DIGITS = 17  # A weight below 2³¹ has at most this many signed digits that are not zero.
 
 
 class BitSums:
@@ -22,7 +22,7 @@ class BitSums:
 
     def __init__(self, rows: PackedSpins) -> None:
         self._words = rows.words
-        if (width := rows.words.shape[1]) < WORDS:  # a load runs on into the rows that follow
+        if (width := rows.words.shape[1]) < WORDS:  # A load would run past the last row.
             self._words = np.zeros((len(rows) + WORDS, width), np.int64)
             self._words[: len(rows)] = rows.words
 
@@ -35,7 +35,7 @@ class BitSums:
 @kernel
 def _add(words: NDArray, weights: NDArray, factor: float, out: NDArray) -> None:
     rows, width = weights.shape[1], words.shape[1]
-    # With room for the last load of 64 digits, and for the odd terms among the carries.
+    # The spare entries are for the last load of 64 digits, and for odd terms among the carries.
     digits, signs = np.zeros(rows + 64, np.int32), np.zeros(rows, np.int32)
     terms, ends = np.empty(DIGITS * rows, np.int64), np.empty(POWERS + 1, np.int64)
     carries, planes = np.empty((rows + 4, WORDS), np.int64), np.empty((POWERS, WORDS), np.int64)
@@ -46,18 +46,19 @@ def _add(words: NDArray, weights: NDArray, factor: float, out: NDArray) -> None:
         if most == 0:
             continue
         for start in range(0, width, WORDS):
-            first = max(0, min(start, width - WORDS))  # the last block overlaps the one before
+            first = max(0, min(start, width - WORDS))  # The last block overlaps the one before.
             _count(words, first, terms, ends, powers, carries, planes)
             sums = out[k, 64 * start : 64 * (start + WORDS)]
-            # A spin is twice its bit less 1, so a sum is twice its count less the most.
+            # A spin is twice its bit less 1, so a sum is twice its count less the greatest.
             _add_counts(planes, start - first, powers, counts, 2 * factor, -factor * most, sums)
 
 
 @inner
 def _signed_digits(weights: NDArray, digits: NDArray, signs: NDArray) -> int:
-    """The powers of two in each weight, and the negative ones; returns the powers that any has.
+    """Write each weight as a sum of signed powers of two, and return a mask of the powers in use.
 
-    Signs make them fewer, as in 7 = 8 − 1: a number is its three halves less its half.
+    `digits` marks a weight's powers, and `signs` the negative ones. Signs make the powers fewer, as
+    in 7 = 8 − 1. They come from subtracting w/2 from 3w/2, bit by bit.
     """
     used = np.int32(0)
     for row in range(len(weights)):
@@ -73,9 +74,10 @@ def _signed_digits(weights: NDArray, digits: NDArray, signs: NDArray) -> int:
 def _list_terms(
     digits: NDArray, signs: NDArray, used: int, terms: NDArray, ends: NDArray
 ) -> tuple[int, int]:
-    """For each power, list 2·row, plus 1 if it is subtracted; `ends` parts the lists.
+    """List the rows that each power needs, as 2·row, plus 1 if the row is subtracted.
 
-    Returns the number of powers that a count can have, and the greatest count.
+    A power's list runs from ends[power] to ends[power + 1]. The result is the number of binary
+    digits that a count can have, and the greatest possible count.
     """
     n = power = most = ends[0] = 0
     while (used | most) >> power:
@@ -110,7 +112,7 @@ def _count(
         if (end - begin) % 2:
             store(carries, (n,), _term(words, first, terms, begin))
             begin, n = begin + 1, n + 1
-        plane = load(carries, (max(n - 1, 0),), WORDS) & -(n % 2)  # the odd one out, or zero
+        plane = load(carries, (max(n - 1, 0),), WORDS) & -(n % 2)  # An unpaired carry, or zero.
         n //= 2
         for k in range(n):
             x, y = load(carries, (2 * k,), WORDS), load(carries, (2 * k + 1,), WORDS)

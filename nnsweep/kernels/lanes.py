@@ -1,7 +1,8 @@
 """Short rows of numbers as single values inside a kernel, so that they stay in registers.
 
-Lanes take + − * with each other or with numbers; floats also / and abs, and integers & | ^. A
-comparison gives a word with one bit for each lane. LLVM chooses the instructions, on any processor.
+Lanes take + − * with each other or with numbers; floats also / and abs, and integers & | ^ and
+shifts. A comparison gives a word with one bit for each lane. LLVM chooses the instructions, so
+the same code runs on any processor.
 """
 
 import math
@@ -18,14 +19,15 @@ from numba.core.datamodel import default_manager
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 from numpy.typing import NDArray
 
-FLOAT, WORD = ir.FloatType(), ir.IntType(64)
+FLOAT, INT32, WORD = ir.FloatType(), ir.IntType(32), ir.IntType(64)
+CACHE_LINE = 64  # bytes
 
 
-def aligned_zeros(shape: tuple[int, ...]) -> NDArray[np.float32]:
-    """They start on a cache line, since a load that straddles two takes twice as long."""
-    room = np.zeros(math.prod(shape) + 16, np.float32)
-    start = -room.ctypes.data % 64 // 4
-    return room[start : start - 16].reshape(shape)
+def aligned_zeros(shape: tuple[int, ...], dtype: type = np.float32) -> NDArray:
+    """Zeros that start on a cache line, since a load that straddles two takes twice as long."""
+    room: NDArray = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
+    start = -room.ctypes.data % CACHE_LINE // room.itemsize
+    return room[start : start - CACHE_LINE].reshape(shape)
 
 
 def in_blocks(values: NDArray, width: int, unit: float = 1.0) -> NDArray[np.float32]:
@@ -76,7 +78,7 @@ def _call(builder: Any, name: str, returns: Any, *values: Any) -> Any:
 
 @intrinsic(prefer_literal=True)
 def load(_typing_context: Any, array: Any, index: Any, width: Any) -> Any:
-    """So many entries along the last axis, from array[index] on. Missing indices are 0."""
+    """Load `width` entries along the last axis, from array[index] on. Missing indices are 0."""
     lanes = Lanes(array.dtype, width.literal_value)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -115,7 +117,7 @@ def bits_of(_typing_context: Any, word: Any) -> Any:
 
 @intrinsic
 def where(_typing_context: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
-    """As in NumPy. One of the two choices may be a number."""
+    """Choose lanes by the bits of a word, as np.where does. One choice may be a number."""
     lanes = chosen if isinstance(chosen, Lanes) else otherwise
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -128,11 +130,55 @@ def where(_typing_context: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
 
 
 @intrinsic
-def total(_typing_context: Any, lanes: Any) -> Any:
+def prefetch(_typing_context: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to bring array[index] into its second-level cache."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        address = _address(context, builder, signature.args, values, Lanes(numba.int8, 1))
+        kind = ir.FunctionType(ir.VoidType(), [address.type, INT32, INT32, INT32])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [address, INT32(0), INT32(2), INT32(1)])  # read, level, data
+
+    return numba.void(array, index), generate
+
+
+def multiply_pairs(builder: Any, left: Any, right: Any) -> Any:
+    """LLVM code for `pair_products`. It is one instruction on processors that have one for it."""
+    count = left.type.count
+    wide, half = ir.VectorType(INT32, count), ir.VectorType(INT32, count // 2)
+    products = builder.mul(builder.sext(left, wide), builder.sext(right, wide))
+    masks = (half(list(range(start, count, 2))) for start in (0, 1))
+    return builder.add(*(builder.shuffle_vector(products, products, mask) for mask in masks))
+
+
+def add_up(builder: Any, vector: Any, kind: Any = WORD) -> Any:
+    """LLVM code for the sum of a vector of integers, in the wider integer type `kind`."""
+    terms = builder.sext(vector, ir.VectorType(kind, vector.type.count))
+    name = f"llvm.vector.reduce.add.v{vector.type.count}{kind}"
+    function = ir.FunctionType(kind, [terms.type])
+    return builder.call(cgutils.get_or_insert_function(builder.module, function, name), [terms])
+
+
+@intrinsic
+def pair_products(_typing_context: Any, left: Any, right: Any) -> Any:
+    """Multiply lanes of 16-bit integers, and add neighbours into half as many lanes of 32 bits."""
+
     def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        return multiply_pairs(builder, *values)
+
+    return Lanes(numba.int32, left.width // 2)(left, right), generate
+
+
+@intrinsic
+def total(_typing_context: Any, lanes: Any) -> Any:
+    """The sum of the lanes."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, values: Any) -> Any:
+        if lanes.whole:
+            return add_up(builder, *values)
         return _call(builder, "vector.reduce.fadd", FLOAT, FLOAT(0), *values)
 
-    return numba.float32(lanes), generate
+    return (numba.int64 if lanes.whole else numba.float32)(lanes), generate
 
 
 @intrinsic
@@ -193,5 +239,7 @@ def _comparison(sign: str) -> Callable[..., Any]:
 for _name in ("add", "sub", "mul", "truediv", "and_", "or_", "xor"):
     for _symbol in (_name, f"i{_name.rstrip('_')}"):  # as in a + b, and a += b
         _define(getattr(operator, _symbol), _arithmetic(_name.removeprefix("true")))
+_define(operator.rshift, _arithmetic("ashr"))
+_define(operator.lshift, _arithmetic("shl"))
 for _name, _sign in {"lt": "<", "gt": ">", "eq": "=="}.items():
     _define(getattr(operator, _name), _comparison(_sign), numba.int64)

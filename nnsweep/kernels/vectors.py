@@ -10,8 +10,9 @@ from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from nnsweep.kernels.jit import inner
+from nnsweep.kernels.lanes import add_up, multiply_pairs
 
-LANES = 32  # rows are padded to a multiple of this, so that no inner loop has a remainder
+LANES = 32  # Rows are padded to a multiple of this, so that no inner loop has a remainder.
 LN_2 = float(np.log(2))
 ROOT_HALF_BITS = int(np.float32(0.5**0.5).view(np.int32))
 
@@ -63,48 +64,39 @@ def quick_log(x: np.float32) -> np.float32:
     twos = np.int32(bits - ROOT_HALF_BITS) >> 23
     near_one = np.int32(bits - (twos << 23)).view(np.float32)
     z, series = (near_one - np.float32(1)) / (near_one + np.float32(1)), np.float32(0)
-    for k in (7, 5, 3, 1):  # 2 artanh z
+    for k in (7, 5, 3, 1):  # This is the series of ln = 2 artanh z.
         series = np.float32(2 / k) + z * z * series
     return z * series + np.float32(np.int32(twos)) * np.float32(LN_2)
 
 
 @intrinsic(prefer_literal=True)
 def integer_dots(_typing_context: Any, x: Any, rows: Any, first: Any, count: Any) -> Any:
-    """In a kernel: the products of x with so many rows from the first on, all padded integers.
+    """In a kernel, the products of x with `count` rows from `first` on. All are padded integers.
 
-    They must stay below 2³¹ if the rows are int16, and below 2³⁴ if they are int32. LLVM vectorises
-    the plain loop at half the width; as sums of neighbouring products it becomes one multiply-add
-    instruction, on any processor that has one.
+    The products must stay below 2³¹ if the rows are int16, and below 2³⁴ if they are int32. LLVM
+    would vectorise a plain loop at only half the width that `multiply_pairs` reaches.
     """
     total = ir.IntType(2 * rows.dtype.bitwidth)
     returned = numba.types.UniTuple(numba.intp, count.literal_value)
-    wide, pairs = (ir.VectorType(ir.IntType(32), width) for width in (LANES, LANES // 2))
+    pairs = ir.VectorType(ir.IntType(32), LANES // 2)
 
     def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         def block(kind: Any, array: Any, index: Any) -> Any:
             pointer = ir.VectorType(ir.IntType(kind.dtype.bitwidth), LANES).as_pointer()
             data = builder.bitcast(context.make_array(kind)(context, builder, array).data, pointer)
-            return builder.sext(builder.load(builder.gep(data, [index]), align=1), wide)
-
-        def add_up(sums: Any) -> Any:
-            terms = builder.sext(builder.load(sums), ir.VectorType(total, pairs.count))
-            name = f"llvm.vector.reduce.add.v{pairs.count}{total}"
-            kind = ir.FunctionType(total, [terms.type])
-            reduce = cgutils.get_or_insert_function(builder.module, kind, name)
-            return builder.sext(builder.call(reduce, [terms]), length.type)
+            return builder.load(builder.gep(data, [index]), align=1)
 
         length = context.make_array(x)(context, builder, arguments[0]).nitems
         blocks = builder.udiv(length, length.type(LANES))
         every = [cgutils.alloca_once_value(builder, pairs(None)) for _ in returned]
-        masks = [pairs(list(range(start, LANES, 2))) for start in (0, 1)]
         with cgutils.for_range(builder, blocks) as loop:
             left = block(x, arguments[0], loop.index)
             for k, sums in enumerate(every):
                 start = builder.mul(builder.add(arguments[2], length.type(k)), blocks)
                 right = block(rows, arguments[1], builder.add(start, loop.index))
-                products = builder.mul(left, right)
-                even, odd = (builder.shuffle_vector(products, products, mask) for mask in masks)
-                builder.store(builder.add(builder.load(sums), builder.add(even, odd)), sums)
-        return context.make_tuple(builder, returned, list(map(add_up, every)))
+                products = multiply_pairs(builder, left, right)
+                builder.store(builder.add(builder.load(sums), products), sums)
+        totals = [add_up(builder, builder.load(sums), total) for sums in every]
+        return context.make_tuple(builder, returned, [builder.sext(t, length.type) for t in totals])
 
     return returned(x, rows, numba.intp, count), generate

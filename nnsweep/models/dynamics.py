@@ -34,6 +34,8 @@ class Run:
     cues: NDArray[np.int8]
     states: NDArray[np.int8]
     settled: NDArray[np.bool_]
+    stopped: NDArray[np.bool_]
+    """Whether `stop_below` ended the cue. Its state is then not final, and its overlap is NaN."""
     first_overlaps: NDArray
     """The overlaps after one sweep."""
     last_overlaps: NDArray
@@ -59,6 +61,8 @@ class Dynamics(Part):
     """The number of starting states. They go through the patterns in turn; 0 skips recall."""
     steps: Annotated[Size, Le(10**9)] | None = None
     """The limit on sweeps, 1,000 if unset. At T > 0 it is their exact number, 100 if unset."""
+    stop_below: Overlap | None = None
+    """At T = 0, a cue whose overlap falls below this is stopped, and counts as lost."""
 
     @property
     def sweeps(self) -> int:
@@ -114,7 +118,7 @@ class Dynamics(Part):
         late = series[-2 * (self.sweeps // 4) :] if self.temperature else None
         overlaps = series[1], series[-1], series[-1] if late is None else late.mean(axis=0)
         states = self.targets(patterns, self.sweeps), cues, last.states
-        return Run(*states, last.period > 0, *overlaps, math.nan, late, series)
+        return Run(*states, last.period > 0, last.stopped, *overlaps, math.nan, late, series)
 
     def _settle(
         self, network: Network, patterns: PackedSpins, m: float, rng: Generator, traced: int | None
@@ -125,7 +129,7 @@ class Dynamics(Part):
         early: list[NDArray] = [] if traced is None else [overlaps(cues)]
         late: list[NDArray] = []
 
-        def advance(states: NDArray[np.int8], steps: int, measured: bool = False) -> Recall:
+        def advance(states: NDArray, steps: int, measured: bool = False, **options: Any) -> Recall:
             def watch(now: NDArray[np.int8]) -> None:
                 if traced and len(early) <= traced:
                     early.append(overlaps(now))
@@ -133,7 +137,12 @@ class Dynamics(Part):
                     late.append(overlaps(now))
 
             watched: Any = watch if traced or measured else None
-            return network.recall(states, self.update, self.temperature, rng, steps, watch=watched)
+            run = states, self.update, self.temperature, rng, steps
+            return network.recall(*run, watch=watched, **options)
+
+        def is_lost(now: NDArray[np.int8]) -> NDArray[np.bool_]:
+            """No cue is stopped before its trajectory is complete."""
+            return (overlaps(now) < self.stop_below) & (not traced or len(early) > traced)
 
         first = advance(cues, 1)
         if self.temperature:
@@ -146,16 +155,29 @@ class Dynamics(Part):
             # the product of two windows.
             q = np.mean(third.magnetisation * last.magnetisation, dtype=float)
         else:
-            last = advance(first.states, self.sweeps - 1) if self.sweeps > 1 else first
+            last, stop = first, None if self.stop_below is None else is_lost
+            if self.sweeps > 1:
+                last = advance(first.states, self.sweeps - 1, stop=stop, **self._shortcuts)
             mean, q = last.states, np.mean(last.magnetisation**2, dtype=float)
+            q = math.nan if last.stopped.any() else q
         second_half = np.array(late) if late else None
         trajectory = None if traced is None else _padded(np.array(early), last, traced)
-        final = overlaps(last.states)
+        final = np.where(last.stopped, np.nan, overlaps(last.states))
         measured = overlaps(first.states), final, overlaps(mean) if self.temperature else final
-        settled = last.period > 0
-        return Run(targets, cues, last.states, settled, *measured, q, second_half, trajectory)
+        ends = last.states, last.period > 0, last.stopped
+        return Run(targets, cues, *ends, *measured, q, second_half, trajectory)
 
-    def check(self, N: int) -> None:
+    @property
+    def _shortcuts(self) -> dict[str, bool]:
+        """Further options of `Network.recall` for a run at T = 0."""
+        return {}
+
+    def check(self, N: int, threshold: float) -> None:
+        if self.stop_below is not None and self.stop_below > threshold:
+            raise ValueError(
+                f"stop_below may not exceed the threshold of {threshold:g}, "
+                "or it would stop cues that count as retrieved"
+            )
         if self.cues * N > MAX_ENTRIES:
             raise ValueError(f"cues·N may not exceed {MAX_ENTRIES:,}")
         if self.temperature and self.sweeps < 4:
@@ -187,6 +209,13 @@ class Sequential(Dynamics):
     """The spins are updated one by one, in a new random order for each sweep."""
 
     name = update = "sequential"
+
+    skip_stable: bool = False
+    """At T = 0, a large Hebb network skips the spins whose field is too strong to have turned."""
+
+    @property
+    def _shortcuts(self) -> dict[str, bool]:
+        return {"skip_stable": self.skip_stable}
 
 
 DYNAMICS = by_name(Parallel(), Sequential())

@@ -245,7 +245,7 @@ class NetworkModel(TrainedModel):
         self._check_sequence()
         limit = MAX_ENTRIES if self.has_stabilities else self.rule.max_entries
         self.check_training(self.observables.kappa, limit)
-        self.update.check(self.N)
+        self.update.check(self.N, self.observables.threshold)
         self.observables.check()
 
     def _check_sequence(self) -> None:

@@ -78,7 +78,8 @@ class RecallObservables(Part):
         found["overlap"] = run.mean_overlaps.mean()
         found["first_step_overlap"] = run.first_overlaps.mean()
         found["retrieved"] = np.mean(run.last_overlaps >= self.threshold - 1e-12)
-        found["q"], found["settled"] = run.q, run.settled.mean()
+        found["q"] = run.q
+        found["settled"] = math.nan if run.stopped.any() else run.settled.mean()
         if run.second_half is not None:
             found["autocorrelation"] = tau = autocorrelation_time(run.second_half)
             found["equilibrated"] = is_stationary(run.second_half, tau)

@@ -21,8 +21,9 @@ from nnsweep.models.rules.rule import Rule
 from nnsweep.theory import paramagnet, recall
 from nnsweep.theory.hopfield import glass_load, half_overlap_load
 
-SMALL_MATRIX = 1000  # up to this N, a matrix is quicker than N or more patterns
-EXTREME_DILUTION = 0.01  # up to this connectivity, directed links are given the theory of its limit
+SMALL_MATRIX = 1000  # Up to this N, the matrix is quicker than the patterns if p ≥ N.
+# Up to this connectivity, directed links are compared with the theory of extreme dilution.
+EXTREME_DILUTION = 0.01
 
 AMIT_1985 = "Amit, Gutfreund and Sompolinsky, Phys. Rev. Lett. 55, 1530 (1985)"
 HOPFIELD_FORMULAS = {
@@ -66,7 +67,7 @@ class Hebb(Rule):
     local = True
     keeps_matrix = False
     max_entries = MAX_SPINS
-    stabilities_up_to = 10**7  # they cost p²N, far more than recall
+    stabilities_up_to = 10**7  # They cost p²N operations, far more than recall.
     formulas = HOPFIELD_FORMULAS | {
         "capacity": lambda kappa: 0.0 if kappa >= 0 else math.nan,
         "overlap": _overlap,
@@ -108,7 +109,7 @@ class CenteredHebb(Rule):
 
     def train_neuron(self, inputs: NDArray, outputs: NDArray) -> Neuron:
         m = float(inputs.mean() if self.m is None else self.m)
-        weights = (outputs - m) / max(1, abs(m))  # so that ‖J‖² stays in range
+        weights = (outputs - m) / max(1, abs(m))  # This keeps ‖J‖² from overflowing.
         return Neuron.of_sum(weights, inputs, outputs, m)
 
     def train_network(self, patterns: PackedSpins) -> Network:

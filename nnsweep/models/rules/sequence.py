@@ -45,9 +45,9 @@ class SequenceMemory(MatrixMemory):
         self._patterns, self._following = patterns, BitSums(following)
         self._self_coupling = by_source.diagonal().astype(np.float64)
 
-    def step(self, states: NDArray, tally: NDArray, thresholds: NDArray) -> None:
+    def step(self, states: NDArray, cache: NDArray, thresholds: NDArray) -> None:
         overlaps = PackedSpins.of(states).products(self._patterns).astype(np.float64)
-        sums = self._following.add(np.multiply(states, -self._self_coupling, out=tally), overlaps)
+        sums = self._following.add(np.multiply(states, -self._self_coupling, out=cache), overlaps)
         fields = sums / self._patterns.N - (thresholds if len(thresholds) else 0)
         states *= 1 - 2 * (states * fields < 0).view(np.int8)
 
