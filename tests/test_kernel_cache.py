@@ -93,9 +93,9 @@ def test_a_damaged_file_is_compiled_again(tmp_path, damage):
 def test_a_compiler_that_never_finishes_is_not_waited_for(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "LONGEST_WAIT", 0.1)
     use(tmp_path, np.int8)
-    (lock,) = tmp_path.glob("*.lock")
-    lock.with_suffix("").unlink()
-    with lock.open("a") as held:
+    (file,) = tmp_path.iterdir()
+    file.unlink()
+    with file.with_suffix(".lock").open("a") as held:
         fcntl.flock(held, fcntl.LOCK_EX)
         assert use(tmp_path, np.int8) == 1
 

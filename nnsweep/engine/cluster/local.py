@@ -31,6 +31,10 @@ SETTINGS = {
     # because we know how far it had come.
     "distributed.scheduler.allowed-failures": 0,
     "distributed.admin.tick.limit": "7 days",
+    # At Dask's own rates, watching its health takes several per cent of a core in each process.
+    "distributed.admin.tick.interval": "1s",
+    "distributed.admin.system-monitor.interval": "5s",
+    "distributed.admin.system-monitor.disk": False,
     "distributed.worker.multiprocessing-method": "forkserver",
 }
 
