@@ -13,7 +13,7 @@ from nnsweep import __version__
 
 project, release, author = "nnsweep", __version__, "The nnsweep developers"
 copyright = author
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
+extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
 
 root_doc = "README"
 include_patterns = ["*.md", "docs/**", "config/**", "examples/**", "docs", "config", "examples"]
@@ -24,7 +24,6 @@ myst_heading_anchors = 4
 default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "alphabetical"
-autodoc_preserve_defaults = True
 autodoc_default_options = {"exclude-members": "set_score_request"}  # scikit-learn adds it
 napoleon_use_rtype = False
 napoleon_use_ivar = True
@@ -50,6 +49,8 @@ def add_navigation(app, name, source):
 def keep_equations(app, what, name, member, options, lines):
     """Docstrings write equations in plain text, which reStructuredText would take for markup."""
     text = "\n".join(lines)
+    if what in ("attribute", "property"):
+        text = f": {text}"  # or else Napoleon takes the words before a colon for the type
     prose, *sections = re.split(r"(?m)^(?=\w[\w ]*\n-{3,}$)", text, maxsplit=1)
     paragraphs = [
         f"::\n\n{each}" if each.startswith(" ") else re.sub(r"(`.*?`)|[|*]", _escaped, each)

@@ -1,4 +1,4 @@
-"""Writes the pages that are made from the code, so that they cannot drift from it."""
+"""Writes what the manual takes from the code and the configurations, so that it cannot drift."""
 
 import re
 from collections import defaultdict
@@ -11,6 +11,8 @@ from nnsweep.pipeline.listing import title
 
 DOCS = Path(__file__).parent
 NOTICE = "<!-- `make docs` writes this page: see docs/generate.py. -->"
+# A comment that names a file and one of its sweeps, and the block that quotes that sweep.
+EXCERPT = re.compile(r"<!-- (?P<file>\S+): (?P<name>\w+) -->\n```yaml\n.*?```", re.DOTALL)
 
 
 def parameters() -> Iterator[str]:
@@ -69,11 +71,23 @@ def _escaped(text: str) -> str:
     return re.sub(r"[|*]", r"\\\g<0>", text)
 
 
+def _excerpt(found: re.Match) -> str:
+    """A sweep as its file has it, without the captions of its figures."""
+    file, name = found["file"], found["name"]
+    text = (DOCS.parent / file).read_text(encoding="utf-8")
+    (sweep,) = re.findall(rf"(?m)^  {name}:\n(?:    .*\n)+", text)
+    lines = re.sub(r"(?m)^ +caption: .*\n", "", sweep)
+    return f"<!-- {file}: {name} -->\n```yaml\nsweeps:\n{lines}```"
+
+
 def pages() -> dict[Path, str]:
-    return {
+    """The text that each page should have."""
+    written = {
         DOCS / f"{page.__name__}.md": "\n\n".join([NOTICE, *page()]) + "\n"
         for page in (parameters, papers)
     }
+    quoting = DOCS / "gallery.md", DOCS.parent / "README.md"
+    return written | {page: EXCERPT.sub(_excerpt, page.read_text("utf-8")) for page in quoting}
 
 
 if __name__ == "__main__":
