@@ -149,6 +149,25 @@ sweeps:
         series: sleep
         caption: Sleep raises the capacity from Hebb's 0.14 towards the pseudo-inverse's 1.
 
+  dense:
+    experiment: retrieval
+    replicas: 10
+    grid:
+      N: 60
+      p: {start: 2, stop: 4000, count: 14, log: true}
+      rule: dense
+      degree: [2, 3, 4]
+      cue: 0.8
+      cues: 8
+      stabilities: false
+    figures:
+      retrieved:
+        x: p
+        y: retrieved
+        series: degree
+        xscale: log
+        caption: An energy of the degree n stores of the order of N^(n − 1) patterns.
+
   one_pattern:
     experiment: one_pattern
     replicas: 10

@@ -13,7 +13,13 @@ from nnsweep import __version__
 
 project, release, author = "nnsweep", __version__, "The nnsweep developers"
 copyright = author
-extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon", "sphinx.ext.viewcode"]
+extensions = [
+    "myst_parser",
+    "sphinx.ext.autodoc",
+    "sphinx.ext.autosummary",
+    "sphinx.ext.napoleon",
+    "sphinx.ext.viewcode",
+]
 
 root_doc = "README"
 include_patterns = ["*.md", "docs/**", "config/**", "examples/**", "docs", "config", "examples"]

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from typer.testing import CliRunner
 
 import nnsweep as nn
+from docs import generate
 from nnsweep.cli import app
 from nnsweep.pipeline.catalogue import catalogue
 from nnsweep.pipeline.config import load_config
@@ -53,6 +54,18 @@ def test_the_configurations_run(page, tmp_path):
         for sweep in sweeps.values():
             point = sweep.grid.fixed | {name: min(each) for name, each in sweep.grid.axes.items()}
             assert nn.replay(sweep.experiment, point, folder=tmp_path)
+
+
+def test_the_generated_pages_are_up_to_date():
+    stale = [
+        page.name for page, text in generate.pages().items() if page.read_text("utf-8") != text
+    ]
+    assert not stale, "run: python -m docs.generate"
+
+
+def test_the_api_reference_lists_every_public_name():
+    listed = re.findall(r"(?m)^   (\w+)$", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
+    assert sorted([*listed, "theory"]) == sorted(nn.__all__)
 
 
 def test_links_lead_somewhere():
