@@ -17,9 +17,9 @@ WHOLE_REPLICA = """
 import resource, time, nnsweep as nn
 point = dict(alpha=0.3, links={links!r}, update={update!r}, cue=0.8, steps=10)
 nn.replay("retrieval", point | dict(N=1000, connectivity=0.1))
-started = time.perf_counter()
+started = time.process_time()
 nn.replay("retrieval", point | dict(N=10**6, connectivity=1e-4))
-print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(time.process_time() - started, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
 """
 
 

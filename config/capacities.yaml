@@ -8,7 +8,7 @@ sweeps:
     replicas: {500: 120, 1000: 60, 2000: 30, 4000: 14}
     grid:
       N: [500, 1000, 2000, 4000]
-      alpha: [0.108, 0.116, 0.124, 0.136, 0.148] # p is always even; an odd p stores less
+      alpha: [0.108, 0.116, 0.124, 0.136, 0.148, 0.16] # p is always even; an odd p stores less
       rule: clipped_hebb
       update: sequential
       stabilities: false
@@ -75,3 +75,23 @@ sweeps:
       alpha: [{start: 0.22, stop: 0.54, step: 0.04}, {start: 0.92, stop: 1.08, step: 0.04}]
       kappa: [0.0, 0.5, 1.0]
       rule: positive
+
+  unlearning:
+    experiment: retrieval
+    replicas: {100: 100, 200: 40, 400: 16}
+    grid:
+      N: [100, 200, 400]
+      alpha: [0.52, 0.55, 0.58, 0.61, 0.64]
+      rule: unlearning # the default sleep is the best one, as the next sweep checks
+      cues: 0
+    scaling: true
+
+  best_sleep:
+    experiment: retrieval
+    replicas: 30
+    grid:
+      N: 200
+      alpha: 0.58
+      rule: unlearning
+      sleep: {start: 0.505, stop: 0.585, step: 0.02} # the default is 0.545
+      cues: 0

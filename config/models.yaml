@@ -173,9 +173,9 @@ sweeps:
     replicas: 10
     grid:
       N: 400
-      stability: [1.2, 1.4, 1.6, 1.8, 2.0]
+      stability: [0.8, 1.0, 1.2, 1.4, 1.6]
       symmetry: [0, 0.25, 0.5, 0.75, 1]
-      cue: [0, 0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1]
+      cue: {start: -0.1, stop: 1, step: 0.1} # from below 0, since a basin may reach that far
       steps: 50
       threshold: 0.99
 

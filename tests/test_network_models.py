@@ -171,6 +171,15 @@ def test_stability_and_symmetry_are_set_separately(symmetry):
     assert symmetry < 1 or np.allclose(J, J.T)
 
 
+def test_the_critical_overlap_is_mapped_over_stability_and_symmetry(client):
+    grid = dict(N=100, stability=[1, 1.3], symmetry=[0, 1], cue=[-0.2, 0.2, 0.5, 0.7, 1], steps=20)
+    replicas = nn.sweep("one_pattern", grid, 4, client=client)
+    critical = nn.capacity(replicas).cue_c.sel(N=100).transpose("symmetry", "stability")
+    assert (critical.diff("stability") < 0).all() and (critical.diff("symmetry") > 0).all()
+    shaded = nn.plot(replicas, "basin_map").axes[0].collections[0].get_array()
+    assert_allclose(shaded, critical)
+
+
 def equally_active(rng, p, N, m):
     firing = np.arange(N) < round((1 + m) / 2 * N)
     return 2 * rng.permuted(np.tile(firing, (p, 1)), axis=1) - 1

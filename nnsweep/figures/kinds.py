@@ -148,7 +148,7 @@ class PhaseDiagram:
 
 @dataclass(frozen=True)
 class Map:
-    """An observable over the plane of two parameters."""
+    """An observable, or the place of the transition, over the plane of two parameters."""
 
     name: str
     observable: str

@@ -53,8 +53,12 @@ def draw_phase_diagram(drawing: PhaseDiagram, findings: Findings, view: View) ->
 
 
 def draw_map(drawing: Map, findings: Findings, view: View) -> Sheet:
-    layer, x, y = Layer.of_summary(findings, drawing.observable), drawing.x, drawing.y
-    data = slices.largest_size(layer.data, findings.size)
+    if findings.transition and drawing.observable == findings.transition.name:
+        table, transition = slices.require_capacity(findings)
+        layer = Layer.of_capacity(findings, slices.best_size(table, transition), transition)
+    else:
+        layer = Layer.of_summary(findings, drawing.observable)
+    data, x, y = slices.largest_size(layer.data, findings.size), drawing.x, drawing.y
     sheet = shaded_sheet(layer, data, x, y, view)
     for panel in sheet.panels:
         point = data.sel(panel.point).isel({x: 0})

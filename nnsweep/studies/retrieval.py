@@ -160,7 +160,7 @@ def basins(sweep: SweepOutline) -> Study:
 def fixed_points(sweep: SweepOutline) -> Study:
     """The load up to which half the networks keep every pattern as a fixed point."""
     along_options = _along_options(sweep, "stability", "The least stability in the network.")
-    if not sweep.varies(sweep.load):
+    if not sweep.varies(sweep.load) or (along_options and _has_few_loads(sweep)):
         return _study(sweep, _stored(sweep), [*along_options, _stabilities(sweep)])
     stored = sweep.caption(
         "The fraction of networks in which every pattern is a fixed point.",
@@ -230,12 +230,18 @@ def _along_options(sweep: SweepOutline, y: str, caption: str) -> list[Drawing]:
     """A figure against each option that varies: of the capacity or, with few loads, of y."""
     figures: list[Drawing] = []
     for x in filter(sweep.varies, OPTIONS):
-        series = [each for each in (*OPTIONS, "links", "rule", "patterns") if each != x]
-        if len(sweep.values[x]) > len(sweep.values[sweep.load]):
+        others = (*OPTIONS, "links", "rule", "patterns")
+        series = [each for each in others if each != x and sweep.varies(each)]
+        if _has_few_loads(sweep):
             figures += [Curves(f"{y}_by_{x}", y, x, (sweep.load, *series, "N"), caption)]
         else:
             figures += [CapacityCurves(f"capacity_by_{x}", x, series, "The capacity.")]
     return figures
+
+
+def _has_few_loads(sweep: SweepOutline) -> bool:
+    """Whether the loads are a few examples, rather than a scan that could locate a capacity."""
+    return len(sweep.values[sweep.load]) < 4
 
 
 def _breakdown(sweep: SweepOutline) -> Transition:

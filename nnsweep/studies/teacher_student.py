@@ -38,8 +38,8 @@ def _of_student(sweep: SweepOutline) -> list[Drawing]:
     x = "noise" if sweep.varies("noise") and not sweep.varies(sweep.load) else sweep.load
     series = [name for name in ("rule", "noise", "penalty", "N") if name != x]
     error = sweep.caption(
-        "The chance that student and teacher disagree on a new Gaussian input. Sets that are "
-        "proved not separable are left out.",
+        "The chance that student and teacher disagree on a new Gaussian input. A load has no "
+        "point if some set is proved not separable there.",
         teacher_overlap="Lines: theory for N → ∞.",
     )
     stability = sweep.caption(
