@@ -10,8 +10,10 @@ import nnsweep as nn
 from nnsweep import theory
 from nnsweep.dynamics.sampling import shuffle
 from nnsweep.engine.streams import DisorderSeed
+from nnsweep.experiments import BUILT_IN
 from nnsweep.experiments.one_pattern import random_network
 from nnsweep.models.rules.unlearning import DREAMS_AT_ONCE
+from nnsweep.studies import find_study
 from tests.helpers import reference
 
 seeds = st.integers(0, 10**6)
@@ -178,6 +180,17 @@ def test_the_critical_overlap_is_mapped_over_stability_and_symmetry(client):
     assert (critical.diff("stability") < 0).all() and (critical.diff("symmetry") > 0).all()
     shaded = nn.plot(replicas, "basin_map").axes[0].collections[0].get_array()
     assert_allclose(shaded, critical)
+
+
+@pytest.mark.parametrize(
+    ("loads", "drawn", "left_out"),
+    [(2, "stability_by_sleep", "stored"), (4, "capacity_by_sleep", "stability_by_sleep")],
+)
+def test_the_figure_against_an_option_suits_the_number_of_loads(loads, drawn, left_out):
+    values = dict(N=[50], rule=["unlearning"], cues=[0], sleep=[0, 0.1, 0.2, 0.3, 0.4])
+    values["alpha"] = [0.2, 0.3, 0.4, 0.5][:loads]
+    names = [each.name for each in find_study(BUILT_IN["retrieval"], None, values, {}).figures]
+    assert drawn in names and left_out not in names
 
 
 def equally_active(rng, p, N, m):
