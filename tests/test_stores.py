@@ -135,7 +135,7 @@ def test_an_interrupted_adoption_loses_nothing(released, client, monkeypatch):
 
 @given(
     st.sampled_from(["?", "i1", "u2", "i8", "f2", "f4", "f8"]).flatmap(
-        lambda dtype: arrays(dtype, array_shapes(max_dims=3, max_side=3))
+        lambda dtype: arrays(dtype, array_shapes(max_dims=3, min_side=0, max_side=3)).filter(len)
     )
 )
 @settings(max_examples=40)

@@ -174,7 +174,7 @@ class Runner:
                 progress.sweep(self.name, sweep.size) as report,
             ):
                 self.workers.compute(sweep, backlog, generation.add, report).raise_if_any()
-        except Exception:  # zarr hides a missing folder behind an error of its own
+        except OSError:
             if generation.folder.is_dir():
                 raise
             raise ExperimentError(f"{generation.folder} was removed during the run") from None

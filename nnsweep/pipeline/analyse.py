@@ -40,6 +40,8 @@ def analyse(folder: Path, packed: Packed, scaling: Scaling | None) -> None:
 
 def warm_up() -> None:
     """Load the fonts and the parser of formulas while the first sweep is still being computed."""
+    import zarr  # noqa: F401 (xarray would import it only when it opens the first sweep)
+
     _set_style()
     figure = plt.figure()
     figure.text(0, 0, r"load $\alpha$")

@@ -49,8 +49,6 @@ class Header:
 
 
 def write_part(folder: Path, records: Records) -> Path:
-    import zarr  # slow to import, and a run that has nothing to do writes nothing
-
     # Observables are numbered, so that no name of a user's becomes a path.
     columns: dict[str, Any] = {
         "point": records.point,
@@ -65,12 +63,31 @@ def write_part(folder: Path, records: Records) -> Path:
     }
     about |= {"peak_bytes": records.peak_bytes, "provenance": as_json(records.provenance)}
     with draft_in(folder) as draft:
-        with zarr.storage.ZipStore(draft, mode="w", compression=ZIP_DEFLATED) as archive:
-            group = zarr.create_group(archive, attributes=about)
+        with ZipFile(draft, "w", ZIP_DEFLATED) as archive:
+            group = {"zarr_format": 3, "node_type": "group", "attributes": about}
+            archive.writestr("zarr.json", json.dumps(group))
             for name, values in columns.items():
-                chunks = tuple(max(length, 1) for length in values.shape)
-                group.create_array(name, data=values, chunks=chunks, compressors=None)
+                _write_array(archive, name, values)
         return publish(draft, folder / f"{_checksum(draft.read_bytes())}.zip")
+
+
+def _write_array(archive: ZipFile, name: str, values: NDArray) -> None:
+    """Write one plain chunk, as zarr would. Importing zarr takes longer than a small sweep does."""
+    chunk = [max(length, 1) for length in values.shape]
+    form = {
+        "zarr_format": 3,
+        "node_type": "array",
+        "shape": values.shape,
+        "data_type": values.dtype.name,
+        "chunk_grid": {"name": "regular", "configuration": {"chunk_shape": chunk}},
+        "chunk_key_encoding": {"name": "default"},
+        "fill_value": values.dtype.type(0).item(),
+        "codecs": [{"name": "bytes", "configuration": {"endian": "little"}}],
+    }
+    archive.writestr(f"{name}/zarr.json", json.dumps(form))
+    if values.size:
+        content = values.astype(values.dtype.newbyteorder("<"), copy=False).tobytes()
+        archive.writestr(f"{name}/c" + "/0" * values.ndim, content)
 
 
 def read_header(path: Path) -> Header | None:
