@@ -1,4 +1,4 @@
-"""What Python users do with a sweep's dataset: summaries, estimates and figures."""
+"""The public functions that turn a sweep's dataset into summaries, estimates and figures."""
 
 import json
 import logging
@@ -28,37 +28,39 @@ log = logging.getLogger("nnsweep")
 Reference = str | Measurement
 AnyStudy = str | Study | None
 
-# A dataset only names its study: opening one must never run code.
+# Opening a dataset must never run code, so it holds only the name of its study. The users' own
+# studies that have been swept in this process are kept here under those names.
 own_studies: dict[str, Study] = {}
 
 
 def summarize(
     replicas: xr.Dataset, experiment: Reference | None = None, study: AnyStudy = None
 ) -> xr.Dataset:
-    """The mean of each observable at each point, with its 95 % interval.
+    """Return the mean of each observable at each point, with its 95 % interval.
 
     Parameters
     ----------
     replicas : xarray.Dataset
         What `nn.sweep` or `nn.load` returned, a selection of it, or several joined by `xr.concat`.
     experiment : str or callable, optional
-        Supplies declarations. Only a function of your own that was swept in another process
-        needs it.
+        The experiment whose declarations to use. It is needed only for a function of your own
+        that was swept in another process.
     study : str or Study, optional
-        Reads the results by another study than the sweep's.
+        A study to use in place of the sweep's own.
 
     Returns
     -------
     xarray.Dataset
-        For an observable x: `x`, `x_sem`, `x_low` and `x_high`. Also counts, medians and theory;
-        see docs/results.md.
+        An observable x has its mean `x`, its standard error `x_sem`, and the interval `x_low` to
+        `x_high`. docs/results.md lists the counts, medians and predictions beside them.
 
     Examples
     --------
     >>> import nnsweep as nn
     >>> replicas = nn.sweep("storage", {"N": 20, "alpha": [0.5, 4]}, replicas=10, cores=1)
-    >>> nn.summarize(replicas).stored.values
-    array([1., 0.])
+    >>> summary = nn.summarize(replicas)
+    >>> summary.stored.values, summary.stored_low.values.round(2)
+    (array([1., 0.]), array([0.69, 0.  ]))
     """
     return _read(replicas, experiment, study).summary
 
@@ -70,35 +72,41 @@ def capacity(
     experiment: Reference | None = None,
     study: AnyStudy = None,
 ) -> xr.Dataset:
-    """The load at which half the replicas are stored, at each N and extrapolated to N = inf.
+    """Estimate the load at which half the replicas succeed, at each size and at infinite size.
 
     Parameters
     ----------
-    replicas, experiment, study
-        As for `nn.summarize`.
-    observable, control : str, optional
-        Another fraction than `stored`, or another axis than `alpha`.
+    replicas : xarray.Dataset
+        The results of a sweep, as for `nn.summarize`.
+    observable : str, optional
+        The fraction that passes one half. The default is the study's, such as "stored".
+    control : str, optional
+        The axis along which it does so. The default is the study's, such as "alpha".
+    experiment, study : optional
+        Your own declarations, as for `nn.summarize`.
 
     Returns
     -------
     xarray.Dataset
-        `alpha_c`, its 95 % interval `alpha_c_low` to `alpha_c_high`, `alpha_c_sem`,
-        `alpha_c_theory`, and a `note`, which says why if there is no number. Where the exponent of
-        the extrapolation is in doubt, `alpha_c_range_low` to `alpha_c_range_high` allows for
-        that; see docs/results.md.
+        It has `alpha_c`, its 95 % interval `alpha_c_low` to `alpha_c_high`, `alpha_c_sem` and
+        `alpha_c_theory`, for each N and for N = inf. If there is no number, `note` says why.
+        `alpha_c_range_low` to `alpha_c_range_high` also allows for an unknown exponent in the
+        extrapolation. See docs/results.md.
 
     Examples
     --------
     >>> import nnsweep as nn
     >>> replicas = nn.sweep("storage", {"N": [20, 40], "alpha": [1.5, 1.8, 2.2, 2.5]}, cores=1)
-    >>> limit = nn.capacity(replicas).alpha_c.sel(N=float("inf"))
+    >>> limit = nn.capacity(replicas).sel(N=float("inf"))
+    >>> print(f"{limit.alpha_c:.2f}, from {limit.alpha_c_low:.2f} to {limit.alpha_c_high:.2f}")
+    2.04, from 1.92 to 2.17
     """
     findings = _read_along(replicas, experiment, study, control)
     return findings.capacity_of(findings.transition_for(observable, control))
 
 
 def latex_table(capacities: xr.Dataset) -> str:
-    r"""A LaTeX `tabular` of capacities, which needs no package.
+    r"""Format capacities as a LaTeX `tabular`, which needs no LaTeX package.
 
     Parameters
     ----------
@@ -108,14 +116,20 @@ def latex_table(capacities: xr.Dataset) -> str:
     Returns
     -------
     str
-        A row for each point, rounded to two digits of its interval.
+        The table has a row for each point, rounded to two digits of its interval.
 
     Examples
     --------
     >>> import nnsweep as nn
     >>> replicas = nn.sweep("storage", {"N": [20, 40], "alpha": [1.5, 1.8, 2.2, 2.5]}, cores=1)
-    >>> print(nn.latex_table(nn.capacity(replicas)).splitlines()[0])
+    >>> print(nn.latex_table(nn.capacity(replicas).sel(N=40)), end="")
     \begin{tabular}{lccc}
+    \hline
+    $N$ & $\alpha_c$ & 95\,\% interval & theory \\
+    \hline
+    $40$ & $2.042$ & $1.987$ to $2.096$ & $2.000$ \\
+    \hline
+    \end{tabular}
     """
     return tabular(estimates(capacities))
 
@@ -126,28 +140,41 @@ def scaling(
     study: AnyStudy = None,
     **options: Any,
 ) -> xr.Dataset:
-    """A critical point by several routes, each with its 95 % interval; see docs/scaling.md.
+    """Locate a critical point by finite-size scaling, in several ways and with 95 % intervals.
 
     Parameters
     ----------
-    replicas, experiment, study
-        As for `nn.summarize`.
+    replicas : xarray.Dataset
+        The results of a sweep, as for `nn.summarize`.
+    experiment, study : optional
+        Your own declarations, as for `nn.summarize`.
     **options
-        `observable`, `control`, `size`, `level`, `exponent` and `size_power`. By default they are
-        those of the experiment's transition.
+        observable, control, size : str
+            What is scaled, along which axis, and which axis is the size. The defaults are those
+            of the study's transition.
+        level : float
+            The value whose passage is extrapolated. The default is one half, or else the middle
+            of the observable's range.
+        exponent : float
+            That extrapolation is linear in size^(−exponent), unless the data rule it out.
+        size_power : float
+            At the critical point the observable goes as size^size_power. By default this is 0
+            for a fraction, and is fitted for any other observable.
 
     Returns
     -------
     xarray.Dataset
         `crossing` is where neighbouring sizes cross, `limit` extrapolates each size's `midpoint`,
         and `peak` is each size's maximum. `critical`, `nu` and `size_power` collapse the curves.
-        A route that fails gives NaN, and `note` says why.
+        A method that fails gives NaN, and `note` says why. See docs/scaling.md.
 
     Examples
     --------
     >>> import nnsweep as nn
-    >>> grid = {"N": [20, 40], "alpha": {"start": 1.4, "stop": 2.6, "count": 13}}
-    >>> nu = nn.scaling(nn.sweep("storage", grid, cores=1)).nu
+    >>> grid = {"N": [20, 40, 80], "alpha": {"start": 1.4, "stop": 2.6, "count": 13}}
+    >>> found = nn.scaling(nn.sweep("storage", grid, cores=1))
+    >>> print(f"critical = {found.critical:.1f}, nu = {found.nu:.1f}")
+    critical = 2.0, nu = 2.1
     """
     findings = _read_along(replicas, experiment, study, options.get("control"))
     return analysis.scaling(findings.replicas, findings.study, Scaling(**options))
@@ -159,7 +186,30 @@ def plot_scaling(
     study: AnyStudy = None,
     **options: Any,
 ) -> "Figure":
-    """The figure for `nn.scaling`, which has the same parameters."""
+    """Draw the curves of all sizes, their extrapolation and their collapse.
+
+    Parameters
+    ----------
+    replicas : xarray.Dataset
+        The results of a sweep, as for `nn.summarize`.
+    experiment, study : optional
+        Your own declarations, as for `nn.summarize`.
+    **options
+        The options of `nn.scaling`.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        It has a row of three panels for each point of the other axes.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> grid = {"N": [20, 40, 80], "alpha": {"start": 1.4, "stop": 2.6, "count": 13}}
+    >>> curves, extrapolation, collapse = nn.plot_scaling(nn.sweep("storage", grid, cores=1)).axes
+    >>> extrapolation.get_xlabel()
+    '$N$$^{-1}$'
+    """
     from nnsweep.figures.draw import draw  # Matplotlib is slow to import
 
     findings = _read_along(replicas, experiment, study, options.get("control"))
@@ -185,16 +235,16 @@ def plot(
     yscale: str | None = None,
     ax: "Axes | Sequence[Axes] | None" = None,
 ) -> "Figure":
-    """One of a sweep's own figures, or any other that the keywords describe; see docs/figures.md.
+    """Draw one of a study's figures, or any other that the keywords describe; see docs/figures.md.
 
     Parameters
     ----------
     replicas : xarray.Dataset or dict
-        A sweep, or several by the names under which they are overlaid.
+        The results of a sweep. A dict overlays several sweeps, labelled by its keys.
     name : str, optional
-        One of the figures of `nn.plot_all`, by default the first; or an observable.
-    experiment, study
-        As for `nn.summarize`.
+        The name of an observable, or of a figure of `nn.plot_all`. The default is the first figure.
+    experiment, study : optional
+        Your own declarations, as for `nn.summarize`.
     x : str, optional
         An axis. By default it is the one along which the transition is sought.
     y : str, optional
@@ -213,8 +263,9 @@ def plot(
     theory : callable or False, optional
         A function of the parameters that it names, in place of the study's theory.
     xscale, yscale : {"linear", "log", "symlog"}, optional
+        The scales of the axes.
     ax : Axes or list of Axes, optional
-        Where to draw: one for each panel.
+        Your own Matplotlib axes to draw in, one for each panel.
 
     Returns
     -------
@@ -227,10 +278,16 @@ def plot(
     >>> grid = {"N": [20, 40], "alpha": [1.5, 2, 2.5, 3, 4], "m": [0, 0.3, 0.6]}
     >>> replicas = nn.sweep("storage", grid, replicas=20, cores=1)
     >>> figure = nn.plot(replicas, x="m", y="alpha_c", series="N")
-    >>> figure = nn.plot(replicas, x="m", y="alpha", kind="map")
+    >>> figure.axes[0].get_xlabel()
+    'bias $m$'
+    >>> phase_diagram = nn.plot(replicas, x="m", y="alpha", kind="map")
     """
-    from nnsweep.figures.draw import draw, draw_request, reason  # Matplotlib is slow to import
-    from nnsweep.figures.sheet import View
+    from nnsweep.figures.chart import View
+    from nnsweep.figures.draw import (  # Matplotlib is slow to import
+        draw,
+        draw_request,
+        error_message,
+    )
 
     given = dict(x=x, y=y, z=z, kind=kind, series=series, panels=panels, select=select)
     keywords = {key: each for key, each in (given | {"theory": theory}).items() if each is not None}
@@ -248,7 +305,7 @@ def plot(
         for attempt in draw(first, name, view):
             if not attempt.optional:
                 return _figure(attempt)
-            why = why or reason(attempt.error) if name else ""
+            why = why or error_message(attempt.error) if name else ""
         if name not in names:
             known = ", ".join(dict.fromkeys([*(each.name for each in first.study.figures), *names]))
             why = why or (f"a figure is one of {known}" if name else "the sweep has no axis")
@@ -264,34 +321,55 @@ def plot(
 def plot_all(
     replicas: xr.Dataset, experiment: Reference | None = None, study: AnyStudy = None
 ) -> dict[str, "Figure"]:
-    """Every figure that the workflow would draw, by name. One that fails is logged and left out.
+    """Draw every figure of the sweep's study. One that fails is logged and left out.
 
-    The parameters are those of `nn.summarize`.
+    Parameters
+    ----------
+    replicas : xarray.Dataset
+        The results of a sweep, as for `nn.summarize`.
+    experiment, study : optional
+        Your own declarations, as for `nn.summarize`.
+
+    Returns
+    -------
+    dict of matplotlib.figure.Figure
+        The figures by name.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> replicas = nn.sweep("storage", {"N": 20, "alpha": [1, 2, 3]}, replicas=10, cores=1)
+    >>> list(nn.plot_all(replicas))
+    ['stored', 'stability', 'phase_diagram']
     """
-    from nnsweep.figures.draw import draw, reason  # Matplotlib is slow to import
+    from nnsweep.figures.draw import draw, error_message  # Matplotlib is slow to import
 
     figures = {}
     for attempt in draw(_read_along(replicas, experiment, study)):
-        if attempt.sheet:
-            figures[attempt.name] = attempt.sheet.figure
+        if attempt.chart:
+            figures[attempt.name] = attempt.chart.figure
         elif not attempt.optional:
-            log.warning("the figure %s cannot be drawn: %s", attempt.name, reason(attempt.error))
+            log.warning(
+                "the figure %s cannot be drawn: %s", attempt.name, error_message(attempt.error)
+            )
     return figures
 
 
 def _figure(attempt: "Attempt") -> "Figure":
-    if not attempt.sheet:
+    """Return the figure, or raise the error that prevented it."""
+    if not attempt.chart:
         assert attempt.error
         raise attempt.error
-    return attempt.sheet.figure
+    return attempt.chart.figure
 
 
 def _read_along(
     replicas: xr.Dataset, experiment: Reference | None, study: AnyStudy, *axes: str | None
 ) -> analysis.Findings:
-    """As `_read`, without the results that have no place along the axes or the study's control.
+    """As `_read`, but drop the results that have no value along the axes or the study's control.
 
-    They come from a grid that did not set that parameter, such as one with `p` for `alpha`.
+    Those come from a grid that did not set that parameter, such as one with `p` in place of
+    `alpha`.
     """
     findings = _read(replicas, experiment, study)
     for name in (*axes, findings.transition and findings.transition.control):
@@ -303,7 +381,7 @@ def _read_along(
 
 
 def _read(replicas: xr.Dataset, given: Reference | None, study: AnyStudy) -> analysis.Findings:
-    """The data, with the study by which they are read."""
+    """Find the study by which a dataset is read, and return the two together."""
     if not isinstance(replicas, xr.Dataset):
         raise ValueError(f"expected the dataset of a sweep, not {type(replicas).__name__}")
     attrs, asked = replicas.attrs, planning.load_study(study)
@@ -317,7 +395,7 @@ def _read(replicas: xr.Dataset, given: Reference | None, study: AnyStudy) -> ana
         is_built_in = named in BUILT_IN_STUDIES[experiment.name].by_name
         asked = named if is_built_in else own_studies.get(named)
 
-    replicas = analysis.prepared(replicas)
+    replicas = analysis.prepare(replicas)
     values = {
         str(name): each.values.ravel().tolist()
         for name, each in replicas.coords.items()

@@ -35,7 +35,7 @@ def reference(name):
 
 def figure_data(replicas, name):
     """What the workflow would write into the CSV of one of a sweep's figures."""
-    return next(draw(_read(replicas, None, None), name)).sheet.data()
+    return next(draw(_read(replicas, None, None), name)).chart.data()
 
 
 def write(path, text):

@@ -58,7 +58,10 @@ def test_any_part_of_a_sweep_can_be_drawn(swept, selection, names):
     figures = nn.plot_all(swept.sel(selection))
     assert list(figures) == names
     for figure in figures.values():
-        figure.savefig(io.BytesIO(), dpi=30)
+        figure.savefig(io.BytesIO(), dpi=30)  # labels are parsed only now
+    curves = [curve for axes in figures["stored"].axes for curve in axes.containers]
+    drawn = np.concatenate([curve.lines[0].get_ydata() for curve in curves])
+    assert sorted(drawn) == sorted(swept.stored.sel(selection).mean("replica").values.ravel())
 
 
 def test_an_own_function_with_awkward_text(client):

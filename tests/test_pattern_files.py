@@ -567,4 +567,7 @@ sweeps:
     write(tmp_path / "study" / "c.yaml", config)
     printed = call([*NNSWEEP, "run", "study/c.yaml", "--cores", "1"], tmp_path)
     assert "sheet.csv: 10 patterns of 25 spins, +1 above 0.5" in printed
-    assert (tmp_path / "results" / "own" / "figures" / "examples.png").exists()
+    pixels = pd.read_csv(tmp_path / "results/own/figures/examples.csv").query("series == 'stored'")
+    spins = nn.read_patterns(tmp_path / "study/sheet.csv", shape="5x5", ignore="batch, line 12")
+    drawn = pixels.value.to_numpy().reshape(-1, 25).tolist()
+    assert len(drawn) == 2 and all(pattern in spins.tolist() for pattern in drawn)

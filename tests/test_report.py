@@ -75,7 +75,9 @@ def test_figures_in_a_configuration_are_redrawn_without_a_simulation(tmp_path):
     write(tmp_path / "c.yaml", changed.replace("x: alpha, y: stored", "x: alpha, y: gap"))
     assert "to compute" not in call(command, tmp_path)
     assert untouched() == before and notes.exists()
-    assert (results / "own/figures/phases.pdf").exists()
+    cells = pd.read_csv(results / "own/figures/phases.csv").query("mark == 'cell'")
+    summary = pd.read_csv(results / "own/summary.csv").query("N == 20")
+    assert cells.value.tolist() == summary.stored.tolist()
     assert pd.read_csv(results / "figures/both.csv").y.min() == 1 > overlaid.y.min()
 
 

@@ -21,7 +21,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import nnsweep as nn
-from nnsweep.analysis import pieces
+from nnsweep.analysis import chunks
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.run import Runner
 from nnsweep.engine.store import dataset, disk_array, export
@@ -483,7 +483,7 @@ def test_large_observables_are_exported_and_summarised_in_pieces(
     monkeypatch.setattr(dataset, "IN_MEMORY_BYTES", 1000)
     monkeypatch.setattr(disk_array, "CHUNK_BYTES", 1024)
     monkeypatch.setattr(disk_array, "SLICE_BYTES", 4000)
-    monkeypatch.setattr(pieces, "PIECE_BYTES", 4000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 4000)
     plan = plan_sweep(find_experiment(walk), grid, 20, 1)
     lazy = complete(plan, Runner(tmp_path / "store", "walk", where=client), scratch=tmp_path)
     assert lazy.path.data.npartitions > 10

@@ -47,7 +47,10 @@ def test_a_rising_order_parameter_of_ones_own_along_another_control():
         assert (abs(found[name] - truth) < found[f"{name}_high"] - found[f"{name}_low"]).all()
     assert not found.note.str.contains("scales with size").any()
     assert abs(found.crossing[:, 1:] - 1.1).max() < 0.02
-    assert len(nn.plot_scaling(data, **options).axes) == 6
+    *_, collapsed = nn.plot_scaling(data, level=3, **options).axes
+    last = found.sel(k="b")
+    scaled = (T - last.critical.item()) * L[0] ** (1 / last.nu.item())
+    np.testing.assert_allclose(collapsed.containers[0].lines[0].get_xdata().astype(float), scaled)
 
     # At another level the points shift as L^(−0.8), and the fit tells that form from a wrong one.
     right, wrong = (nn.scaling(data, level=3.5, exponent=e, **options) for e in (0.8, 3))

@@ -5,24 +5,25 @@ from functools import cached_property
 
 import xarray as xr
 
-from nnsweep.analysis import layout, pieces
+from nnsweep.analysis import chunks, layout
 from nnsweep.analysis.capacity import capacity, why_no_capacity
 from nnsweep.analysis.scaling import scaling
 from nnsweep.analysis.summary import summarize
 from nnsweep.declarations import Scaling, Study, Transition
 
-__all__ = ["Findings", "capacity", "layout", "prepared", "scaling", "summarize", "why_no_capacity"]
+__all__ = ["Findings", "capacity", "layout", "prepare", "scaling", "summarize", "why_no_capacity"]
 
 
-def prepared(replicas: xr.Dataset) -> xr.Dataset:
-    """A user's dataset, which may be on disk or joined from several, as the analysis needs it."""
-    return layout.with_padding_marked(pieces.small_loaded(replicas))
+def prepare(replicas: xr.Dataset) -> xr.Dataset:
+    """Prepare a user's dataset, which may be on disk or joined from several, for the analysis."""
+    return layout.with_padding_marked(chunks.load_small_variables(replicas))
 
 
 @dataclass(frozen=True)
 class Findings:
-    """All that can be known of a sweep: what figures are drawn from. Each part is computed once,
-    when it is first asked for.
+    """A sweep's replicas with their summary, capacities and scaling, from which figures are drawn.
+
+    Each result is computed once, when it is first asked for.
     """
 
     replicas: xr.Dataset
@@ -35,6 +36,7 @@ class Findings:
 
     @property
     def size(self) -> str:
+        """The name of the parameter that is the system's size."""
         return (self.transition or Transition()).size
 
     @cached_property
@@ -43,6 +45,7 @@ class Findings:
 
     @cached_property
     def capacity(self) -> xr.Dataset | None:
+        """The table of capacities, or None if the sweep has no transition to look for."""
         if not self.transition or why_no_capacity(self.replicas, self.transition):
             return None
         return capacity(self.replicas, self.study, self.transition)
@@ -53,7 +56,7 @@ class Findings:
         return scaling(self.replicas, self.study, options) if options else None
 
     def transition_for(self, observable: str | None, control: str | None) -> Transition:
-        """The study's transition, or the one of another observable or along another control."""
+        """Return the transition of this observable along this control, by default the study's."""
         usual = self.transition or Transition()
         asked = (observable or usual.observable, control or usual.control)
         known = (usual, *self.study.other_transitions)
@@ -63,6 +66,7 @@ class Findings:
         )
 
     def capacity_of(self, transition: Transition) -> xr.Dataset:
+        """Return the table of capacities for any transition, reusing that of the study's own."""
         if transition == self.transition and self.capacity is not None:
             return self.capacity
         return capacity(self.replicas, self.study, transition)

@@ -1,7 +1,8 @@
-"""Where a curve crosses a level, and how far that may be off.
+"""Where a curve crosses a level, and the uncertainty of that position.
 
-The curve is cut where it turns by more than noise explains. Within each stretch between two turns,
-points that are out of order are noise, and are put in order. A stretch then crosses at most once.
+The curve is cut into segments wherever it turns by more than its noise explains. Within a segment,
+points that are out of order can only be noise, so they are sorted. Each segment then crosses the
+level at most once.
 """
 
 from dataclasses import dataclass, field
@@ -22,52 +23,60 @@ OFF_THE_GRID = "the interval runs off the grid"
 
 @dataclass(frozen=True)
 class Crossing:
-    """An estimate, and for each resample of the replicas the least and the most it could be."""
+    """The estimated position of a crossing, and its bounds in each bootstrap resample."""
 
     estimate: float = np.nan
-    least: NDArray = field(default_factory=lambda: np.full(1, np.nan))
-    most: NDArray = field(default_factory=lambda: np.full(1, np.nan))
+    lower: NDArray = field(default_factory=lambda: np.full(1, np.nan))
+    upper: NDArray = field(default_factory=lambda: np.full(1, np.nan))
     note: str = ""
     replicas: int = 1
-    """How many there are at the nearest point."""
+    """The number of replicas at the nearest grid point."""
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        return interval(self.least, self.most)
+        return interval(self.lower, self.upper)
 
 
 def find_crossing(curve: Curve, level: float, control: str, rising: bool = False) -> Crossing:
-    """The one place at which the curve falls, or rises, through the level; or why there is none."""
+    """Find the one place at which the curve falls, or rises, through the level.
+
+    If there is none, or more than one, the estimate is NaN and the note says why.
+    """
     if rising:
         curve, level = curve.mirrored(level)
-    stretches = falling_stretches(curve, level)
-    if not stretches:
+    segments = falling_segments(curve, level)
+    if not segments:
         why = _why_none(curve, level, control)
         return Crossing(note=f"the grid does not bracket the transition: {why}")
-    if len(stretches) > 1:
+    if len(segments) > 1:
         sought, back = ("rises", "falls") if rising else ("falls", "rises")
         places, between = _listed(curve, level), _listed(*curve.mirrored(level))
         note = f"several crossings: it {sought} through the level at {control} = {places}"
         return Crossing(note=f"{note}, and {back} at {between}" if between else note)
 
-    (stretch,) = stretches
-    estimate = _passages(stretch, stretch.y[None], level).item()
+    (segment,) = segments
+    estimate = _crossing_positions(segment, segment.y[None], level).item()
     replicas = int(curve.replicas[np.argmin(abs(curve.x - estimate))])
-    if stretch.replicas.min() < FEWEST_REPLICAS:
+    if segment.replicas.min() < FEWEST_REPLICAS:
         return Crossing(estimate, note=TOO_FEW, replicas=replicas)
-    least = _passages(stretch, stretch.least, level, side=-1)
-    most = _passages(stretch, stretch.most, level, side=+1) if curve.join == "probit" else least
-    note = "" if np.isfinite(interval(least, most)).all() else OFF_THE_GRID
-    if (curve.least != curve.most).any():
+    lower = _crossing_positions(segment, segment.lower, level, side=-1)
+    upper = (
+        _crossing_positions(segment, segment.upper, level, side=+1)
+        if curve.interpolation == "probit"
+        else lower
+    )
+    note = "" if np.isfinite(interval(lower, upper)).all() else OFF_THE_GRID
+    if (curve.lower != curve.upper).any():
         note = "replicas that gave up widen the interval"
-    return Crossing(estimate, least, most, note, replicas)
+    return Crossing(estimate, lower, upper, note, replicas)
 
 
-def turns(curve: Curve) -> tuple[list[int], int]:
-    """The points at which the curve turns, and whether it starts by rising (+1) or falling (−1).
+def turning_points(curve: Curve) -> tuple[list[int], int]:
+    """Return the indices at which the curve turns, and its first direction.
 
-    It has turned once a later point's band lies wholly beyond that of the extreme. The direction
-    is 0 if it never moves that far.
+    A maximum counts as a turn once the noise band of a later point lies wholly below its own, and
+    likewise a minimum. The direction is +1 for rising, −1 for falling, and 0 if the curve never
+    moves by more than its noise.
     """
     found: list[int] = []
     top = bottom = direction = first = 0
@@ -84,49 +93,55 @@ def turns(curve: Curve) -> tuple[list[int], int]:
     return found, first
 
 
-def falling_stretches(curve: Curve, level: float) -> list[Curve]:
-    """The parts between two turns in which the curve falls through the level."""
+def falling_segments(curve: Curve, level: float) -> list[Curve]:
+    """Return the segments between turning points in which the curve falls through the level."""
     if len(curve.x) < 2:
         return []
-    points, first = turns(curve)
+    points, first = turning_points(curve)
     if not first:
         return [curve] if curve.y[0] > level > curve.y[-1] else []
     parts = [curve.part(slice(a, b + 1)) for a, b in pairwise([0, *points, len(curve.x) - 1])]
     return [each for each in parts[first > 0 :: 2] if each.y.max() > level > each.y.min()]
 
 
-def _passages(stretch: Curve, rows: NDArray, level: float, side: int = 0) -> NDArray:
-    """For each row of values, the x at the level; ±inf if it is beyond the stretch.
+def _crossing_positions(segment: Curve, rows: NDArray, level: float, side: int = 0) -> NDArray:
+    """For each row of values, interpolate the x at which it passes the level.
 
-    A fraction of exactly 0 or 1 does not say how far away the transition is: `side` −1 or +1 then
-    gives the lowest or highest place that fits.
+    The result is ±inf if that lies beyond the segment. A fraction of exactly 0 or 1 does not say
+    how far away the transition is. In that case, `side` = −1 gives the lowest possible position,
+    and +1 the highest.
     """
-    x = stretch.x
-    if stretch.join == "spline":
+    x = segment.x
+    if segment.interpolation == "spline":
         x = np.union1d(x, np.linspace(x[0], x[-1], FINE_POINTS))
-        rows = stretch.interpolated(rows, x)
+        rows = segment.interpolated(rows, x)
     falling, every = -np.sort(-rows, axis=-1), np.arange(len(rows))
 
     def after(count: NDArray) -> NDArray:
+        """Interpolate between the last of `count` points above the level and the next."""
         right = count.clip(1, len(x) - 1)
         pair = falling[every, [right - 1, right]]
         above, below = pair - level
-        if stretch.join == "probit":
-            edge = 0.5 / (stretch.replicas.max() + 1)
+        if segment.interpolation == "probit":
+            # The probit of 0 or 1 is infinite, so those values move inwards by half a replica.
+            edge = 0.5 / (segment.replicas.max() + 1)
             above, below = ndtri(pair.clip(edge, 1 - edge)) - ndtri(level)
         share = np.divide(above, above - below, out=np.full(len(rows), 0.5), where=above > below)
-        if stretch.join == "probit" and side:
+        if segment.interpolation == "probit" and side:
             share[pair[1] <= 0 if side < 0 else pair[0] >= 1] = side > 0
         return x[right - 1] + share.clip(0, 1) * (x[right] - x[right - 1])
 
-    # The two differ only on a plateau at exactly the level.
+    # If several points lie exactly at the level, this gives the middle of them.
     middle = (after((falling > level).sum(axis=-1)) + after((falling >= level).sum(axis=-1))) / 2
     return np.select([falling[:, 0] <= level, falling[:, -1] >= level], [-np.inf, np.inf], middle)
 
 
 def _listed(curve: Curve, level: float) -> str:
-    stretches = falling_stretches(curve, level)
-    return ", ".join(f"{_passages(each, each.y[None], level).item():.4g}" for each in stretches)
+    """List the positions of all falling crossings, for a note."""
+    segments = falling_segments(curve, level)
+    return ", ".join(
+        f"{_crossing_positions(each, each.y[None], level).item():.4g}" for each in segments
+    )
 
 
 def _why_none(curve: Curve, level: float, control: str) -> str:

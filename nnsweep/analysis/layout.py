@@ -1,4 +1,4 @@
-"""How to read a dataset of replicas: its parameters, its observables, what it lacks."""
+"""The structure of a dataset of replicas: its parameters, its observables and its gaps."""
 
 import inspect
 from collections.abc import Iterable
@@ -7,17 +7,26 @@ from dataclasses import replace
 import numpy as np
 import xarray as xr
 
-from nnsweep.analysis.pieces import in_pieces
+from nnsweep.analysis.chunks import in_chunks
 from nnsweep.declarations import Formula, Study, Transition, arguments_for
 
 
 def axes(dataset: xr.Dataset) -> list[str]:
-    """The parameters that are dimensions. An array observable's own have no coordinates."""
+    """Return the parameters that are dimensions. Unlike an array's own, they have coordinates."""
     return [str(name) for name in dataset.sizes if name in dataset.coords and name != "replica"]
 
 
 def other_axes(dataset: xr.Dataset, *leaving_out: str | None) -> list[str]:
     return [name for name in axes(dataset) if name not in leaving_out]
+
+
+def parameters(dataset: xr.Dataset) -> dict[str, xr.DataArray]:
+    """Return the axes and the fixed parameters by name, as `evaluate` takes them."""
+    return {str(name): dataset[name] for name in dataset.coords if name != "replica"}
+
+
+def is_numeric(values: xr.DataArray | np.ndarray) -> bool:
+    return values.dtype.kind in "iuf"
 
 
 def observables(replicas: xr.Dataset) -> list[str]:
@@ -35,15 +44,16 @@ def is_boolean(values: xr.DataArray) -> bool:
 
 
 def computed(replicas: xr.Dataset) -> xr.DataArray:
+    """Return a mask that is false where a replica is absent."""
     everywhere = xr.ones_like(replicas["replica"], dtype=bool)
     return replicas.get("computed", everywhere).astype(bool)
 
 
 def with_padding_marked(replicas: xr.Dataset) -> xr.Dataset:
-    """With `computed` false where xarray has padded sweeps of unequal extent to join them.
+    """Set `computed` to false where xarray has padded sweeps of unequal length to join them.
 
-    Padding is NaN in every observable, up to the last replica. A sweep with results of its own
-    that are all NaN has `computed`, so these stay failures.
+    Padding is recognised as the last replicas of a point that are NaN in every observable. A sweep
+    that has real results like that already has `computed`, so those remain failures.
     """
     names, marked = observables(replicas), replicas.get("computed", xr.DataArray(np.nan))
     if marked.notnull().all():
@@ -66,12 +76,12 @@ def with_padding_marked(replicas: xr.Dataset) -> xr.Dataset:
 
 
 def has_unset(dataset: xr.Dataset, name: str | None) -> bool:
-    """Whether this is an axis with the label NaN, for grids that did not set the parameter."""
+    """Whether this is an axis with the label NaN, which stands for grids that did not set it."""
     return name in axes(dataset) and bool(dataset[name].isnull().any())
 
 
 def where_set(replicas: xr.Dataset, name: str) -> xr.Dataset:
-    """The results of the grids that set this parameter, without the labels that they do not use."""
+    """Keep the results of the grids that set this parameter, and drop the labels left unused."""
     replicas = replicas.isel({name: replicas[name].notnull().values})
     if not (replicas[name] % 1).any():  # the NaN had turned whole numbers into floats
         replicas = replicas.assign_coords({name: replicas[name].astype(int)})
@@ -96,25 +106,31 @@ def require_distinct(dataset: xr.Dataset, names: Iterable[str]) -> None:
 
 
 def _has_data(replicas: xr.Dataset) -> xr.DataArray:
-    """Where any observable is not NaN. A large array is read only if its first entry is."""
+    """Return a mask of the replicas in which any observable is not NaN.
+
+    Arrays may be large, so they are read in full only if their first entries leave it open.
+    """
     own, found = set(replicas.sizes) - {"replica", *axes(replicas)}, xr.DataArray(False)
     for data in (replicas.isel(dict.fromkeys(own, slice(1))), replicas):
         for name in sorted(observables(data), key=lambda name: data[name].ndim):
-            known = in_pieces(lambda values: {"": values.notnull()}, data[name])[""]
+            known = in_chunks(lambda values: {"": values.notnull()}, data[name])[""]
             found = found | known.any(own & set(known.dims))
             if found.all():
                 return found
     return found
 
 
-def whole(replicas: xr.Dataset, name: str) -> xr.DataArray:
-    """An observable, with NaN for absent replicas and at the points where it has no mean."""
+def finite_values(replicas: xr.Dataset, name: str) -> xr.DataArray:
+    """Return an observable as floats, with NaN for absent replicas.
+
+    A point at which any replica is NaN or infinite has no mean, and is NaN throughout.
+    """
     done, values = computed(replicas), replicas[name].astype(float)
     return values.where(done & ((abs(values) < np.inf) | ~done).all("replica"))
 
 
 def gave_up(replicas: xr.Dataset) -> xr.DataArray:
-    """Where a solver stopped without an answer."""
+    """Return a mask of the replicas in which a solver stopped without an answer."""
     if "converged" not in replicas:
         return computed(replicas) & False
     own_dims = set(replicas["converged"].dims) - {"replica", *axes(replicas)}
@@ -122,32 +138,33 @@ def gave_up(replicas: xr.Dataset) -> xr.DataArray:
 
 
 def realised(dataset: xr.Dataset, study: Study) -> dict[str, xr.DataArray]:
-    """Every parameter, at the value that it really takes."""
-    nominal = {str(name): dataset[name] for name in dataset.coords if name != "replica"}
+    """Return every parameter at the value that it really takes, such as p/N for the load."""
+    nominal = parameters(dataset)
     return nominal | {name: evaluate(rule, nominal) for name, rule in study.realised.items()}
 
 
-def evaluate(formula: Formula, parameters: dict[str, xr.DataArray]) -> xr.DataArray:
-    """A formula on the grid of the parameters that it names."""
-    named = arguments_for(formula, parameters)
+def evaluate(formula: Formula, values: dict[str, xr.DataArray]) -> xr.DataArray:
+    """Evaluate a formula on the grid of those parameters that its signature names."""
+    named = arguments_for(formula, values)
     try:
         inspect.signature(formula).bind(**named)
     except TypeError as error:
         raise ValueError(
             f"a formula needs a parameter that the dataset lacks ({error}); it has "
-            f"{', '.join(parameters)}. Name those, and select without drop=True"
+            f"{', '.join(values)}. Name those, and select without drop=True"
         ) from None
     if not named:
         return xr.DataArray(float(formula()))
-    at_point = np.vectorize(
-        lambda *values: formula(**dict(zip(named, values, strict=True))), [float]
-    )
+    at_point = np.vectorize(lambda *point: formula(**dict(zip(named, point, strict=True))), [float])
     with np.errstate(invalid="ignore"):  # NaN is how a formula says that it does not apply
         return xr.apply_ufunc(at_point, *named.values(), keep_attrs=False)
 
 
 def transition_of(replicas: xr.Dataset, study: Study) -> Transition | None:
-    """The declared transition. Undeclared, it is `stored`, or the one true/false, along alpha."""
+    """Return the study's transition.
+
+    If it declares none, take `stored` or the only true/false observable, along alpha.
+    """
     if study.transition:
         return study.transition
     flags = [name for name in observables(replicas) if is_boolean(replicas[name])]
@@ -156,7 +173,7 @@ def transition_of(replicas: xr.Dataset, study: Study) -> Transition | None:
 
 
 def with_bounds(transition: Transition, replicas: xr.Dataset) -> Transition:
-    """Unless it is declared, a control whose values are all at least zero cannot be negative."""
+    """Add default bounds: a control with no negative value in the grid cannot be negative."""
     if transition.bounds or replicas[transition.control].min() < 0:
         return transition
     return replace(transition, bounds=(0, np.inf))

@@ -1,15 +1,16 @@
-"""The place and the height of a curve's peak."""
+"""The position and the height of a curve's peak."""
 
 from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial import polynomial
 
-from nnsweep.analysis.crossing import TOO_FEW, turns
+from nnsweep.analysis.crossing import TOO_FEW, turning_points
 from nnsweep.analysis.curves import Curve
 from nnsweep.analysis.resampling import FEWEST_REPLICAS, UNKNOWN, Estimate, interval
 
-TOP = 0.75  # of the way from the curve's lowest point to its highest: what the fit takes in
+# The fit takes the points that lie at least this far up from the curve's minimum to its peak.
+TOP = 0.75
 DEGREE, FINE_POINTS = 4, 1000
 
 
@@ -20,8 +21,8 @@ class Peak(NamedTuple):
 
 
 def find_peak(curve: Curve) -> Peak:
-    """The top of a polynomial through the highest points, if the curve rises and then falls."""
-    points, first = turns(curve)
+    """Fit a polynomial to the highest points and return its maximum, if the curve has one peak."""
+    points, first = turning_points(curve)
     tops = points[first < 0 :: 2]
     if not tops:
         return Peak()

@@ -1,10 +1,10 @@
-"""Resamples of whole replicas, which keep the correlation between points."""
+"""The bootstrap. It resamples whole replicas, which keeps the correlation between points."""
 
 import numpy as np
 from numpy.typing import NDArray
 
 TAIL = 0.025
-"""The chance that is left out at each end of an interval."""
+"""The probability beyond each end of a 95 % interval."""
 FEWEST_REPLICAS = 10  # below this, resampling gives intervals that are too narrow
 ENTRIES_AT_ONCE = 2**20
 
@@ -14,10 +14,10 @@ UNKNOWN: Estimate = np.nan, np.nan, np.nan
 
 
 def resampled_means(values: NDArray, count: int) -> NDArray:
-    """The means of `count` resamples, from values of shape (points, replicas).
+    """Return the means of `count` resamples of values that have the shape (points, replicas).
 
-    NaN stands for a replica that is absent at a point. The result has the shape (count, points),
-    and depends neither on the order of the replicas nor on those that are absent everywhere.
+    NaN stands for a replica that is absent at a point. The result has the shape (count, points). It
+    depends neither on the order of the replicas nor on those that are absent everywhere.
     """
     groups, frequency = _identical_groups(values[:, ~np.isnan(values).all(axis=0)].T)
     sums, present = np.nan_to_num(groups), 1.0 * ~np.isnan(groups)
@@ -31,15 +31,16 @@ def resampled_means(values: NDArray, count: int) -> NDArray:
     return means
 
 
-def interval(least: NDArray, most: NDArray) -> tuple[float, float]:
-    """The 95 % interval from the least and the most that each resample allows."""
-    low = np.quantile(least, TAIL, method="lower")
-    return float(low), float(np.quantile(most, 1 - TAIL, method="higher"))
+def interval(lower: NDArray, upper: NDArray) -> tuple[float, float]:
+    """Return the 95 % interval, from a lower and an upper bound for each resample."""
+    low = np.quantile(lower, TAIL, method="lower")
+    return float(low), float(np.quantile(upper, 1 - TAIL, method="higher"))
 
 
 def _identical_groups(rows: NDArray) -> tuple[NDArray, NDArray]:
     """Identical replicas are grouped, and the bootstrap draws how often each group occurs."""
-    rows = np.ascontiguousarray(np.where(np.isnan(rows), np.nan, rows))  # NaN has many forms
+    # Rows are compared as bytes, so every NaN must have the same bit pattern.
+    rows = np.ascontiguousarray(np.where(np.isnan(rows), np.nan, rows))
     as_bytes = rows.view(f"V{rows[0].nbytes}").ravel()
     _, first, frequency = np.unique(as_bytes, return_index=True, return_counts=True)
     return rows[first], frequency

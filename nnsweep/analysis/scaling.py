@@ -1,4 +1,4 @@
-"""Finite-size scaling of any observable along any control: the routes to a critical point."""
+"""Finite-size scaling of any observable along any control parameter."""
 
 from itertools import pairwise
 from typing import Any
@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from nnsweep.analysis import layout
 from nnsweep.analysis.collapse import collapse, scales_with_size
-from nnsweep.analysis.crossing import Crossing, falling_stretches, find_crossing
-from nnsweep.analysis.curves import Curve, mean_curves, samples_by_size
+from nnsweep.analysis.crossing import Crossing, falling_segments, find_crossing
+from nnsweep.analysis.curves import Curve, Interpolation, mean_curves, samples_by_size
 from nnsweep.analysis.extrapolation import extrapolate
 from nnsweep.analysis.peaks import find_peak
 from nnsweep.declarations import Scaling, Study, Transition
@@ -26,8 +26,8 @@ OF_LIMIT = (
 )
 
 
-def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
-    """What is not asked for is taken from the study's transition."""
+def with_defaults(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
+    """Fill in missing options from the study's transition, and check that the data suit them."""
     usual = layout.transition_of(replicas, study) or Transition()
     names = ("observable", "control", "size", "exponent")
     found = asked.model_copy(update={k: getattr(asked, k) or getattr(usual, k) for k in names})
@@ -40,7 +40,7 @@ def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
     for name, fewest in ((found.control, 3), (found.size, 2)):
         if (
             name not in axes
-            or replicas[name].dtype.kind not in "iuf"
+            or not layout.is_numeric(replicas[name])
             or replicas.sizes[name] < fewest
         ):
             raise ValueError(f"scaling needs an axis {name} of at least {fewest} numbers")
@@ -50,8 +50,8 @@ def completed(asked: Scaling, replicas: xr.Dataset, study: Study) -> Scaling:
 
 
 def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
-    """See `nnsweep.scaling`."""
-    asked = completed(asked, replicas, study)
+    """Return the table that `nnsweep.scaling` describes."""
+    asked = with_defaults(asked, replicas, study)
     name, control, size = asked.observable, asked.control, asked.size
     replicas = replicas.sortby([control, size])
     others = layout.other_axes(replicas, control, size)
@@ -61,15 +61,16 @@ def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
         )
     usual = layout.transition_of(replicas, study) or Transition()
     bounds = usual.bounds if usual.control == control else None
-    form = Transition(name, control, size=size, exponent=asked.exponent, bounds=bounds)
-    form = layout.with_bounds(form, replicas)
-    values = layout.whole(replicas, name)
+    transition = Transition(name, control, size=size, exponent=asked.exponent, bounds=bounds)
+    transition = layout.with_bounds(transition, replicas)
+    values = layout.finite_values(replicas, name)
     fraction = name in (*study.flags, *study.fractions) or bool(values.fillna(0).isin([0, 1]).all())
-    join: Any = "probit" if fraction and 0 < (asked.level or 0.5) < 1 else "spline"
+    on_probit = fraction and 0 < (asked.level or 0.5) < 1
+    interpolation: Interpolation = "probit" if on_probit else "spline"
 
     sizes = replicas[size].values.astype(float)
     found = [
-        _analyse(mean_curves(samples, RESAMPLES, join), sizes, asked, form, fraction)
+        _analyse(mean_curves(samples, RESAMPLES, interpolation), sizes, asked, transition, fraction)
         for samples in samples_by_size(replicas, study, control, size, values)
     ]
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords).drop_encoding()
@@ -82,22 +83,26 @@ def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
 
 
 def _analyse(
-    curves: list[Curve], sizes: NDArray, asked: Scaling, form: Transition, fraction: bool
+    curves: list[Curve], sizes: NDArray, asked: Scaling, transition: Transition, fraction: bool
 ) -> dict[str, Any]:
+    """Return the columns of the table for one point of the other axes."""
     level = _middle(curves) if asked.level is None else asked.level
     rising = _rises(curves, level)
-    midpoints = [find_crossing(curve, level, form.control, rising) for curve in curves]
-    crossings = [Crossing(), *(_meeting(*pair, form.control) for pair in pairwise(curves))]
-    limit = extrapolate(midpoints, sizes, form, measured_weights=True)
+    midpoints = [find_crossing(curve, level, transition.control, rising) for curve in curves]
+    crossings = [
+        Crossing(),
+        *(_intersection(*pair, transition.control) for pair in pairwise(curves)),
+    ]
+    limit = extrapolate(midpoints, sizes, transition, measured_weights=True)
     peaks = [find_peak(curve) for curve in curves]
     power = 0 if fraction and asked.size_power is None else asked.size_power
     collapsed = collapse(curves, sizes, power, fraction)
 
     notes = [
-        *_notes("crossing", crossings, sizes, form.size),
-        *_notes("midpoint", midpoints, sizes, form.size),
+        *_notes("crossing", crossings, sizes, transition.size),
+        *_notes("midpoint", midpoints, sizes, transition.size),
         *[f"limit: {limit.note}"] * (limit.note not in ("", midpoints[-1].note)),
-        *_notes("peak", peaks, sizes, form.size),
+        *_notes("peak", peaks, sizes, transition.size),
         *[NOT_CRITICAL] * scales_with_size(collapsed.size_power),
         *[f"collapse: {collapsed.note}"] * bool(collapsed.note),
     ]
@@ -119,24 +124,26 @@ def _analyse(
 
 
 def _middle(curves: list[Curve]) -> float:
+    """Return the default level: one half if the means span it, or else their midrange."""
     means = np.concatenate([curve.y for curve in curves])
     lowest, highest = (means.min(), means.max()) if len(means) else (0, 1)
     return 0.5 if 0 <= lowest < 0.5 < highest <= 1 else (lowest + highest) / 2
 
 
 def _rises(curves: list[Curve], level: float) -> bool:
-    """By the largest size that passes the level. A peak is taken on its falling side."""
+    """Whether the largest size that passes the level rises through it. A peak counts as falling."""
     for curve in reversed(curves):
-        up, down = falling_stretches(*curve.mirrored(level)), falling_stretches(curve, level)
+        up, down = falling_segments(*curve.mirrored(level)), falling_segments(curve, level)
         if up or down:
             return len(up) > len(down)
     return False
 
 
-def _meeting(smaller: Curve, larger: Curve, control: str) -> Crossing:
-    """Where their difference passes zero, between its two extremes.
+def _intersection(smaller: Curve, larger: Curve, control: str) -> Crossing:
+    """Find where the curves of two sizes cross, as the zero of their difference.
 
-    Beyond those, both curves may run into the same plateau, on which only noise sets them apart.
+    The search keeps between the two extremes of the difference. Beyond them, both curves may run
+    into the same plateau, where noise alone would make them cross.
     """
     if min(len(smaller.x), len(larger.x)) < 2:
         return Crossing(note=f"fewer than two values of {control} have data")
@@ -149,7 +156,7 @@ def _meeting(smaller: Curve, larger: Curve, control: str) -> Crossing:
     gap = Curve.from_rows(x, rows, min(smaller.replicas.min(), larger.replicas.min()), "line")
     top, bottom = gap.y.argmax(), gap.y.argmin()
     gap = gap if top < bottom else gap.mirrored(0)[0]
-    sure = [each for each in falling_stretches(gap, 0) if each.low.max() > 0 > each.high.min()]
+    sure = [each for each in falling_segments(gap, 0) if each.low.max() > 0 > each.high.min()]
     between = gap.part(slice(min(top, bottom), max(top, bottom) + 1))
     return find_crossing(gap if len(sure) > 1 else between, 0, control)
 
@@ -159,9 +166,9 @@ def _columns(name: str, estimates: Any) -> dict[str, Any]:
     return dict(zip((name, f"{name}_low", f"{name}_high"), ends, strict=True))
 
 
-def _notes(route: str, results: list[Any], sizes: NDArray, size: str) -> list[str]:
-    """Each distinct note once, with the sizes that it is about."""
+def _notes(method: str, results: list[Any], sizes: NDArray, size: str) -> list[str]:
+    """Return each distinct note once, with the sizes that it is about."""
     about: dict[str, list[str]] = {}
     for result, value in zip(results, sizes, strict=True):
         about.setdefault(result.note, []).append(f"{value:.12g}")
-    return [f"{route} at {size} = {', '.join(at)}: {note}" for note, at in about.items() if note]
+    return [f"{method} at {size} = {', '.join(at)}: {note}" for note, at in about.items() if note]

@@ -1,4 +1,4 @@
-"""Means, medians and their 95 % intervals at every point. No replica is left out of any."""
+"""Means and medians at every point, with their 95 % intervals. No replica is ever left out."""
 
 import numpy as np
 import xarray as xr
@@ -6,13 +6,13 @@ from numpy.typing import NDArray
 from scipy import special
 
 from nnsweep.analysis import layout
-from nnsweep.analysis.pieces import in_pieces
+from nnsweep.analysis.chunks import in_chunks
 from nnsweep.analysis.resampling import TAIL
 from nnsweep.declarations import Study
 
 
 def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
-    """See `nnsweep.summarize`."""
+    """Return the table that `nnsweep.summarize` describes."""
     names = layout.observables(replicas)
     computed, gave_up = layout.computed(replicas), layout.gave_up(replicas)
     count = computed.sum("replica")
@@ -41,10 +41,10 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
 
     columns = [("replicas", count), ("gave_up", gave_up.sum("replica"))]
     for name in names:
-        statistics = in_pieces(statistics_of, replicas[name])
+        statistics = in_chunks(statistics_of, replicas[name])
         if name in study.theory:
             statistics["_theory"] = layout.evaluate(study.theory[name], parameters)
-        # These depend on the study, which may be chosen later, so a user's own name goes first.
+        # A user's observable may be called x_median or x_theory, and then replaces that column.
         own = tuple(each for each in ("_median", "_theory") if name + each in names)
         columns += [
             (name + end, each) for end, each in statistics.items() if not end.startswith(own)
@@ -57,7 +57,7 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
         raise ValueError(f"the summary needs the names {sorted(map(str, clashes))}; rename yours")
     grid = xr.Dataset(coords=replicas.coords).drop_vars("replica")
     axes = {name: replicas.sizes[name] for name in layout.axes(replicas)}
-    # As bare variables, since aligning so many columns takes longer than computing them.
+    # Bare variables skip xarray's alignment, which takes longer than computing the columns.
     spread = {title: each.variable.set_dims({**axes, **each.sizes}) for title, each in columns}
     bare = {title: (each.dims, each.values.copy()) for title, each in spread.items()}
     return xr.Dataset(bare, grid.drop_encoding().coords, replicas.attrs)
@@ -66,18 +66,21 @@ def summarize(replicas: xr.Dataset, study: Study) -> xr.Dataset:
 def _mean_with_interval(
     values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray
 ) -> dict[str, xr.DataArray]:
-    """With Student's interval. A NaN in any replica makes the mean NaN."""
+    """Return the mean with Student's interval. A NaN in any replica makes the mean NaN."""
     mean = values.where(computed, 0).sum("replica", skipna=False, dtype=float) / n
     squares = ((values - mean) ** 2).where(computed, 0).sum("replica", skipna=False)
     sem = np.sqrt(squares / (n - 1) / n)
-    reach = sem * special.stdtrit(n - 1, 1 - TAIL)
-    return {"": mean, "_sem": sem, "_low": mean - reach, "_high": mean + reach}  # type: ignore[dict-item]
+    half_width = sem * special.stdtrit(n - 1, 1 - TAIL)
+    return {"": mean, "_sem": sem, "_low": mean - half_width, "_high": mean + half_width}  # type: ignore[dict-item]
 
 
 def _binomial_interval(
     fewest: xr.DataArray, most: xr.DataArray, n: xr.DataArray
 ) -> dict[str, xr.DataArray]:
-    """Clopper and Pearson's, which does not shrink to a point at 0 or 1."""
+    """Return Clopper and Pearson's interval, which does not shrink to a point at 0 or 1.
+
+    The number of successes lies between `fewest` and `most`, since replicas may have given up.
+    """
     return {
         "_low": xr.where(fewest > 0, special.betaincinv(fewest, n - fewest + 1, TAIL), 0.0),
         "_high": xr.where(most < n, special.betaincinv(most + 1, n - most, 1 - TAIL), 1.0),
@@ -87,7 +90,7 @@ def _binomial_interval(
 def _median(
     values: xr.DataArray, computed: xr.DataArray, n: xr.DataArray
 ) -> dict[str, xr.DataArray]:
-    """With NaN ranked lowest, and an interval between two order statistics."""
+    """Return the median with NaN ranked lowest, and an interval between two order statistics."""
     ranked = values.fillna(-np.inf).where(computed)  # what is not computed sorts last
     found = xr.apply_ufunc(
         _order_statistics, ranked, n, input_core_dims=[["replica"], []], output_core_dims=[[]] * 3

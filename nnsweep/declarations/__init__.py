@@ -1,6 +1,6 @@
-"""What the engine and the analysis are told: experiments, the parts of a model, and studies.
+"""The classes that declare experiments, the parts of a model, and studies.
 
-They read these declarations and hold no special cases.
+The engine and the analysis only read these declarations, and have no special cases for any model.
 """
 
 from nnsweep.declarations.experiment import (

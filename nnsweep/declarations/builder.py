@@ -1,4 +1,4 @@
-"""From the flat points of a grid to models."""
+"""Build a model from each point of a grid, whose parameters are one flat dict."""
 
 import inspect
 from collections.abc import Iterable, Mapping
@@ -8,14 +8,14 @@ from nnsweep.declarations.parts import Model, Part
 from nnsweep.declarations.values import Point, Value
 
 Choice = tuple[str, Any]
-"""A slot, and the value with which a grid chooses its part; None if the grid chooses none."""
+"""The name of a slot, and the value with which the grid chooses its part, or None."""
 
 
 class ModelBuilder:
-    """A name that a point sets goes to each of its parts that has it.
+    """Builds models, passing each parameter of a point to every part that has such an option.
 
-    Points that set a part's options alike get the very same object, so that it can key their
-    shared work.
+    Points that give a part the same options get the very same object, so that it can serve as a key
+    for their shared work.
     """
 
     def __init__(self, model: type[Model], parts: Mapping[Choice, Part]) -> None:
@@ -27,7 +27,7 @@ class ModelBuilder:
 
     @property
     def parameters(self) -> list[inspect.Parameter]:
-        """Those of the model and of all chosen parts. Several may have the same name."""
+        """The parameters of the model and of all chosen parts. Several may have the same name."""
         of_parts = (each for part in self.parts.values() for each in part.parameters.values())
         return [*self.model.parameters().values(), *of_parts]
 
@@ -45,6 +45,7 @@ class ModelBuilder:
         return self.model(**{name: point[name] for name in self._own if name in point}, **parts)
 
     def configured(self, choice: Choice, options: Mapping[str, Value]) -> Part:
+        """Return the chosen part with these options, which is created only once."""
         key = choice, *options.items()
         if key not in self._configured:
             self._configured[key] = self.parts[choice].with_options(options)
@@ -52,26 +53,27 @@ class ModelBuilder:
 
     @property
     def configured_parts(self) -> list[Part]:
-        """All that have been made so far."""
+        """The parts that `configured` has created so far."""
         return list(self._configured.values())
 
     def rank(self, point: Point) -> list[Any]:
-        """In this order, points that share the early steps of their work come in a row."""
+        """Return a sort key that puts points next to each other if they share their early work."""
         options = [
             (name, point[name]) for name in self._defaults_of(point) if name not in self._own
         ]
         return [self.build(point).size, *options]
 
     def identity(self, point: Point) -> Point:
-        """What the point sets and its parts use, without the values that are defaults.
+        """Return the values that a point's model uses, and that differ from their defaults.
 
-        An option that a later release adds to a part then leaves all earlier points as they were.
+        They identify its results. Defaults are left out so that stored results stay valid when a
+        later release adds an option.
         """
         defaults = self._defaults_of(point).items()
         return {name: point[name] for name, default in defaults if point[name] != default}
 
     def _options_of(self, choices: tuple[Choice, ...], names: Iterable[str]) -> list[list[str]]:
-        """For each part, those of the names that go to it."""
+        """For each part, return those of the names that are passed to it."""
         key = choices, *names
         if key not in self._options:
             parts = [self.parts[choice] for choice in choices]
@@ -85,7 +87,7 @@ class ModelBuilder:
         return self._options[key]
 
     def _defaults_of(self, point: Point) -> dict[str, Any]:
-        """For each name that the point sets and uses, the default that all its users agree on."""
+        """Return the default of each parameter that the point sets and its model uses."""
         choices = self.choices(point)
         key = choices, *point
         if key not in self._defaults:
@@ -99,7 +101,10 @@ class ModelBuilder:
 
 
 def agreed(defaults: Iterable[tuple[str, Any]]) -> dict[str, Value | None]:
-    """For each name its default; None if there are several, or if no grid could hold it."""
+    """Merge pairs of a name and a default.
+
+    A name gets None if its defaults differ, or if the default is not a value that a grid can hold.
+    """
     found: dict[str, Value | None] = {}
     for name, default in defaults:
         value = default if isinstance(default, Value) else None

@@ -1,4 +1,4 @@
-"""A user's own code and files, found from their names in a configuration."""
+"""Find a user's own code and files from their names in a configuration."""
 
 import importlib
 import sys
@@ -11,7 +11,7 @@ _searched: list[Path] = []  # what this module has put on sys.path
 
 
 def look_up(reference: str, folder: Path) -> object:
-    """What `file.py:name` or `package.module:name` names, in `folder` or the working directory."""
+    """Import `file.py:name` or `package.module:name`, from `folder` or the working directory."""
     source, _, name = reference.rpartition(":")
     folders = _folders(folder)
     files = [each / source for each in folders if (each / source).is_file()]
@@ -29,7 +29,7 @@ def look_up(reference: str, folder: Path) -> object:
 
 
 def find_file(name: str, folder: Path) -> Path | None:
-    """The file or folder with that name, in `folder` or else in the working directory."""
+    """Return the file or folder with that name, in `folder` or else in the working directory."""
     paths = (each / Path(name).expanduser() for each in _folders(folder))
     return next((path for path in paths if name and path.exists()), None)
 
@@ -43,13 +43,16 @@ def _folders(folder: Path) -> list[Path]:
 
 
 def visible_files(folder: Path) -> list[Path]:
-    """All below the folder, but for what is hidden, such as Jupyter's copies."""
+    """Return all files below the folder except hidden ones, such as Jupyter's checkpoints."""
     inside = ((path, path.relative_to(folder).parts) for path in sorted(folder.rglob("*")))
     return [path for path, parts in inside if path.is_file() and "." not in [x[0] for x in parts]]
 
 
 def _search_only(homes: list[Path]) -> None:
-    """Import from these folders, and forget the last ones, which may hold the same names."""
+    """Put these folders on the import path in place of the previous ones.
+
+    Modules from the previous folders are forgotten, because the new ones may use the same names.
+    """
     for old in [folder for folder in _searched if folder not in homes]:
         _searched.remove(old)
         sys.path.remove(str(old))
@@ -67,7 +70,7 @@ def _search_only(homes: list[Path]) -> None:
 
 
 def _run_file(path: Path) -> ModuleType:
-    """Run the file as it is now; Python's bytecode cache can miss a quick edit."""
+    """Run the file as a new module, since the bytecode cache could miss a quick edit."""
     module = ModuleType(f"nnsweep_user_{path.stem}".replace(".", "_"))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module

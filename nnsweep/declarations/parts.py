@@ -12,7 +12,7 @@ from nnsweep.declarations.values import Point, is_named, parameters_of
 
 @dataclass_transform(eq_default=False, frozen_default=True, kw_only_default=True)
 class Frozen:
-    """Each subclass is a frozen dataclass."""
+    """A base class that turns each subclass into a frozen dataclass with keyword-only fields."""
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, kw_only=True, eq=False)(cls)
@@ -25,13 +25,13 @@ class Part(Frozen):
     """
 
     name: ClassVar[str] = ""
-    """What a grid calls it."""
+    """The name by which a grid chooses the part."""
     revision: ClassVar[int] = 1
     """Raise it when the part's results change. Stored ones are then computed again."""
     papers: ClassVar[Sequence[str]] = ()
-    """To cite."""
+    """The papers that the report says to cite."""
     single_valued: ClassVar[Mapping[str, str]] = {}
-    """Options for which a list would be a slip, not an axis. Each has an example of a value."""
+    """The options that cannot be an axis, each with an example value for the error message."""
 
     @property
     def parameters(self) -> Mapping[str, inspect.Parameter]:
@@ -40,34 +40,38 @@ class Part(Frozen):
 
     @property
     def options(self) -> dict[str, Any]:
-        """The present value of each."""
+        """The current value of each option."""
         return {name: getattr(self, name) for name in self.parameters}
 
     @property
     def takes_any(self) -> bool:
-        """Whether it also takes the options that no other part has."""
+        """Whether the part also takes the options that no other part has, as `**kwargs` does."""
         return False
 
     def with_options(self, options: Mapping[str, Any]) -> Self:
         return replace(self, **options) if options else self
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
-        """Whether a formula for the quantity, with these parameters, was derived for this part."""
+        """Whether a formula for the quantity, with the `named` parameters, holds for this part."""
         return False
 
     def read(self) -> str:
-        """Read the part's file, if it has one, and say what was found.
+        """Read the part's file, if it has one, and return a description of what was found.
 
-        The content stays with the part and travels with it, so workers need not see the file.
+        The part keeps the content and is sent to the workers with it, so they need not see the
+        file.
         """
         return ""
 
 
 class FunctionPart(Part):
-    """A user's plain function as a part. The parameters that it is not given are its options."""
+    """A user's plain function as a part.
+
+    The experiment fills in some of its parameters, and the others are its options.
+    """
 
     offered: ClassVar[Sequence[str]] = ()
-    """What the function may ask for by name."""
+    """The arguments that the experiment passes if the function has a parameter of that name."""
 
     source: Callable[..., Any]
     values: Mapping[str, Any] = field(default_factory=dict)
@@ -107,21 +111,24 @@ class Slot:
     """The place of one part in a model, and what a grid may put there."""
 
     base: type[Part]
-    """The class of all that fits. An instance of it stands there if the grid chooses nothing."""
+    """The base class of the parts that fit. If there is no default, an instance of it is used."""
     default: str | None = None
-    """The name of a built-in part that stands there instead."""
+    """The name of the built-in part that is used if the grid chooses none."""
     built_in: Mapping[str, Part] = field(default_factory=dict)
     from_function: type[FunctionPart] | None = None
     from_file: Callable[..., Part] | None = None
-    """Takes the path as `source`."""
+    """Builds a part from a file, whose path it takes as `source`."""
 
     @property
     def is_choice(self) -> bool:
-        """Whether there is more to choose than a subclass of one's own."""
+        """Whether a grid can choose a built-in part or a function here, and not only a subclass."""
         return bool(self.built_in or self.from_function)
 
     def without_code(self, value: str | None, own: bool) -> Part:
-        """The part that a dataset names. For a user's own it is a blank one, with no theory."""
+        """Return the part that a dataset names, without running a user's code.
+
+        A user's own part is replaced by an instance of the base class, which has no theory.
+        """
         if value is None or own:
             return self.base()
         if value in self.built_in:
@@ -133,7 +140,7 @@ class Model(Frozen):
     """A choice of parts. Its fields are its slots, and the parameters that belong to no part."""
 
     slots: ClassVar[Mapping[str, Slot]] = {}
-    """In the order of the work, so that points which share the early steps run in a row."""
+    """They are listed in the order of the work, so that points sharing early steps run in a row."""
 
     @classmethod
     def parameters(cls) -> dict[str, inspect.Parameter]:
@@ -142,11 +149,11 @@ class Model(Frozen):
 
     @classmethod
     def check_names(cls, given: Collection[str]) -> None:
-        """Raise a ValueError, which starts with the name at fault, if a grid cannot set these."""
+        """If a grid cannot set these names, raise a ValueError that starts with the wrong one."""
 
     @classmethod
     def implied(cls, part: Part, given: Collection[str]) -> Point:
-        """The parameters that follow from a part, for a grid that sets only those `given`."""
+        """Return the parameters that follow from a part, if the grid sets those in `given`."""
         return {}
 
     @classmethod
@@ -163,17 +170,17 @@ class Model(Frozen):
 
     @property
     def size(self) -> tuple[int, ...]:
-        """What its own parameters come to. Smaller models run first."""
+        """A sort key such as (N, p), by which smaller models run first."""
         raise NotImplementedError
 
     @property
     def disorder(self) -> Point:
-        """What `rng` depends on. Models that agree in it are paired, and may share work."""
+        """The values on which `rng` depends. Models that agree in them may share work."""
         raise NotImplementedError
 
 
 def by_name(*parts: Any) -> dict[str, Any]:
-    """A table of built-in parts."""
+    """Return a dict of the parts by their names."""
     return {part.name: part for part in parts}
 
 

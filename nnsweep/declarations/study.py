@@ -14,33 +14,64 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Transition:
-    """The value of `control` at which the mean of `observable` falls through one half."""
+    """Where to look for a capacity: the value of `control` at which a mean passes one half.
+
+    Parameters
+    ----------
+    observable : str, default "stored"
+        A true/false observable or a fraction. With `level`, it may be any number.
+    control : str, default "alpha"
+        The axis along which the transition lies.
+    rising : bool, default False
+        Whether the mean rises through one half as the control grows, and does not fall.
+    size : str, default "N"
+        The parameter that is extrapolated to infinity.
+    exponent : float, default 1
+        The extrapolation is linear in size^(−exponent), unless the data rule that out.
+    theory : callable, optional
+        The predicted capacity, as a function of the parameters that its signature names.
+    rival_exponent : float, optional
+        Another plausible exponent. With two or three sizes, the systematic error is how far it
+        moves the limit. From four sizes on, the exponent is fitted instead.
+    extrapolate : bool, default True
+        Whether to estimate the limit of infinite size.
+    timed : bool, default False
+        Whether the observable is defined at the step limit. If so, a replica that reaches the
+        limit has a definite result, and does not widen the interval.
+    level : callable, optional
+        For an observable that is not a fraction, this function of the parameters replaces one
+        half. The mean is extrapolated first, and the capacity is where that passes the level.
+    note : str, optional
+        A remark that is shown beside every estimate.
+    bounds : tuple of float, optional
+        The least and the greatest possible value of the control. A limit outside them is NaN. By
+        default the control cannot be negative, unless the grid has a negative value.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> melting = nn.Transition("ordered", control="T", size="L", exponent=0.5)
+    >>> study = nn.Study(transition=melting)
+    >>> melting.name
+    'T_c'
+    """
 
     observable: str = "stored"
     control: str = "alpha"
     rising: bool = False
-    """Whether the observable rises with the control instead."""
     size: str = "N"
     exponent: float = 1.0
-    """The extrapolation is linear in size^(−exponent), unless the sizes rule that out."""
     theory: Formula | None = None
     rival_exponent: float | None = None
-    """Another plausible exponent. With fewer than four sizes, from which on the exponent is
-    fitted, the systematic error is how far this one moves the limit."""
     extrapolate: bool = True
     timed: bool = False
-    """Whether the observable is defined at a step limit, so that meeting it leaves no doubt."""
     level: Formula | None = None
-    """For an observable that is no fraction: what its mean falls through. The mean itself is then
-    extrapolated, and the limit is where that falls through the level."""
     note: str = ""
-    """What a reader of its value must know."""
     bounds: tuple[float, float] | None = None
-    """What the control can be; a limit outside is not given. By default it cannot be negative,
-    unless the grid has a negative value."""
 
     @property
     def name(self) -> str:
+        """The name of the capacity in tables and figures, such as alpha_c."""
         return f"{self.control}_c"
 
 
@@ -63,39 +94,48 @@ class Scaling(BaseModel):
 
 @dataclass(frozen=True)
 class Study:
-    """The transition to look for, the theory to compare with, and the figures to draw.
+    """How to read a sweep: the transition to look for, the theory, and the figures to draw.
 
-    What a study leaves out is taken from the one that the sweep would get by default.
+    Whatever a study leaves out is taken from the one that the sweep would get by default.
+    Changing a study computes no replica.
 
     Parameters
     ----------
     transition : Transition, optional
-        Where `nn.capacity` looks.
-    theory : dict
-        For an observable, a function of the parameters that it names. NaN means no prediction.
-    figures : list
-        What to draw, such as `nn.Curves`.
-    labels : dict
+        The transition that `nn.capacity` looks for.
+    theory : dict, optional
+        The prediction for each observable, as a function of the parameters that its signature
+        names. It returns NaN where there is no prediction.
+    figures : list, optional
+        The figures to draw, such as `nn.Curves`.
+    labels : dict, optional
         Axis labels for parameters and observables, in Matplotlib's notation.
-    realised : dict
-        For a parameter, a function that gives the value that it really takes, such as p/N.
-    medians : list
-        Observables that are drawn and compared as medians, with NaN ranked lowest.
-    flags : list
-        Observables that are true or false, though they may also be NaN.
-    fractions : list
-        Observables that are a share of several trials, and so need no power of size to collapse.
-    other_transitions : list
-        Those that `nn.capacity` can be asked for, by their observable and control.
-    covers : list
-        If it is given, each observable that is not in it gets a plain figure of its own.
-    optional_figures : bool
-        Whether figures that do not suit a sweep are left out without a word.
+    realised : dict, optional
+        For a parameter, a function that returns the value that it really takes, such as p/N.
+    medians : list of str, optional
+        The observables that are drawn and compared as medians, with NaN ranked lowest.
+    flags : list of str, optional
+        The observables that are true or false, but are stored as floats because they may be NaN.
+    other_transitions : list of Transition, optional
+        Further transitions, which `nn.capacity` finds by their observable and control.
+    covers : list of str, optional
+        The observables that the study knows of. If it is given, every other observable gets a
+        plain figure of its own.
+    fractions : list of str, optional
+        The observables that are a fraction of several trials. `nn.scaling` collapses them without
+        a power of size.
+    optional_figures : bool, default False
+        Whether a figure that does not suit the sweep is left out without a warning.
 
     Examples
     --------
     >>> import nnsweep as nn
-    >>> study = nn.Study(figures=[nn.Curves("settling", y="settled", x="alpha", series="N")])
+    >>> def walk(rng, N):
+    ...     return {"square": rng.choice([-1, 1], N).sum() ** 2}
+    >>> study = nn.Study(theory={"square": lambda N: N}, figures=[nn.Curves("msd", "square", "N")])
+    >>> replicas = nn.sweep(walk, {"N": [10, 20]}, replicas=10, study=study, cores=1)
+    >>> nn.summarize(replicas).square_theory.values
+    array([10., 20.])
     """
 
     transition: Transition | None = None
@@ -111,7 +151,7 @@ class Study:
     optional_figures: bool = False
 
     def on_top_of(self, base: "Study") -> "Study":
-        """This study, with what it leaves out taken from another."""
+        """Return this study, with whatever it leaves out taken from `base`."""
         return Study(
             self.transition or base.transition,
             {**base.theory, **self.theory},

@@ -1,4 +1,4 @@
-"""The values of parameters, and how they meet the signature of a function."""
+"""The types of parameter values, and helpers that match values to a function's signature."""
 
 import inspect
 from collections.abc import Callable, Mapping
@@ -12,7 +12,7 @@ from pydantic import FiniteFloat, PydanticUserError, TypeAdapter, ValidationErro
 Value = bool | int | float | str
 Point = dict[str, Value]
 Formula = Callable[..., float]
-"""A function of the parameters that it names; NaN where it does not apply."""
+"""A function of the parameters that its signature names. It returns NaN where it does not apply."""
 
 Count = Annotated[int, Ge(0)]
 Size = Annotated[int, Ge(1)]
@@ -22,20 +22,20 @@ Overlap = Annotated[float, Ge(-1), Le(1)]
 
 
 def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
-    """Its parameters by name, with annotations that were written as text evaluated."""
+    """Return a function's parameters by name, evaluating annotations that are strings."""
     try:
         return dict(inspect.signature(function, eval_str=True).parameters)
-    except NameError:  # a name that only a type checker sees
+    except NameError:  # the name is imported only for type checkers
         return dict(inspect.signature(function).parameters)
 
 
 def is_named(parameter: inspect.Parameter) -> bool:
-    """Whether it is neither *args nor **kwargs."""
+    """Whether the parameter is neither *args nor **kwargs."""
     return parameter.kind not in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD)
 
 
 def arguments_for(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
-    """Those of `values` that `function` names, or all of them if it has **kwargs."""
+    """Return the values that the function has parameters for, or all of them if it has **kwargs."""
     parameters = inspect.signature(function).parameters
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         return dict(values)
@@ -43,7 +43,7 @@ def arguments_for(function: Callable[..., Any], values: Mapping[str, Any]) -> di
 
 
 def convert(value: Any, parameter: inspect.Parameter) -> Any:
-    """The value in the type of the parameter's annotation, or a ValueError that says why not."""
+    """Convert a value to the parameter's annotated type, or raise a ValueError with the reason."""
     value = value.item() if isinstance(value, np.generic) else value
     try:
         converted = _adapter(parameter.annotation).validate_python(value)
@@ -60,5 +60,5 @@ def convert(value: Any, parameter: inspect.Parameter) -> Any:
 def _adapter(annotation: Any) -> TypeAdapter:
     try:
         return TypeAdapter(Any if isinstance(annotation, str) else annotation)
-    except PydanticUserError:  # there is none, or none that a value can be held to
+    except PydanticUserError:  # the annotation is missing, or pydantic cannot check it
         return TypeAdapter(Any)

@@ -1,4 +1,4 @@
-"""Drawing. A study says what is drawn; nothing here knows the physics."""
+"""Draw the figures that a study or a user asks for. Nothing here knows the physics."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -11,11 +11,11 @@ import xarray as xr
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.figures import capacities, curves, images, kinds, phases, requests, scaling, spread
+from nnsweep.figures.chart import Chart, Unsuitable, View
 from nnsweep.figures.kinds import Curves, Drawing, Plot
-from nnsweep.figures.sheet import Sheet, Unsuitable, View
 from nnsweep.figures.style import STYLE
 
-PAINTERS: dict[type, Callable[[Any, Findings, View], Sheet]] = {
+DRAW_FUNCTIONS: dict[type, Callable[[Any, Findings, View], Chart]] = {
     kinds.CapacityCurves: capacities.draw_capacity_curves,
     kinds.Curves: curves.draw_curves,
     kinds.Extrapolation: capacities.draw_extrapolation,
@@ -32,17 +32,19 @@ NEW_FIGURE = View()
 
 @dataclass(frozen=True)
 class Attempt:
-    """A figure, or why there is none."""
+    """The result of trying to draw a figure: either the chart or the error."""
 
     name: str
     caption: str
-    sheet: Sheet | None = None
+    chart: Chart | None = None
     error: Exception | None = None
     optional: bool = False
-    """Whether nobody asked for it, and it merely does not suit the sweep."""
+    """Whether it failed only because a default figure does not suit the sweep, which is no fault.
+    """
 
 
-def reason(error: Exception | None) -> str:
+def error_message(error: Exception | None) -> str:
+    """Return the message to show. A ValueError is meant for users, and others need their type."""
     return str(error) if isinstance(error, ValueError) else f"{type(error).__name__}: {error}"
 
 
@@ -52,20 +54,23 @@ def draw(
     view: View = NEW_FIGURE,
     without: Collection[str] = (),
 ) -> Iterator[Attempt]:
-    """The study's figures or, if none of them can be drawn, one for each observable."""
+    """Try to draw the study's figures, and a plain one for each observable that they do not cover.
+
+    `only` picks one figure by its name, and `without` names those to skip.
+    """
 
     def attempts(drawings: Sequence[Drawing], optional: bool) -> Iterator[Attempt]:
         for each in drawings:
             if only in (None, each.name) and each.name not in without:
-                paint = partial(PAINTERS[type(each)], each, findings, view)
-                yield _attempt(each.name, each.caption, paint, [findings], view, optional)
+                make_chart = partial(DRAW_FUNCTIONS[type(each)], each, findings, view)
+                yield _attempt(each.name, each.caption, make_chart, [findings], view, optional)
 
     study = findings.study
     drawn = {each.name for each in study.figures if each.name in without}
     for attempt in attempts(study.figures, study.optional_figures):
-        drawn |= {attempt.name} if attempt.sheet else set()
+        drawn |= {attempt.name} if attempt.chart else set()
         yield attempt
-    # No study knows of the observables that a user's function adds to a built-in experiment.
+    # A user's function may add observables to a built-in experiment, which its study cannot know.
     covered = {*(study.covers or layout.observables(findings.replicas)), *drawn}
     rest = [each for each in _one_per_observable(findings) if not drawn or each.y not in covered]
     yield from attempts(rest, optional=True)
@@ -75,19 +80,20 @@ def draw(
 def draw_request(
     name: str, plot: Plot, sweeps: Mapping[str, Findings], view: View = NEW_FIGURE
 ) -> Attempt:
-    paint = partial(requests.draw_request, plot, sweeps, view)
-    return _attempt(name, plot.caption, paint, list(sweeps.values()), view, optional=False)
+    """Try to draw a figure that a user has described, from one sweep or from several."""
+    make_chart = partial(requests.draw_request, plot, sweeps, view)
+    return _attempt(name, plot.caption, make_chart, list(sweeps.values()), view, optional=False)
 
 
 def _attempt(
     name: str,
     caption: str,
-    paint: Callable[[], Sheet],
+    make_chart: Callable[[], Chart],
     sweeps: Sequence[Findings],
     view: View,
     optional: bool,
 ) -> Attempt:
-    """Any error is caught, since a figure runs the user's formulas and must not stop the rest."""
+    """Catch any error, because a figure runs the user's formulas and must not stop the others."""
     before = set(plt.get_fignums())
     # The user's own axes keep their fonts.
     style = {key: each for key, each in STYLE.items() if view.ax is None or "lines." in key}
@@ -96,18 +102,21 @@ def _attempt(
             for each in sweeps:
                 control = each.transition.control if each.transition else None
                 layout.require_distinct(each.replicas, layout.other_axes(each.replicas, control))
-            sheet = paint()
-            if marks := list(filter(None, (partial_mark(each.replicas) for each in sweeps))):
-                sheet.warn("; ".join(marks))
+            chart = make_chart()
+            if marks := list(filter(None, (partial_label(each.replicas) for each in sweeps))):
+                chart.warn("; ".join(marks))
     except Exception as error:
         for number in set(plt.get_fignums()) - before:
             plt.close(number)
         return Attempt(name, caption, None, error, optional and isinstance(error, Unsuitable))
-    return Attempt(name, caption, sheet)
+    return Attempt(name, caption, chart)
 
 
-def partial_mark(replicas: xr.Dataset) -> str:
-    """Empty for a sweep that is complete. One with a precision, or replicas by size, has gaps."""
+def partial_label(replicas: xr.Dataset) -> str:
+    """Return a label that says how much of an unfinished sweep is done, or "" if it is finished.
+
+    A finished sweep may have gaps too, if it has a precision or its replicas differ by size.
+    """
     done = layout.computed(replicas)
     if done.all() or replicas.attrs.get("finished"):
         return ""
@@ -116,7 +125,7 @@ def partial_mark(replicas: xr.Dataset) -> str:
 
 def _one_per_observable(findings: Findings) -> Sequence[Curves]:
     replicas = findings.replicas
-    axes, first = requests.usual_axes(findings, replicas), requests.usual_observable(findings)
+    axes, first = requests.default_axes(findings, replicas), requests.default_observable(findings)
     names = sorted(
         layout.observables(replicas), key=lambda name: (name == "converged", name != first)
     )

@@ -1,7 +1,7 @@
-"""The kinds of figure that a study can ask for. `draw` draws them.
+"""The kinds of figure that a study or a user can ask for. The module `draw` draws them.
 
-`series` names the parameter that gets a curve for each of its values. Given several, it is the
-first that the sweep varies. Every other axis gets a panel for each value.
+`series` names the parameter that gets a curve for each of its values. If it names several, the
+first that the sweep varies is used. Every other axis gets a panel for each value.
 """
 
 from collections.abc import Callable, Mapping, Sequence
@@ -52,7 +52,7 @@ class Plot(BaseModel):
 
 @dataclass(frozen=True)
 class Guide:
-    """A line to compare with, which is no prediction of the points."""
+    """A labelled line to compare with, which is not a prediction of the measured points."""
 
     label: str
     formula: Formula
@@ -60,7 +60,38 @@ class Guide:
 
 @dataclass(frozen=True)
 class Curves:
-    """The observable y against the parameter x."""
+    """A figure for a study: the mean of an observable against a parameter.
+
+    Each axis of the sweep other than `x` and `series` gets a panel for each of its values.
+
+    Parameters
+    ----------
+    name : str
+        The name of the figure, for `nn.plot` and for its files.
+    y : str
+        The observable.
+    x : str
+        An axis of the sweep, or a dimension of an array observable.
+    series : str or list of str, optional
+        The parameter that gets a curve for each of its values. From a list, the first that the
+        sweep varies is used.
+    caption : str, optional
+        The text below the figure in the report.
+    guide, mark : nnsweep.figures.kinds.Guide, optional
+        A dashed curve, and a dashed value of x, to compare with.
+    logarithmic, logarithmic_x : bool, default False
+        Whether the y axis, and the x axis, are logarithmic.
+    only : dict, optional
+        For some parameters, the list of values to show.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> errors = nn.Curves("errors", y="error_fraction", x="alpha", series="N")
+    >>> study = nn.Study(figures=[errors])
+    >>> [figure.name for figure in study.figures]
+    ['errors']
+    """
 
     name: str
     y: str
@@ -69,16 +100,14 @@ class Curves:
     caption: str = ""
     guide: Guide | None = None
     mark: Guide | None = None
-    """A value of x to compare with."""
     logarithmic: bool = False
     logarithmic_x: bool = False
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
-    """The values of a parameter for which the figure makes sense."""
 
 
 @dataclass(frozen=True)
 class CapacityCurves:
-    """The transition against the parameter x."""
+    """The capacity against the parameter x."""
 
     name: str
     x: str
@@ -90,7 +119,7 @@ class CapacityCurves:
 
 @dataclass(frozen=True)
 class Extrapolation:
-    """The transition against the power of the size in which it is extrapolated."""
+    """The capacity against size^(−exponent), with its extrapolation to infinite size."""
 
     name: str
     series: Series = ()
@@ -101,7 +130,7 @@ class Extrapolation:
 
 @dataclass(frozen=True)
 class TheoryCurves:
-    """A formula, which nothing measures, over the sweep's range of x."""
+    """A formula alone, without measurements, over the sweep's range of x."""
 
     name: str
     y: str
@@ -119,23 +148,23 @@ class Histogram:
     name: str
     observable: str
     outside: str
-    """The observable that holds the share outside them."""
+    """The observable that holds the fraction of values outside the bins."""
     x: str
     edges: Callable[..., Any]
-    """A function of the parameters that it names."""
+    """Returns the edges of the bins, from the parameters that its signature names."""
     series: Series
     density: Formula
     peak: Formula
-    """The place of a δ-peak."""
+    """The position of a δ-peak in the density."""
     caption: str = ""
     only: Mapping[str, Sequence[Any]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class PhaseDiagram:
-    """The plane of the transition's control and y, a threshold on `observable`.
+    """A map over the transition's control and y, where y is a threshold on `observable`.
 
-    It maps the fraction of replicas above the threshold, so y needs no fine grid.
+    It shades the fraction of replicas above each threshold, so y needs no fine grid in the sweep.
     """
 
     name: str
@@ -155,15 +184,15 @@ class Map:
     x: str
     y: str
     lines: Sequence[Guide] = ()
-    """Each gives x as a function of y."""
+    """Each line gives x as a function of y."""
     phases: Sequence[tuple[str, float, float]] = ()
-    """Each a name, and the x and y at which it is written."""
+    """The name of each phase, and the x and y at which it is written."""
     caption: str = ""
 
 
 @dataclass(frozen=True)
 class Spread:
-    """Each replica's y, and their mean, for the few values of x."""
+    """The y of every replica, and their mean, at a few values of x."""
 
     name: str
     y: str

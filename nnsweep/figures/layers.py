@@ -11,23 +11,23 @@ import xarray as xr
 from nnsweep.analysis import Findings, layout
 from nnsweep.declarations import Formula, Transition
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.chart import Chart, Panel, Unsuitable, View
 from nnsweep.figures.kinds import Guide
-from nnsweep.figures.marks import Look, Prediction
-from nnsweep.figures.sheet import Panel, Sheet, Unsuitable, View
+from nnsweep.figures.marks import Prediction, Props
 
 
 @dataclass(frozen=True)
 class Layer:
-    """What one sweep puts into a figure: a column of its summary, or its capacities."""
+    """The data that one sweep puts into a figure: a column of its summary, or its capacities."""
 
     data: xr.Dataset
     column: str
     title: str
-    """The label of the column."""
+    """The axis label for the column."""
     theory: Formula | None = None
     realised: Mapping[str, Formula] = field(default_factory=dict)
     name: str = ""
-    """What the legend calls the sweep."""
+    """The name of the sweep in the legend."""
 
     @classmethod
     def of_summary(cls, findings: Findings, y: str) -> "Layer":
@@ -50,11 +50,11 @@ class Layer:
         title = style.label(transition.name, findings.study)
         return cls(table, transition.name, title, transition.theory)
 
-    def real(self, data: xr.Dataset, x: str) -> xr.DataArray:
-        """The values that x really takes, if they depend on no other axis of the data."""
+    def realised_values(self, data: xr.Dataset, x: str) -> xr.DataArray:
+        """Return the values that x really takes, unless they depend on another axis too."""
         if x not in self.realised:
             return data[x]
-        real = layout.evaluate(self.realised[x], {str(name): data[name] for name in data.coords})
+        real = layout.evaluate(self.realised[x], layout.parameters(data))
         return real if real.dims == data[x].dims else data[x]
 
 
@@ -68,10 +68,10 @@ def draw_layers(
     guide: Guide | None = None,
     mark: Guide | None = None,
     transition: Transition | None = None,
-) -> Sheet:
-    """A curve for each layer and each value of the `series`. All other axes become panels.
+) -> Chart:
+    """Draw a curve for each layer and each value of the `series`. All other axes become panels.
 
-    With a `transition`, the curves are its fractions, and each panel shows where they move.
+    If the curves are the fractions of a `transition`, each panel zooms in on where they change.
     """
     for layer in layers:
         slices.require_axis(layer.data, x)
@@ -80,94 +80,100 @@ def draw_layers(
     every = [
         (layer, setting)
         for layer in layers
-        for setting in slices.settings(layer.data, series)
+        for setting in slices.combinations(layer.data, series)
         if _is_shown(layer, setting)
     ]
-    labels = [style.joined(each.name, style.setting(at)) for each, at in every]
-    looks = slices.looks(labels)
+    labels = [style.join_labels(each.name, style.describe_point(at)) for each, at in every]
+    curve_props = slices.curve_props(labels)
 
-    sheet = Sheet.over(coordinates, view, share_x=not transition)
-    for panel in sheet.panels:
-        if any(layer.data[x].dtype.kind not in "iuf" for layer in layers):
+    chart = Chart.over(coordinates, view, share_x=not transition)
+    for panel in chart.panels:
+        if any(not layout.is_numeric(layer.data[x]) for layer in layers):
             panel.set_categories(_values(layers, x))
         curves = [
-            (layer, _measured(slices.at(layer.data, panel.point | setting), x), look)
-            for k, look in looks.items()
+            (layer, _measured(slices.at(layer.data, panel.point | setting), x), props)
+            for k, props in curve_props.items()
             for layer, setting in [every[k]]
-            if slices.has(layer.data, panel.point)
+            if slices.contains(layer.data, panel.point)
         ]
         _draw_panel(panel, curves, x, guide)
-        marked = _uprights(panel, curves, mark) if mark else []
+        marked = _vertical_marks(panel, curves, mark) if mark else []
         if transition:
-            _focus(panel, curves, transition, marked)
+            _zoom_to_transition(panel, curves, transition, marked)
     if view.yscale == "log":
-        _limit_to_data(sheet, layers, room_below=bool(guide))
-    return sheet.labelled(x_title, layers[0].title)
+        _limit_to_data(chart, layers, room_below=bool(guide))
+    return chart.labelled(x_title, layers[0].title)
 
 
-Curve = tuple[Layer, xr.Dataset, Look]
+Curve = tuple[Layer, xr.Dataset, Props]
 
 
 def _values(layers: Sequence[Layer], name: str) -> list[Any]:
+    """Return the values that a parameter has in any of the layers, each once."""
     having = [layer.data[name] for layer in layers if name in layer.data.coords]
     values = [value for each in having for value in np.atleast_1d(each).tolist()]
     return pd.unique(np.array(values, object)).tolist()
 
 
 def _is_shown(layer: Layer, setting: dict[str, Any]) -> bool:
-    """An infinite size at which there is no limit would only add a name to the legend."""
+    """Leave out an infinite size without a limit, which would only add a name to the legend."""
     at_limit = np.inf in setting.values()
     return not at_limit or bool(slices.at(layer.data, setting)[layer.column].notnull().any())
 
 
 def _measured(curve: xr.Dataset, x: str) -> xr.Dataset:
-    """In the order of x, and without the points that were not run."""
-    curve = curve.sortby(x) if curve[x].dtype.kind in "iuf" else curve
+    """Sort a curve by x, and drop the points that were not run."""
+    curve = curve.sortby(x) if layout.is_numeric(curve[x]) else curve
     ran = curve["replicas"].values > 0 if "replicas" in curve else np.array(True)
     return curve.isel({x: ran}) if ran.ndim and ran.any() else curve
 
 
 def _draw_panel(panel: Panel, curves: list[Curve], x: str, guide: Guide | None) -> None:
     def predicted(
-        formula: Formula | None, layer: Layer, curve: xr.Dataset, look: Look
+        formula: Formula | None, layer: Layer, curve: xr.Dataset, props: Props
     ) -> Prediction:
-        at = layer.real(curve, x).values
+        at = layer.realised_values(curve, x).values
         if formula is None:
-            return Prediction(at, np.array(np.nan), look)
+            return Prediction(at, np.array(np.nan), props)
         if panel.categories:
-            return Prediction(at, np.broadcast_to(marks.value_of(formula, curve), at.shape), look)
-        # One span for the whole sweep, so that curves with the same theory share their line.
+            return Prediction(at, np.broadcast_to(marks.value_of(formula, curve), at.shape), props)
+        # All curves of a sweep use the same range of x, so that equal theories give one line.
         span = np.concatenate(
-            [each.real(data, x).values for each, data, _ in curves if each is layer]
+            [each.realised_values(data, x).values for each, data, _ in curves if each is layer]
         )
         span = span.astype(float) if x in layer.realised else span
-        return Prediction(*marks.along(formula, curve, x, span, panel.axes.get_xscale()), look)
+        return Prediction(
+            *marks.evaluate_along(formula, curve, x, span, panel.axes.get_xscale()), props
+        )
 
     theories = [predicted(each[0].theory, *each) for each in curves]
     marks.theory_lines(panel, theories, "theory")
     if guide:
         guides = [predicted(guide.formula, *each) for each in curves]
         marks.theory_lines(panel, guides, guide.label, linestyle="--")
-    for k, ((layer, curve, look), theory) in enumerate(zip(curves, theories, strict=True)):
+    for k, ((layer, curve, props), theory) in enumerate(zip(curves, theories, strict=True)):
         if panel.axes.get_yscale() == "log":
             curve = curve.assign({layer.column: curve[layer.column].where(curve[layer.column] > 0)})
         joined = not panel.categories and not np.isfinite(theory.y).any()
         shift = 0.4 * ((k + 0.5) / len(curves) - 0.5) if panel.categories else 0
-        look = look | {"linestyle": ":" if joined else "none", "shift": shift}
-        marks.points(panel, layer.real(curve, x).values, curve, layer.column, **look)
+        props = props | {"linestyle": ":" if joined else "none", "shift": shift}
+        marks.points(panel, layer.realised_values(curve, x).values, curve, layer.column, **props)
 
 
-def _uprights(panel: Panel, curves: list[Curve], mark: Guide) -> list[float]:
+def _vertical_marks(panel: Panel, curves: list[Curve], mark: Guide) -> list[float]:
+    """Draw a vertical line at each curve's value of the mark, and return those values."""
     predictions = [
-        Prediction(np.array([]), place, look)
-        for _, curve, look in curves
+        Prediction(np.array([]), place, props)
+        for _, curve, props in curves
         for place in np.unique(marks.value_of(mark.formula, curve))[:, None]
     ]
-    return marks.upright_lines(panel, predictions, mark.label)
+    return marks.vertical_lines(panel, predictions, mark.label)
 
 
-def _focus(panel: Panel, curves: list[Curve], transition: Transition, marked: list[float]) -> None:
-    """Show the part of the grid where the fraction moves, and where theory puts the step."""
+def _zoom_to_transition(
+    panel: Panel, curves: list[Curve], transition: Transition, marked: list[float]
+) -> None:
+    """Limit the x axis to where the fractions change, and to where theory puts the transition."""
     shown, every = [*marked], []
     for layer, curve, _ in curves:
         x, y = curve[transition.control].values, curve[layer.column].values
@@ -177,17 +183,18 @@ def _focus(panel: Panel, curves: list[Curve], transition: Transition, marked: li
     shown += every if len(shown) == len(marked) else []
     if transition.theory:
         step = Guide(f"{style.symbol(transition.size)} → ∞", transition.theory)
-        shown += _uprights(panel, curves, step)
+        shown += _vertical_marks(panel, curves, step)
     if panel.axes.get_xscale() == "linear" and (margin := 0.03 * np.ptp(shown)):
         panel.axes.set_xlim(min(shown) - margin, max(shown) + margin)
     if panel.axes.get_yscale() == "linear":
         panel.axes.set_ylim(-0.04, 1.04)
 
 
-def _limit_to_data(sheet: Sheet, layers: Sequence[Layer], room_below: bool) -> None:
-    """Theory may diverge, and an interval may reach zero, so only the points set a log axis.
+def _limit_to_data(chart: Chart, layers: Sequence[Layer], room_below: bool) -> None:
+    """Fit a logarithmic y axis to the points alone.
 
-    With `room_below` it has at least three decades, so that a lower bound can be seen.
+    Theory may diverge, and an interval may reach zero. With `room_below` the axis spans at least
+    three decades, so that a lower bound can be seen.
     """
     values = np.concatenate([layer.data[layer.column].values.ravel() for layer in layers])
     values = values[np.isfinite(values) & (values > 0)]
@@ -195,5 +202,5 @@ def _limit_to_data(sheet: Sheet, layers: Sequence[Layer], room_below: bool) -> N
         raise Unsuitable(f"no value of {layers[0].column} is positive, as a logarithm needs")
     margin = np.clip((values.max() / values.min()) ** 0.15, 1.15, 3)
     bottom, top = values.min() / margin, values.max() * margin
-    for panel in sheet.panels:
+    for panel in chart.panels:
         panel.axes.set_ylim(min(bottom, top / 1000) if room_below else bottom, top)

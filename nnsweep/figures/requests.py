@@ -1,4 +1,4 @@
-"""A figure on request: what its keywords mean for these sweeps, with defaults for the rest."""
+"""Turn the keywords of `nn.plot` into a figure, with defaults for those that are not given."""
 
 import inspect
 from collections.abc import Mapping
@@ -10,13 +10,13 @@ import xarray as xr
 from nnsweep.analysis import Findings, layout, why_no_capacity
 from nnsweep.declarations import Transition
 from nnsweep.figures import phases, slices, style
+from nnsweep.figures.chart import Chart, Unsuitable, View
 from nnsweep.figures.kinds import Guide, Plot
 from nnsweep.figures.layers import Layer, draw_layers
-from nnsweep.figures.sheet import Sheet, Unsuitable, View
 
 
-def draw_request(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Sheet:
-    """The sweeps are overlaid, under their names. A single one may have the name ""."""
+def draw_request(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Chart:
+    """Draw the sweeps in one figure, labelled by their names. A single sweep needs no name."""
     view = replace(view, xscale=view.xscale or plot.xscale, yscale=view.yscale or plot.yscale)
     first = next(iter(sweeps.values()))
     for name in [*(plot.series or ()), *plot.panels, *plot.select]:
@@ -36,13 +36,17 @@ def draw_request(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Shee
     return _curves(plot, sweeps, view)
 
 
-def usual_observable(findings: Findings) -> str:
+def default_observable(findings: Findings) -> str:
     names, transition = layout.observables(findings.replicas), findings.transition
     return transition.observable if transition and transition.observable in names else names[0]
 
 
-def usual_axes(findings: Findings, data: xr.Dataset) -> list[str]:
-    """In the order in which they suit x: an array's own, the control, and then long ones."""
+def default_axes(findings: Findings, data: xr.Dataset) -> list[str]:
+    """Return the axes, starting with the best default for x.
+
+    An array's own dimension comes first, then the control, and then the longest axis of numbers
+    other than the size.
+    """
     control = findings.transition.control if findings.transition else "alpha"
 
     def suitability(name: str) -> tuple[bool, ...]:
@@ -50,7 +54,7 @@ def usual_axes(findings: Findings, data: xr.Dataset) -> list[str]:
         return (
             own,
             name == control,
-            data[name].dtype.kind in "iuf",
+            layout.is_numeric(data[name]),
             name != findings.size,
             data.sizes[name],
         )  # type: ignore[return-value]
@@ -58,9 +62,9 @@ def usual_axes(findings: Findings, data: xr.Dataset) -> list[str]:
     return sorted(layout.axes(data), key=suitability)[::-1]
 
 
-def _curves(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Sheet:
+def _curves(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Chart:
     first = next(iter(sweeps.values()))
-    y, layers = plot.y or usual_observable(first), []
+    y, layers = plot.y or default_observable(first), []
     for name, findings in sweeps.items():
         try:
             layers.append(_layer(plot, findings, y, name if len(sweeps) > 1 else ""))
@@ -68,16 +72,17 @@ def _curves(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Sheet:
                 slices.require_axis(layers[-1].data, plot.x)
         except Unsuitable as error:
             raise Unsuitable(f"{name}: {error}" if name else error) from None
-    free = [name for name in usual_axes(first, layers[0].data) if name not in plot.panels]
+    free = [name for name in default_axes(first, layers[0].data) if name not in plot.panels]
     free = [name for name in free if name not in (plot.series or ())]
     x = plot.x or next(iter(free), None)
     if x is None:
         raise Unsuitable("no axis is left to draw along")
 
     named = [x, *(plot.series or ()), *plot.panels]
-    if plot.theory is True:  # a user's own theory may depend on an axis although y does not
+    # Axes on which y does not depend are dropped, unless a user's own theory might depend on them.
+    if plot.theory is True:
         layers = [
-            replace(each, data=slices.without_repeats(each.data, each.column, named))
+            replace(each, data=slices.drop_constant_axes(each.data, each.column, named))
             for each in layers
         ]
     rest = {
@@ -89,7 +94,8 @@ def _curves(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Sheet:
     if series is None:
         varied = [name for name, count in rest.items() if count > 1]
         series = [first.size] if first.size in varied else sorted(varied, key=rest.__getitem__)[-1:]
-    if len(sweeps) == 1 and layers[0].name:  # the size at which the capacities are
+    if len(sweeps) == 1 and layers[0].name:
+        # The layer's name is then only the size of its capacities, which belongs in the title.
         layers, panels = [replace(layers[0], name="")], [first.size, *plot.panels]
     else:
         panels = plot.panels
@@ -97,14 +103,14 @@ def _curves(plot: Plot, sweeps: Mapping[str, Findings], view: View) -> Sheet:
 
 
 def _layer(plot: Plot, findings: Findings, quantity: str, name: str = "") -> Layer:
-    """The summary's column or the capacity of that name, at the selected points."""
-    transition, name = _transition_named(findings, quantity), style.plain(name)
+    """Return the summary's column or the capacity of that name, at the selected points."""
+    transition, name = _transition_named(findings, quantity), style.escape(name)
     if transition:
         table = _selected(plot, findings.capacity_of(transition))
         table = _at_sizes(plot, table, transition)
         layer, size = Layer.of_capacity(findings, table, transition), transition.size
         if size in table.coords and size not in (*table.sizes, *(plot.series or ()), *plot.panels):
-            name = style.joined(name, style.setting({size: table[size].item()}))
+            name = style.join_labels(name, style.describe_point({size: table[size].item()}))
     else:
         layer = Layer.of_summary(findings, quantity)
         layer = replace(layer, data=_selected(plot, layer.data))
@@ -115,12 +121,12 @@ def _layer(plot: Plot, findings: Findings, quantity: str, name: str = "") -> Lay
 
 
 def _transition_named(findings: Findings, quantity: str) -> Transition | None:
-    """`capacity`, or a control followed by `_c`, unless an observable has that name."""
+    """Return the transition that a name such as `alpha_c` or `capacity` stands for, if any."""
     if quantity in findings.summary or not (quantity == "capacity" or quantity.endswith("_c")):
         return None
     control = None if quantity == "capacity" else quantity.removesuffix("_c")
     transition = findings.transition_for(
-        None if findings.transition else usual_observable(findings), control
+        None if findings.transition else default_observable(findings), control
     )
     if reason := why_no_capacity(findings.replicas, transition):
         raise Unsuitable(reason)
@@ -128,11 +134,17 @@ def _transition_named(findings: Findings, quantity: str) -> Transition | None:
 
 
 def _selected(plot: Plot, data: xr.Dataset) -> xr.Dataset:
-    return slices.restricted(data, {k: each for k, each in plot.select.items() if k in data.coords})
+    return slices.select_values(
+        data, {k: each for k, each in plot.select.items() if k in data.coords}
+    )
 
 
 def _at_sizes(plot: Plot, table: xr.Dataset, transition: Transition) -> xr.Dataset:
-    """The best size, unless the figure goes by size. An axis has no place for infinity."""
+    """Select the sizes to show.
+
+    If the size is an axis of the figure, these are the finite ones. If it is a series, a panel or
+    selected, they are all. Otherwise only the largest size with a value is shown.
+    """
     size = transition.size
     if size in table.sizes and size in (plot.x, plot.y):
         finite = table.isel({size: np.isfinite(table[size].values)})
@@ -142,11 +154,11 @@ def _at_sizes(plot: Plot, table: xr.Dataset, transition: Transition) -> xr.Datas
     return table if by_size else slices.best_size(table, transition)
 
 
-def _map(plot: Plot, findings: Findings, view: View) -> Sheet:
-    layer, size = _layer(plot, findings, plot.z or usual_observable(findings)), findings.size
+def _map(plot: Plot, findings: Findings, view: View) -> Chart:
+    layer, size = _layer(plot, findings, plot.z or default_observable(findings)), findings.size
     free = [
         name
-        for name in usual_axes(findings, layer.data)
+        for name in default_axes(findings, layer.data)
         if name not in (plot.x, plot.y, *plot.panels)
     ]
     x, y = (given or (free.pop(0) if free else "") for given in (plot.x, plot.y))
@@ -155,17 +167,20 @@ def _map(plot: Plot, findings: Findings, view: View) -> Sheet:
     plot = plot.model_copy(update={"x": x, "y": y})
     by_size = size in (x, y, *plot.panels, *plot.select)
     data = layer.data if by_size else slices.largest_size(layer.data, size)
-    sheet = phases.shaded_sheet(layer, data, x, y, view, plot.panels)
+    chart = phases.shaded_chart(layer, data, x, y, view, plot.panels)
 
     transition = _boundary(findings, layer.column, x, y)
-    _draw_boundary(sheet, plot, findings, data, transition)
-    return phases.finish_map(sheet, findings, data, x, y, layer.title)
+    _draw_boundary(chart, plot, findings, data, transition)
+    return phases.finish_map(chart, findings, data, x, y, layer.title)
 
 
 def _draw_boundary(
-    sheet: Sheet, plot: Plot, findings: Findings, data: xr.Dataset, transition: Transition | None
+    chart: Chart, plot: Plot, findings: Findings, data: xr.Dataset, transition: Transition | None
 ) -> None:
-    """A user's theory is a function of the axis that it names, and gives the other."""
+    """Draw the measured boundary and that of theory on a map.
+
+    A user's theory is a function of the axis that its signature names, and returns the other.
+    """
     x, y = str(plot.x), str(plot.y)
     along = y if transition and transition.control == x else x
     theory, argument = transition and plot.theory and transition.theory, along
@@ -173,7 +188,7 @@ def _draw_boundary(
         named = {x, y} & set(inspect.signature(plot.theory).parameters)
         theory, argument = plot.theory, named.pop() if len(named) == 1 else along
     if theory:
-        for panel in sheet.panels:
+        for panel in chart.panels:
             point = data.sel(panel.point).isel({x if argument == y else y: 0})
             phases.theory_boundary(
                 panel,
@@ -185,13 +200,13 @@ def _draw_boundary(
             )
     if transition:
         table = _at_sizes(plot, _selected(plot, findings.capacity_of(transition)), transition)
-        for panel in sheet.panels if table[transition.name].notnull().any() else ():
+        for panel in chart.panels if table[transition.name].notnull().any() else ():
             measured = slices.at(table, panel.point)
-            phases.measured_boundary(panel, measured, transition, along, sideways=along == y)
+            phases.measured_boundary(panel, measured, transition, along, horizontal=along == y)
 
 
 def _boundary(findings: Findings, shaded: str, x: str, y: str) -> Transition | None:
-    """A transition along one of the map's axes, by preference that of what is shaded."""
+    """Return a transition along one of the map's axes, preferring that of the shaded observable."""
     known = [each for each in (findings.transition, *findings.study.other_transitions) if each]
     known = [each for each in known if each.observable == shaded] + known[:1]
     own_axis = {x, y} - set(findings.replicas.coords)

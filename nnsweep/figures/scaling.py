@@ -8,40 +8,40 @@ import xarray as xr
 from nnsweep.analysis import Findings, layout
 from nnsweep.analysis.scaling import NOT_CRITICAL
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.chart import Chart, Panel, Unsuitable, View
 from nnsweep.figures.kinds import ScalingPanels
-from nnsweep.figures.sheet import Panel, Sheet, Unsuitable, View
 
 MAX_ROWS = 8
 
 
-def draw_scaling(_drawing: ScalingPanels, findings: Findings, view: View) -> Sheet:
-    """A row of three panels for each point of the other axes."""
+def draw_scaling(_drawing: ScalingPanels, findings: Findings, view: View) -> Chart:
+    """Draw a row of three panels for each point of the other axes."""
     if (table := findings.scaling) is None:
         raise Unsuitable("the sweep has no `scaling`; from Python use nn.plot_scaling")
     y, x, size = table.observable, table.control, table.attrs["size"]
-    points = slices.settings(table, layout.other_axes(table, size))
+    points = slices.combinations(table, layout.other_axes(table, size))
     rows = min(len(points), MAX_ROWS)
-    sheet = Sheet(view, (rows, 3), (style.PAGE_INCHES, 0.6 + 2.4 * rows))
+    chart = Chart(view, (rows, 3), (style.PAGE_INCHES, 0.6 + 2.4 * rows))
     x_label, y_label = (style.label(name, findings.study) for name in (x, y))
     for point in points[:rows]:
         raw, line, scaled = (
-            sheet.add(point | {"": name}) for name in ("curves", "extrapolation", "collapse")
+            chart.add(point | {"": name}) for name in ("curves", "extrapolation", "collapse")
         )
         found = table.sel(point)
         critical, nu, power = (found[name].item() for name in ("critical", "nu", "size_power"))
-        for curve, look in slices.series(findings.summary.sel(point).sortby([x, size]), [size]):
+        for curve, props in slices.series(findings.summary.sel(point).sortby([x, size]), [size]):
             at, N = layout.realised(curve, findings.study)[x].values, float(curve[size])
-            marks.points(raw, at, curve, y, linestyle=":", **look)
+            marks.points(raw, at, curve, y, linestyle=":", **props)
             if np.isfinite(critical):
                 shrunk = curve[[y, f"{y}_low", f"{y}_high"]] / N**power
-                marks.points(scaled, (at - critical) * N ** (1 / nu), shrunk, y, **look)
-        raw.axes.set(title=style.setting(point), xlabel=x_label, ylabel=y_label)
+                marks.points(scaled, (at - critical) * N ** (1 / nu), shrunk, y, **props)
+        raw.axes.set(title=style.describe_point(point), xlabel=x_label, ylabel=y_label)
         _extrapolation(line, found, size)
         line.axes.set_ylabel(x_label)
         _label_collapse(scaled, found, y_label)
     if len(points) > MAX_ROWS:
-        sheet.figure.suptitle(f"the first {MAX_ROWS} of {len(points)} rows")
-    return sheet.finished()
+        chart.figure.suptitle(f"the first {MAX_ROWS} of {len(points)} rows")
+    return chart.finished()
 
 
 def _extrapolation(panel: Panel, found: xr.Dataset, size: str) -> None:
@@ -78,7 +78,7 @@ def _label_collapse(panel: Panel, found: xr.Dataset, y_label: str) -> None:
         axes.set_axis_off()
         return
     x, N = style.symbol(found.control), style.symbol(found.attrs["size"])
-    x = x if x.startswith("$") else "$x$"  # a word would not fit twice
+    x = x if x.startswith("$") else "$x$"  # a long name would not fit into the label twice
     title = f"{x}$_c$ = {_plus_minus(found, 'critical')}\n$ν$ = {_plus_minus(found, 'nu')}"
     if power := found["size_power"].item():
         y_label += f" × {N}$^{{{-power:.3g}}}$"
@@ -86,5 +86,12 @@ def _label_collapse(panel: Panel, found: xr.Dataset, y_label: str) -> None:
 
 
 def _plus_minus(found: xr.Dataset, name: str) -> str:
-    value, arm = found[name].item(), (found[f"{name}_high"] - found[f"{name}_low"]).item() / 2
-    return "none" if np.isnan(value) else f"{value:.4g}" + f" ± {arm:.2g}" * (not np.isnan(arm))
+    value, half_width = (
+        found[name].item(),
+        (found[f"{name}_high"] - found[f"{name}_low"]).item() / 2,
+    )
+    return (
+        "none"
+        if np.isnan(value)
+        else f"{value:.4g}" + f" ± {half_width:.2g}" * (not np.isnan(half_width))
+    )

@@ -11,8 +11,8 @@ import xarray as xr
 from nnsweep.analysis import Findings, layout, why_no_capacity
 from nnsweep.declarations import Transition
 from nnsweep.figures import style
+from nnsweep.figures.chart import Unsuitable
 from nnsweep.figures.kinds import Series
-from nnsweep.figures.sheet import Unsuitable
 
 MAX_CURVES = 16
 
@@ -23,48 +23,52 @@ def coordinates(dataset: xr.Dataset, *leaving_out: str | None) -> dict[str, list
     }
 
 
-def chosen(candidates: Series, data: xr.Dataset) -> list[str]:
-    """The first that is varied or, failing that, the first that is a parameter at all."""
+def choose_series(candidates: Series, data: xr.Dataset) -> list[str]:
+    """Return the first candidate that the sweep varies or, failing that, the first that it has."""
     names = [candidates] if isinstance(candidates, str) else candidates
     known = [name for name in names if name in data.coords]
     return sorted(known, key=lambda name: data[name].size < 2)[:1]
 
 
-def settings(data: xr.Dataset, names: Sequence[str]) -> list[dict[str, Any]]:
-    """Every combination of these parameters' values."""
+def combinations(data: xr.Dataset, names: Sequence[str]) -> list[dict[str, Any]]:
+    """Return every combination of these parameters' values."""
     values = {name: np.atleast_1d(data[name]).tolist() for name in names if name in data.coords}
     return [dict(zip(values, each, strict=True)) for each in product(*values.values())]
 
 
-def looks(labels: Sequence[str]) -> dict[int, dict[str, Any]]:
-    """The colour, marker and label of the curves that are shown, by their place among all."""
+def curve_props(labels: Sequence[str]) -> dict[int, dict[str, Any]]:
+    """Return the colour, marker and label of each curve, by its index.
+
+    If there are too many curves, an evenly spaced subset is shown.
+    """
     shown = np.linspace(0, len(labels) - 1, min(len(labels), MAX_CURVES)).round().astype(int)
-    found = {k: style.look(n, len(shown)) | {"label": labels[k]} for n, k in enumerate(shown)}
+    found = {k: style.props(n, len(shown)) | {"label": labels[k]} for n, k in enumerate(shown)}
     if len(shown) < len(labels):
         found[shown[-1]]["label"] += f" ({len(shown)} of {len(labels)} curves)"
     return found
 
 
 def series(data: xr.Dataset, names: Sequence[str]) -> Iterator[tuple[xr.Dataset, dict[str, Any]]]:
-    """Each curve, with its look."""
-    every = settings(data, names)
-    for k, look in looks([style.setting(each) for each in every]).items():
-        yield at(data, every[k]), look
+    """Yield the data of each curve, with its colour, marker and label."""
+    every = combinations(data, names)
+    for k, props in curve_props([style.describe_point(each) for each in every]).items():
+        yield at(data, every[k]), props
 
 
 def at(data: xr.Dataset, point: Mapping[str, Any]) -> xr.Dataset:
+    """Select a point, ignoring those of its parameters that are not axes of the data."""
     return data.sel({name: value for name, value in point.items() if name in data.sizes})
 
 
-def has(data: xr.Dataset, point: Mapping[str, Any]) -> bool:
-    """Whether the point contradicts none of the data's parameters."""
+def contains(data: xr.Dataset, point: Mapping[str, Any]) -> bool:
+    """Whether the data have the point's value of every parameter that they share with it."""
     known = (name for name in point if name in data.coords)
     # Unlike a list, an index also finds NaN, the label of a parameter that was not set.
     return all(point[name] in pd.Index(np.atleast_1d(data[name])) for name in known)
 
 
-def restricted(data: xr.Dataset, only: Mapping[str, Any]) -> xr.Dataset:
-    """With only these values. A single value, unlike a list, leaves no axis."""
+def select_values(data: xr.Dataset, only: Mapping[str, Any]) -> xr.Dataset:
+    """Keep only these values. As with `sel`, a single value removes the axis, unlike a list."""
     for name, values in only.items():
         if name not in data.coords:
             raise Unsuitable(f"there is no parameter {name!r} to select; {listed_axes(data)}")
@@ -101,7 +105,7 @@ def listed_axes(data: xr.Dataset) -> str:
     return f"the axes are {', '.join(names)}" if names else "no axis is left to draw along"
 
 
-def without_repeats(summary: xr.Dataset, y: str, keep: Collection[str] = ()) -> xr.Dataset:
+def drop_constant_axes(summary: xr.Dataset, y: str, keep: Collection[str] = ()) -> xr.Dataset:
     """Drop the axes on which y does not depend, such as a threshold that it is compared with."""
     for name in layout.other_axes(summary, *keep):
         values = summary[y].transpose(name, ...).values
@@ -116,7 +120,7 @@ def largest_size(data: xr.Dataset, size: str) -> xr.Dataset:
 
 
 def best_size(table: xr.Dataset, transition: Transition) -> xr.Dataset:
-    """The capacities at the largest size that has any; that is infinity, if it can be had."""
+    """Select the largest size that has a capacity, which is infinity if there is a limit."""
     if transition.size not in table.sizes:
         return table
     found = table[transition.name].count(set(table.sizes) - {transition.size}).values

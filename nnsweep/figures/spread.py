@@ -1,4 +1,4 @@
-"""Every replica of a few points, side by side."""
+"""Figures that show every replica of a few points, side by side."""
 
 from dataclasses import replace
 
@@ -6,31 +6,31 @@ import numpy as np
 
 from nnsweep.analysis import Findings, layout
 from nnsweep.figures import marks, slices, style
+from nnsweep.figures.chart import Chart, View
 from nnsweep.figures.kinds import Spread
-from nnsweep.figures.marks import Look
-from nnsweep.figures.sheet import Sheet, View
+from nnsweep.figures.marks import Props
 
 MAX_DOTS = 200
 
 
-def draw_spread(drawing: Spread, findings: Findings, view: View) -> Sheet:
+def draw_spread(drawing: Spread, findings: Findings, view: View) -> Chart:
     study, x, name = findings.study, drawing.x, drawing.y
     slices.require_observable(findings, name)
     dots = findings.replicas[name].isel(replica=slice(MAX_DOTS))
     data = findings.summary.assign({"(dots)": dots}).reset_index("replica", drop=True)
     data = data.expand_dims(x) if x in data.coords and x not in data.sizes else data
     slices.require_axis(data, x)
-    series, values = slices.chosen(drawing.series, data), data[x].values
+    series, values = slices.choose_series(drawing.series, data), data[x].values
     y = f"{name}_median" if name in study.medians else name
 
     view = replace(view, yscale=view.yscale or ("log" if drawing.logarithmic else None))
-    sheet = Sheet.over(slices.coordinates(data, x, *series), view, share_y=False)
-    for panel in sheet.panels:
+    chart = Chart.over(slices.coordinates(data, x, *series), view, share_y=False)
+    for panel in chart.panels:
         panel.set_categories(values.tolist())
         curves, axes = list(slices.series(data.sel(panel.point), series)), panel.axes
         width = 0.7 / len(curves)
-        for k, (curve, look) in enumerate(curves):
-            shift, colour = (k - (len(curves) - 1) / 2) * width, look["color"]
+        for k, (curve, props) in enumerate(curves):
+            shift, colour = (k - (len(curves) - 1) / 2) * width, props["color"]
             at = panel.places(values) + shift
             if not layout.is_boolean(dots):
                 each = curve["(dots)"].transpose(x, "replica").values
@@ -38,14 +38,15 @@ def draw_spread(drawing: Spread, findings: Findings, view: View) -> Sheet:
                 axes.plot(
                     scattered.ravel(), each.ravel(), ".", color=colour, alpha=0.45, ms=5, mew=0
                 )
-                panel.record("marker", look["label"], x=values.repeat(each.shape[1]), y=each)
-            marks.points(panel, values, curve, y, shift=shift, markersize=4.5, **look)
+                panel.record("marker", props["label"], x=values.repeat(each.shape[1]), y=each)
+            marks.points(panel, values, curve, y, shift=shift, markersize=4.5, **props)
             if f"{name}_theory" in curve and (theory := curve[f"{name}_theory"]).notnull().any():
-                known, star = study.labels.get("theory", "theory"), Look(marks.STAR, ls="none")
+                known, star = study.labels.get("theory", "theory"), Props(marks.STAR, ls="none")
                 axes.plot(at + width / 5, theory, color=colour, **star)
-                panel.record("marker", style.joined(known, look["label"]), x=values, y=theory)
+                panel.record("marker", style.join_labels(known, props["label"]), x=values, y=theory)
                 marks.in_legend(panel, known, **star)
-        if axes.get_yscale() == "linear" and not (dots < 0).any():  # so that sizes compare
+        if axes.get_yscale() == "linear" and not (dots < 0).any():
+            # An axis that starts at zero does not exaggerate small differences.
             top = 1.05 * max(axes.dataLim.y1, 0.01)
             axes.set_ylim(-0.03 * top, top)
-    return sheet.labelled(style.label(x, study), style.label(name, study))
+    return chart.labelled(style.label(x, study), style.label(name, study))

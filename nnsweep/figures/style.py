@@ -1,4 +1,4 @@
-"""The look that all figures share."""
+"""The style that all figures share, and the text of their labels."""
 
 import math
 import re
@@ -36,57 +36,57 @@ MARKERS = "os^Dv<>"
 PAGE_INCHES = 7.0
 
 
-def look(k: int, count: int) -> dict[str, Any]:
-    """The colour and marker of the k-th of `count` curves."""
+def props(k: int, count: int) -> dict[str, Any]:
+    """Return the colour and the marker of the k-th of `count` curves."""
     many = count > len(COLOURS)
     colour = mpl.colormaps["viridis"](0.9 * k / count) if many else COLOURS[k]
     return {"color": colour, "marker": MARKERS[k % len(MARKERS)]}
 
 
-def plain(text: object) -> str:
-    """Text that Matplotlib will not read as mathematics."""
+def escape(text: object) -> str:
+    """Escape text, so that Matplotlib does not read it as mathematics."""
     return str(text).replace("$", r"\$")
 
 
 def unformatted(text: str) -> str:
-    """Without Matplotlib's notation."""
+    """Remove Matplotlib's dollar signs from a label."""
     return re.sub(r"(?<!\\)\$", "", text).replace(r"\$", "$")
 
 
 def symbol(name: str) -> str:
-    """alpha → α, N → N in italics."""
+    """Return the label for a name: alpha becomes α, and a single letter is set in italics."""
     if len(name) == 1 and name.isalpha():
         return f"${name}$"
     try:
         return f"${unicodedata.lookup(f'GREEK SMALL LETTER {name}')}$"
     except KeyError:
-        return plain(name.replace("_", " "))
+        return escape(name.replace("_", " "))
 
 
 def label(name: str, study: Study) -> str:
     return study.labels.get(name) or symbol(name)
 
 
-def setting(point: Mapping[str, Any]) -> str:
-    """m = 0.4, κ = 1; text stands for itself."""
+def describe_point(point: Mapping[str, Any]) -> str:
+    """Describe a point, as in "m = 0.4, κ = 1". A value that is text is shown without its name."""
     return ", ".join(_assignment(name, value) for name, value in point.items())
 
 
 def _assignment(name: str, value: object) -> str:
     if value == "" or value != value:
         return f"{symbol(name)} not set"
-    return plain(value) if isinstance(value, str) else f"{symbol(name)} = {written(value)}"
+    return escape(value) if isinstance(value, str) else f"{symbol(name)} = {format_value(value)}"
 
 
-def joined(*parts: str) -> str:
+def join_labels(*parts: str) -> str:
     return ", ".join(filter(None, parts))
 
 
-def written(value: object) -> str:
+def format_value(value: object) -> str:
     if not isinstance(value, float):
-        return plain(value)
+        return escape(value)
     exact = f"{value:.12g}".replace("inf", "∞")
-    return exact if len(exact) <= 10 else f"{value:.4g}"  # as from a logarithmic range
+    return exact if len(exact) <= 10 else f"{value:.4g}"  # logarithmic ranges have long values
 
 
 def power(size: str, exponent: float) -> str:
@@ -94,7 +94,7 @@ def power(size: str, exponent: float) -> str:
 
 
 def readable_ticks(axes: Axes) -> None:
-    """A logarithmic axis of few decades gets plain numbers, also between the powers of ten."""
+    """Label a logarithmic axis of few decades with plain numbers, also between powers of ten."""
     for axis, limits in ((axes.xaxis, axes.get_xlim()), (axes.yaxis, axes.get_ylim())):
         low, high = sorted(limits)
         if axis.get_scale() == "log" and high < 900 * low:
@@ -107,7 +107,7 @@ def readable_ticks(axes: Axes) -> None:
 
 
 def legend_entries(every: Sequence[Axes]) -> dict[str, Any]:
-    """Each name once: measurements first, then theory."""
+    """Return the handle of each distinct label, with measurements before theory."""
     entries: dict[str, Any] = {}
     for axes in every:
         handles, names = axes.get_legend_handles_labels()
@@ -116,7 +116,7 @@ def legend_entries(every: Sequence[Axes]) -> dict[str, Any]:
 
 
 def legend_above(figure: Figure, entries: Mapping[str, Any]) -> None:
-    # In thirds of an inch: one for the handle, and one for every 4.5 letters.
+    # Widths are in thirds of an inch. An entry takes one for its handle and one per 4.5 letters.
     widths = [1 + len(re.sub(r"[$\\{}_]", "", name)) / 4.5 for name in entries]
     columns, room = len(entries), 3 * figure.get_figwidth()
     while columns > 1 and sum(map(max, np.array_split(widths, columns))) > room:

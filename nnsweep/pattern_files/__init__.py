@@ -1,5 +1,6 @@
-"""A user's own patterns, from text, arrays or images.
+"""Read a user's own patterns from text, arrays or images.
 
-Each format gives a `Source`: its values as they stand in the file. `arranging` cuts a source into
-patterns, `checks` refuses what does not belong to them, and `reading` turns the values into spins.
+The reader for each format returns a `Source`, which holds the values as they stand in the file.
+`checks` refuses rows and columns that do not belong to the patterns, `arranging` cuts the rest into
+patterns, and `reading` turns their values into spins.
 """

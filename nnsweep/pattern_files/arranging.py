@@ -1,4 +1,4 @@
-"""Where one pattern ends and the next begins."""
+"""Decide where one pattern ends and the next begins."""
 
 import math
 from statistics import multimode
@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 from nnsweep.pattern_files.options import Shape
 from nnsweep.pattern_files.source import Source
 
-# Ratios of a block's width to its height: up to the first it is a picture, past the second a strip.
+# A block up to PICTURE times as wide as it is high is taken for one picture. One that is more than
+# STRIP times as wide is taken for several patterns of one row each.
 PICTURE, STRIP = 2, 4
-NARROW = 10  # many rows of so few values, which often repeat, are the rows of pictures
+# If many rows have at most this many values and often repeat, they are probably rows of pictures.
+NARROW = 10
 
 
 def arrange(source: Source, shape: Shape) -> NDArray:
-    """The values with the shape (patterns, rows, columns)."""
+    """Return the values with the shape (patterns, rows, columns)."""
     values = source.values
     if shape:
         _check_fit(values.shape, shape)
@@ -46,6 +48,7 @@ def _check_fit(found: Shape, shape: Shape) -> None:
 
 
 def _shape_in_text(source: Source) -> Shape:
+    """Infer the shape of one pattern from the layout of a text file, or ask the user for it."""
     count, width = source.values.shape
     if source.has_header:
         return (width,)
@@ -67,14 +70,17 @@ def _shape_in_text(source: Source) -> Shape:
 
 
 def _height_of_blocks(source: Source) -> int | None:
-    """None if the empty lines are strays between patterns that take a row each."""
+    """Return the number of rows of a picture, if empty lines separate pictures.
+
+    Return None if each row is a pattern, and the empty lines mean nothing.
+    """
     heights, width = np.array(source.blocks), source.values.shape[1]
     commonest, ends = multimode(source.blocks), heights.cumsum()
     short, tall = min(commonest), max(commonest)
     repeated = (heights == tall).sum() > 2
     if len(heights) == 1 or tall == 1 or (width > STRIP * tall and not repeated):
         return None
-    # Further empty lines may cut a block, as long as each block still ends at one.
+    # An extra empty line within a picture does no harm, as long as one also follows every picture.
     regular = ends[-1] % tall == 0 and set(range(tall, ends[-1], tall)) <= set(ends)
     if regular and width <= (STRIP if repeated else PICTURE) * tall:
         return tall

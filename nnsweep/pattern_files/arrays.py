@@ -30,7 +30,7 @@ def read_array(path: Path, shape: Shape, ignore: list[str]) -> Source:
             "patterns are numbers of shape (patterns, N) or (patterns, rows, columns), "
             f"not {values.dtype} of shape {values.shape}"
         )
-    # MATLAB's pictures may be counted along either end, which only square ones give away.
+    # In MATLAB, the first or the last axis may count the pictures. Only square pictures show which.
     unclear = matlab and values.ndim == 3 and values.shape[1] != values.shape[2]
     if not shape and (values.ndim == 1 or unclear):
         raise ValueError(
@@ -45,6 +45,7 @@ def read_array(path: Path, shape: Shape, ignore: list[str]) -> Source:
 
 
 def _without(values: NDArray, ignore: list[str], other_arrays: list[str]) -> Source:
+    """Remove the rows and columns in `ignore`, and name those that remain."""
     is_matrix = values.ndim == 2
     rows = [f"{'row' if is_matrix else 'pattern'} {i + 1}" for i in range(len(values))]
     columns = [f"column {i + 1}" for i in range(values.shape[1] if is_matrix else 0)]
@@ -72,7 +73,7 @@ def _without(values: NDArray, ignore: list[str], other_arrays: list[str]) -> Sou
 
 
 def _patterns_first(values: NDArray, shape: Shape) -> NDArray:
-    """MATLAB's users often count the patterns along the last axis."""
+    """Move the axis that counts the patterns to the front. In MATLAB it is often the last."""
 
     def fits(axes: Shape) -> bool:
         return axes == shape if len(axes) == len(shape) else math.prod(axes) == math.prod(shape)
@@ -105,7 +106,7 @@ def _from_matlab(path: Path, ignore: list[str]) -> tuple[NDArray, list[str]]:
 
 
 def _choose(shapes: Mapping[str, Shape]) -> str:
-    """The array called `patterns`, or else the only one that is more than a list of numbers."""
+    """Choose the array called `patterns`, or else the only one that is more than a vector."""
     if "patterns" in shapes:
         return "patterns"
     matrices = [name for name, shape in shapes.items() if sum(n > 1 for n in shape) > 1]

@@ -1,4 +1,4 @@
-"""From lines of text to rows of cells, and what the cells stand for: numbers, or two symbols."""
+"""Split lines of text into cells, and read the cells as numbers or as two symbols."""
 
 import csv
 import math
@@ -9,19 +9,20 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from nnsweep.pattern_files.source import check_size
-from nnsweep.tables.cells import decimal_marks, is_missing, readings, to_number
+from nnsweep.tables.cells import decimal_marks, is_missing, possible_values, to_number
 from nnsweep.tables.files import SAMPLE_LINES, STATED_DELIMITER, split_rows
 from nnsweep.tables.layout import Rows
 
 DELIMITERS = "\t;| ,"  # the comma is last, since it may be a decimal mark
 SAMPLE_WIDTH = 500
 COMMENT = re.compile(r"\s*(#|%|//)+(\s+|$)")  # without the space, it may be a cell such as #N/A
-# A whole row in brackets, as Python prints it, or in quotes; or a line of brackets alone.
+# This matches a row in brackets, as Python prints it, a row in quotes, or a line of only brackets.
 WRAPPED = re.compile(
     r'[\s\[({]*[\[({]([^\[\](){}]*)[\])}][\s\])},;]*|"([^"]*)"\s*|[\s,;]*[\[\](){}][\s\[\](){},;]*'
 )
 FOLDED = re.compile(r"\[[^\[\];]*\][\]), ]*")
-# Of two symbols, the one that comes first here is −1. Otherwise the alphabet decides: no, yes.
+# Of two symbols, the one that comes first in this list is −1. If neither is listed, the first in
+# the alphabet is, so that "no" is −1 and "yes" is +1.
 BACKGROUNDS = (" ", ".", "·", "_", "-", "−", "░", "□", "⬜", "○", "↓", "0", "o", "false", "off")
 
 
@@ -29,18 +30,20 @@ Values = dict[str, float]
 
 
 class Cells(NamedTuple):
+    """The cells of a text file, and how they were written."""
+
     rows: Rows
     symbols: list[str]
-    """Those for −1 and +1. There are none if the cells are numbers."""
+    """The symbols for −1 and +1. The list is empty if the cells are numbers."""
     delimiter: str
-    """There is none if the symbols stood side by side."""
+    """It is empty if the symbols stood side by side, as in a drawing."""
 
     def is_comment(self, line: int) -> bool:
         start = self.rows[line][0]
         return bool(COMMENT.match(start)) and not any(x[0] == start[0] for x in self.symbols)
 
     def values(self, cells: Iterable[str]) -> Values:
-        """Of those cells that have one."""
+        """Return the value of each distinct cell that is a number or one of the symbols."""
         distinct = set(cells)
         if self.symbols:
             exact = {symbol: float(value) for value, symbol in enumerate(self.symbols)}
@@ -52,13 +55,15 @@ class Cells(NamedTuple):
 
 
 def split_cells(lines: list[str]) -> Cells:
-    """The keys of the rows count the lines from 1."""
+    """Detect the delimiter or the two symbols, and split the lines. They are numbered from 1."""
     sample = _sample(lines)
     if pair := _pair_in_lines([line.rstrip() for line in sample]):
         return Cells(_drawn_rows(lines, pair), _in_order(pair), delimiter="")
 
     stated = STATED_DELIMITER.match(lines[0])
-    lines = [_unwrapped(line) for line in FOLDED.sub(_unfolded, "\n".join(lines)).split("\n")]
+    lines = [
+        _unwrapped(line) for line in FOLDED.sub(_join_wrapped_lines, "\n".join(lines)).split("\n")
+    ]
     sample = _sample(lines)
     delimiter = stated[1] if stated else max(DELIMITERS, key=lambda x: _count_values(sample, x))
     if delimiter == " ":
@@ -70,7 +75,7 @@ def split_cells(lines: list[str]) -> Cells:
     cells = _sample_cells(sample, delimiter)
     if pair := _pair_in_cells(cells):
         width = _usual_length(cells)
-        rows = {line: _spread(row, pair, width) for line, row in rows.items()}
+        rows = {line: _split_runs(row, pair, width) for line, row in rows.items()}
         return Cells(rows, _in_order(pair), delimiter="")
     return Cells(rows, _in_order(_symbols(cells)), delimiter)
 
@@ -81,7 +86,7 @@ def _sample(lines: list[str]) -> list[str]:
 
 
 def _is_surely_comment(line: str) -> bool:
-    """A # may also be the first symbol of a row."""
+    """Whether the line is a comment, and not a row of a drawing that starts with the symbol #."""
     mark = COMMENT.match(line)
     rest = set(line[mark.end() :]) - set(DELIMITERS) if mark else set()
     return len(rest) > 1 and "#" not in rest
@@ -93,12 +98,13 @@ def _sample_cells(sample: list[str], delimiter: str) -> list[str]:
     return [text for cell in chain(*rows) if (text := cell.replace("'", "").strip())]
 
 
-def _unfolded(row: re.Match[str]) -> str:
-    """NumPy prints a long row on several lines. The later lines keep their numbers."""
+def _join_wrapped_lines(row: re.Match[str]) -> str:
+    """Join a long row that NumPy has printed on several lines, keeping later line numbers right."""
     return row[0].replace("\n", " ") + "\n" * row[0].count("\n")
 
 
 def _unwrapped(line: str) -> str:
+    """Remove the brackets or quotes around a whole row."""
     found = WRAPPED.fullmatch(line)
     return (found[1] or found[2] or "" if found else line).strip(" ")
 
@@ -106,43 +112,43 @@ def _unwrapped(line: str) -> str:
 def _number(cell: str, marks: set[str]) -> float:
     if marks or not re.fullmatch(r"[-+]?\d+(\.\d*)?(e[-+]?\d+)?", cell):
         return to_number(cell, marks)
-    return float(cell)  # the usual case, at a tenth of the cost
+    return float(cell)  # a plain number needs only a tenth of the time
 
 
 def _count_values(sample: list[str], delimiter: str) -> int:
-    """The right delimiter gives the most cells that are a number or one of two symbols."""
+    """Score a delimiter by the number of cells that it turns into numbers or into two symbols."""
     cells = Counter(x for x in _sample_cells(sample, delimiter) if x[-1] not in DELIMITERS)
     symbols = _symbols(list(cells.elements()))
-    return sum(count for cell, count in cells.items() if cell in symbols or readings(cell))
+    return sum(count for cell, count in cells.items() if cell in symbols or possible_values(cell))
 
 
 def _symbols(cells: list[str]) -> list[str]:
-    """The two commonest cells, unless numbers outnumber them."""
+    """Return the two commonest cells, unless there are more numbers than these."""
     counts = Counter(cells)
-    numbers = sum(count for cell, count in counts.items() if readings(cell))
+    numbers = sum(count for cell, count in counts.items() if possible_values(cell))
     plain = [(x, n) for x, n in counts.most_common() if not set(x) & set(DELIMITERS)]
     pair = dict([(cell, count) for cell, count in plain if not is_missing(cell)][:2])
     return list(pair) if sum(pair.values()) > max(numbers, 2) and len(pair) == 2 else []
 
 
 def _commonest_pair(texts: list[str]) -> str:
-    """The two characters of which texts are most often made, if at least two such texts differ."""
+    """Return the two characters that make up the most distinct texts, if they make up several."""
     pairs = Counter("".join(sorted(set(text))) for text in set(texts) if len(set(text)) == 2)
     return next((pair for pair, count in pairs.most_common(1) if count > 1), "")
 
 
 def _pair_in_lines(lines: list[str]) -> str:
-    """The two characters with which most lines are drawn, if there are such."""
+    """Return the two characters with which most lines are drawn, or "" if there are none."""
     pair = _commonest_pair(lines)
     if len(lines) == 1 and len(only := set(lines[0])) == 2 and " " not in only:
         pair = "".join(only)
-    if set(pair) & set(",;\t"):  # one symbol among empty cells
+    if set(pair) & set(",;\t"):  # these are delimiters around a single symbol
         return ""
     return pair if 2 * sum(set(line) <= set(pair) for line in lines) >= len(lines) else ""
 
 
 def _pair_in_cells(cells: list[str]) -> str:
-    """The same for cells such as 0110, which stand beside a name or beside each other."""
+    """Return the two characters of cells such as 0110, if such cells make up most of the text."""
     width = _usual_length(cells)
     runs = [cell for cell in cells if len(cell) == width]
     pair = _commonest_pair(runs)
@@ -151,7 +157,7 @@ def _pair_in_cells(cells: list[str]) -> str:
 
 
 def _usual_length(cells: list[str]) -> int:
-    """Of the cells that hold the most characters."""
+    """Return the cell length that accounts for the most characters."""
     return max(set(lengths := list(map(len, cells))), key=lambda n: n * lengths.count(n), default=0)
 
 
@@ -160,7 +166,7 @@ def _is_drawn(text: str, pair: str) -> bool:
 
 
 def _drawn_rows(lines: list[str], pair: str) -> Rows:
-    """A line with mostly other characters is kept as one cell."""
+    """Split each line of a drawing into characters. A line of mostly other text stays one cell."""
     if " " not in pair:
         texts = {number: line.strip() for number, line in enumerate(lines, 1)}
         return {n: list(x) if _is_drawn(x, pair) else [x] for n, x in texts.items() if x}
@@ -176,8 +182,8 @@ def _drawn_rows(lines: list[str], pair: str) -> Rows:
     }
 
 
-def _spread(row: list[str], pair: str, width: int) -> list[str]:
-    """With a cell for each symbol of a run. A short cell beside the runs is a name or an index."""
+def _split_runs(row: list[str], pair: str, width: int) -> list[str]:
+    """Split cells such as 0110 into symbols. A short cell beside them is a name, and is kept."""
     alone, cells = sum(map(bool, row)) == 1, list[str]()
     for cell in row:
         if _is_drawn(cell, pair) and (alone or 2 * len(cell) > width):
@@ -188,6 +194,8 @@ def _spread(row: list[str], pair: str, width: int) -> list[str]:
 
 
 def _in_order(symbols: Iterable[str]) -> list[str]:
+    """Sort two symbols so that the one for −1 comes first."""
+
     def rank(symbol: str) -> tuple[int, str, str]:
         lower = "-" if "-" in symbol else symbol.lower()
         place = BACKGROUNDS.index(lower) if lower in BACKGROUNDS else len(BACKGROUNDS)

@@ -1,4 +1,4 @@
-"""Text that is left out as a name or a caption must not look like spins."""
+"""Refuse to drop text as a name or a caption if it looks like spins."""
 
 import re
 
@@ -14,7 +14,7 @@ WORD = re.compile(r"[^\s,;:|=\[\](){}\"']+")
 
 
 def check_dropped_columns(columns: pd.DataFrame, cells: Cells, kept: NDArray) -> None:
-    """A column of text may be spins with something stuck to them, such as "[1" or "A: 1"."""
+    """Refuse a column of text that may be spins with something attached, such as "[1" or "A: 1"."""
     for name, column in columns.items():
         words = [WORD.findall(cell) or [""] for cell in column]
         for ends in ([each[0] for each in words], [each[-1] for each in words]):
@@ -27,7 +27,7 @@ def check_dropped_columns(columns: pd.DataFrame, cells: Cells, kept: NDArray) ->
 
 
 def check_dropped_lines(lines: list[int], cells: Cells, kept: NDArray) -> None:
-    """A caption may be a row with another separator, or with other symbols."""
+    """Refuse a caption that may be a row of spins with another delimiter or with other symbols."""
     width = kept.shape[1]
     for line in (line for line in lines if not cells.is_comment(line)):
         text = cells.delimiter.join(cells.rows[line])
@@ -43,7 +43,7 @@ def check_dropped_lines(lines: list[int], cells: Cells, kept: NDArray) -> None:
 
 
 def _count_spins(words: list[str], cells: Cells, kept: NDArray) -> int:
-    """How many of the words are true or false, or lie in the range of the values that are kept."""
+    """Count the words that are true or false, or that lie in the range of the kept values."""
     values, least, greatest = cells.values(words), kept.min(), kept.max()
     return sum(
         least <= values.get(word, np.nan) <= greatest or word.lower() in ("true", "false")

@@ -1,4 +1,4 @@
-"""Patterns in a folder of images, as brightness from 0 to 255 on a white ground."""
+"""Patterns in a folder of images, read as brightness from 0 to 255 on a white background."""
 
 from pathlib import Path
 
@@ -8,7 +8,7 @@ from PIL import Image
 
 from nnsweep.declarations.loading import visible_files
 from nnsweep.pattern_files.source import Source, check_size, how_to_ignore
-from nnsweep.tables.table import listed
+from nnsweep.tables.table import format_list
 
 IMAGE_SUFFIXES = (
     *(".png", ".jpg", ".jpeg", ".bmp", ".gif", ".tif", ".tiff", ".webp"),
@@ -17,13 +17,13 @@ IMAGE_SUFFIXES = (
 
 
 def read_images(path: Path, ignore: list[str]) -> Source:
-    """One image, or those of a folder in the order of their names."""
+    """Read one image, or those of a folder in the order of their names."""
     folder, files = (path, visible_files(path)) if path.is_dir() else (path.parent, [path])
     names = [file.relative_to(folder).as_posix() for file in files]
     images = [name for name in names if Path(name).suffix.lower() in IMAGE_SUFFIXES]
     left_out = [*ignore, *[f"{len(names) - len(images)} other files"] * (images != names)]
     for name in set(ignore) - set(names):
-        raise ValueError(f"there is no image {name!r} to ignore, only {listed(images)}")
+        raise ValueError(f"there is no image {name!r} to ignore, only {format_list(images)}")
     images = [name for name in images if name not in ignore]
     if not images:
         raise ValueError(f"it holds no image: {' '.join(IMAGE_SUFFIXES)}")
@@ -49,7 +49,7 @@ def read_images(path: Path, ignore: list[str]) -> Source:
 
 
 def _brightness(image: Image.Image) -> NDArray:
-    if image.mode == "F":  # floating point has no depth by which to scale it
+    if image.mode == "F":  # floating-point pixels have no fixed range to rescale
         return np.asarray(image)
     if image.mode.startswith("I"):  # 16 bits, which Pillow's conversion would clip
         return np.asarray(image, np.float32) / (65535 // 255)

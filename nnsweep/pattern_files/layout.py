@@ -1,4 +1,4 @@
-"""Where the patterns lie among the lines of a text: header, rows, blocks and captions."""
+"""Find the header, the rows of patterns, their blocks and the captions among lines of text."""
 
 import re
 from collections.abc import Sequence
@@ -9,41 +9,41 @@ import numpy as np
 
 from nnsweep.pattern_files.cells import Cells, Values
 from nnsweep.pattern_files.source import how_to_ignore
-from nnsweep.tables.layout import ROW_NAMES, Rows, are_row_names, extent
+from nnsweep.tables.layout import ROW_NAMES, Rows, are_row_names, filled_length
 
 
 class Layout(NamedTuple):
     body: Rows
     """The lines that are meant as rows of patterns."""
     names: list[str]
-    """Those in the header, if there is one."""
+    """The names of the columns, if there is a header."""
     captions: list[int]
-    """The lines that are neither."""
+    """The numbers of the lines that are neither rows nor the header."""
 
 
 def lay_out(cells: Cells, values: Values) -> Layout:
     body = _body(cells, values)
     header, names = _header(cells, body, values)
-    body = {line: row for line, row in body.items() if row != header}  # it may be repeated
+    body = {line: row for line, row in body.items() if row != header}  # headers may repeat
     _check_lengths(body, values)
     captions = [line for line, row in cells.rows.items() if line not in body and row != header]
     return Layout(body, names, captions)
 
 
 def blocks(lines: Sequence[int]) -> list[int]:
-    """The number of rows between the gaps. In a file with double spacing, a gap is wider."""
+    """Return the number of rows in each block. A gap wider than usual ends a block."""
     steps = np.diff(lines)
     ends = np.flatnonzero(steps > steps.min(initial=lines[-1])) + 1
     return np.diff([0, *ends, len(lines)]).tolist()
 
 
 def are_numbered(names: list[str]) -> bool:
-    """Names of spins mostly hold a number, as x1 does, and the words of a title do not."""
+    """Whether most names contain a digit, as names of spins do and words of a title do not."""
     return 2 * sum(bool(re.search(r"\d", name)) for name in names) > len(names)
 
 
 def rise_evenly(cells: list[str], least: int = 3) -> bool:
-    """Whether they are whole numbers in even steps, and at least so many."""
+    """Whether the cells are at least `least` whole numbers that rise in even steps."""
     if len(cells) < least or not all(map(str.isdecimal, cells)):
         return False
     steps = set(np.diff(list(map(float, cells))))
@@ -55,7 +55,7 @@ def _count(row: list[str], values: Values) -> int:
 
 
 def _body(cells: Cells, values: Values) -> Rows:
-    """The lines that are mostly values, or that have more than half of the usual number."""
+    """Return the lines that are mostly values, or that have over half the usual number."""
     rows = {line: row for line, row in cells.rows.items() if not cells.is_comment(line)}
     counts = {line: _count(row, values) for line, row in rows.items()}
     filled = {line: len(row) - row.count("") for line, row in rows.items()}
@@ -65,7 +65,7 @@ def _body(cells: Cells, values: Values) -> Rows:
     usual = median_high(counts[line] for line in candidates)
     body = mostly | {line for line in rows if 2 * counts[line] > usual}
 
-    # The 0 above a drawn digit is no short row, if each block has a heading of its own.
+    # If every block has a different short line, such as "0" above a drawn zero, these are headings.
     short = [line for line in rows if filled[line] <= 2 < usual]
     order = sorted({*short, *body})
     spacing = np.diff(np.searchsorted(order, short))
@@ -76,27 +76,27 @@ def _body(cells: Cells, values: Values) -> Rows:
 
 
 def _header(cells: Cells, body: Rows, values: Values) -> tuple[list[str], list[str]]:
-    """The cells of the header, and the names in it. Both are empty if there is none."""
+    """Return the cells of the header and the names in it. Both are empty if there is no header."""
     if not cells.delimiter:
         return [], []
     top, *below = body
     if below and _is_numbering(body[top], values) and not _is_numbering(body[below[0]], values):
         lines, body = [top], {line: row for line, row in body.items() if row != body[top]}
-    else:  # a row of units may stand below it
+    else:  # the last two lines are tried, because a row of units may follow the header
         lines = [line for line in cells.rows if line < top][:-3:-1]
     found = [(cells.rows[x], names) for x in lines if (names := _names(cells, x, body, values))]
     return max(found, key=lambda header: len(set(header[1])), default=([], []))
 
 
 def _is_numbering(row: list[str], values: Values) -> bool:
-    """Whether the row counts the columns, as pandas does by default, perhaps beside an index."""
+    """Whether the row numbers the columns, as pandas does by default, perhaps beside an index."""
     return rise_evenly(
         [cell for cell in row if cell in values or cell.isdecimal()], least=3 if row[0] else 2
     )
 
 
 def _names(cells: Cells, line: int, body: Rows, values: Values) -> list[str]:
-    """The names of the columns, or none if this line above the body is a caption."""
+    """Return the column names in a line above the body, or an empty list if it is a caption."""
     names, first = list(cells.rows[line]), next(iter(body.values()))
     if names[0].startswith(("#", "%")):  # as np.savetxt writes a header
         names[0] = names[0].lstrip("#% ")
@@ -112,7 +112,9 @@ def _names(cells: Cells, line: int, body: Rows, values: Values) -> list[str]:
     if len(names) == len(first) - 1 and has_index and are_row_names(starts):
         names.insert(0, "")
     fills_the_row = 2 * sum(map(bool, names)) >= sum(map(bool, first)) and any(names)
-    if not (fills_the_row and extent(first) <= len(names) and extent(names) <= len(first)):
+    if not (
+        fills_the_row and filled_length(first) <= len(names) and filled_length(names) <= len(first)
+    ):
         return []
     start = next(i for i, cell in enumerate(first) if cell or names[i])
     names[start] = names[start] or ROW_NAMES

@@ -1,10 +1,10 @@
-"""`shape` and `ignore`, as a grid writes them in text or as Python gives them."""
+"""Parse the options `shape` and `ignore`, which may be text from a grid or Python values."""
 
 import re
 from collections.abc import Sequence
 
 Shape = tuple[int, ...]
-"""(spins,) or (rows, columns). It is empty if the user gave none."""
+"""Either (spins,) or (rows, columns). It is empty if the user gave none."""
 
 SIZE = r"0*[1-9]\d*"
 
@@ -28,6 +28,6 @@ def parse_ignore(ignore: str | int | Sequence[str | int] | None) -> list[str]:
 
 
 def row_number(item: str) -> int | None:
-    """12, if this item of `ignore` is "line 12", "row 12" or "pattern 12"."""
+    """Return 12 for "line 12", "row 12" or "pattern 12", and None for any other kind of item."""
     found = re.fullmatch(r"(?i)(?:line|row|pattern) ?(\d+)", item)
     return int(found[1]) if found else None

@@ -1,4 +1,4 @@
-"""From a path to spins."""
+"""Read a file or a folder of patterns, and turn its values into spins."""
 
 import logging
 import os
@@ -12,17 +12,17 @@ from numpy.typing import NDArray
 
 from nnsweep.pattern_files.arranging import arrange
 from nnsweep.pattern_files.arrays import ARRAY_SUFFIXES, read_array
-from nnsweep.pattern_files.checks import check_for_blanks, check_for_strays
+from nnsweep.pattern_files.checks import check_for_blanks, check_for_outliers
 from nnsweep.pattern_files.images import IMAGE_SUFFIXES, read_images
 from nnsweep.pattern_files.options import Shape, parse_ignore, parse_shape
 from nnsweep.pattern_files.source import Source
 from nnsweep.pattern_files.text import read_text
-from nnsweep.tables.table import listed
+from nnsweep.tables.table import format_list
 
 
 class Pictures(NamedTuple):
     spins: NDArray[np.int8]
-    """Shape (patterns, rows, columns)."""
+    """Their shape is (patterns, rows, columns)."""
     account: str
     """How the file was understood, and what was left out."""
 
@@ -37,16 +37,17 @@ def read_patterns(
 
     Parameters
     ----------
-    path
-        A text file, a .npy, .npz or .mat file, or a folder of images.
-    binarise
-        A value above this threshold is +1, and any other −1. It is a number; the `midpoint` of
-        the least and the greatest value of all; or each pattern's own `mean` or `median`.
-    shape
-        That of one pattern, such as (8, 8), "8x8" or 64, where the file leaves it open.
-    ignore
-        What to leave out: columns by name or by number from 1, rows as "line 12", and images or
-        arrays by name. A list, or text with commas.
+    path : str or path
+        A text file, a .npy, .npz or .mat file, or a folder of images. See docs/patterns.md.
+    binarise : {"midpoint", "mean", "median"} or float, default "midpoint"
+        A value above this threshold becomes +1, and any other −1. The midpoint lies halfway
+        between the least and the greatest value of all. The mean and the median are each
+        pattern's own.
+    shape : tuple, str or int, optional
+        The shape of one pattern, such as (8, 8), "8x8" or 64, if the file leaves it open.
+    ignore : list or str, optional
+        What to leave out: columns by name or by number counted from 1, rows as in "line 12", and
+        images or arrays by name. In a string, commas separate the items.
 
     Returns
     -------
@@ -55,10 +56,12 @@ def read_patterns(
 
     Examples
     --------
-    >>> from tempfile import TemporaryDirectory
-    >>> with TemporaryDirectory() as folder:
-    ...     _ = Path(folder, "two.txt").write_text("#.\\n.#\\n\\n##\\n..\\n")
-    ...     read_patterns(Path(folder, "two.txt")).tolist()
+    >>> import pathlib, tempfile
+    >>> import nnsweep as nn
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "two.txt")
+    ...     _ = path.write_text("#.\\n.#\\n\\n##\\n..\\n")
+    ...     nn.read_patterns(path).tolist()
     [[1, -1, -1, 1], [1, 1, -1, -1]]
     """
     spins, account = read_pictures(Path(path).expanduser(), binarise, shape, ignore)
@@ -79,7 +82,7 @@ def read_pictures(
     try:
         source = _read(path, shape, ignore)
         row_is_pattern = bool(shape) and np.prod(shape) == source.values[0].size
-        check_for_strays(source, row_is_pattern, at_midpoint=binarise == "midpoint")
+        check_for_outliers(source, row_is_pattern, at_midpoint=binarise == "midpoint")
         pictures = arrange(source, shape)
         values = pictures.reshape(len(pictures), -1)
         threshold, in_words = _threshold(values, binarise)
@@ -95,7 +98,7 @@ def read_pictures(
     if rows > 1:
         account += f", in the shape {rows}x{columns}"
     if source.left_out:
-        account += f"; left out: {listed(source.left_out)}"
+        account += f"; left out: {format_list(source.left_out)}"
     return Pictures(spins.reshape(pictures.shape), account)
 
 
@@ -110,7 +113,7 @@ def _read(path: Path, shape: Shape, ignore: list[str]) -> Source:
 
 
 def _threshold(values: NDArray, binarise: str | float) -> tuple[NDArray | float, str]:
-    """The threshold, and the words for it."""
+    """Return the threshold, and its description for messages."""
     if binarise in ("mean", "median"):
         return getattr(np, str(binarise))(values, axis=1, keepdims=True), f"a pattern's {binarise}"
     if binarise == "midpoint":

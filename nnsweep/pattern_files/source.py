@@ -13,24 +13,26 @@ MAX_VALUES = 2 * 10**8
 
 @dataclass(frozen=True)
 class Source:
+    """The values in a file, before they are cut into patterns and turned into spins."""
+
     values: NDArray
-    """Shape (rows, columns), or (pictures, height, width)."""
+    """Their shape is (rows, columns), or (pictures, height, width)."""
     rows: Sequence[str]
     """The name of each row or picture, as `ignore` takes it."""
     columns: Sequence[str] = ()
-    """The same for each column. Pictures have none."""
+    """The name of each column. Pictures have none."""
     left_out: Sequence[str] = ()
     blocks: Sequence[int] = ()
-    """In text, the number of rows in each stretch between empty lines."""
+    """In a text file, the number of rows in each block between empty lines."""
     has_header: bool = False
     symbols: Sequence[str] = ()
-    """In text of two symbols, those that the values 0 and 1 stand for."""
+    """In a text file of two symbols, those that the values 0 and 1 stand for."""
     drawn: bool = False
     """Whether the symbols stand side by side, with no separator."""
 
 
 def column_index(item: str, names: list[str]) -> int:
-    """An item of `ignore` is a column's name, or its number as "3" or "column 3"."""
+    """Return the index of the column that an item of `ignore` names: "id", "3" or "column 3"."""
     numbered = re.fullmatch(r"(?i)column ?(\d+)", item)
     return names.index(
         find_column(int(numbered[1]) if numbered and item not in names else item, names)

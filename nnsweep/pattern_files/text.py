@@ -85,7 +85,7 @@ def _as_table(layout: Layout) -> pd.DataFrame:
 
 
 def _as_numbers(table: pd.DataFrame, values: Values) -> NDArray[np.float64]:
-    """NaN where a cell has no value."""
+    """Return the value of each cell, or NaN where it has none."""
     codes, distinct = pd.factorize(table.to_numpy().ravel())
     return np.array([values.get(cell, np.nan) for cell in distinct])[codes].reshape(table.shape)
 

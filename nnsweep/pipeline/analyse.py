@@ -1,4 +1,7 @@
-"""replicas.zarr → summary, capacity and figures. One job, since imports cost as much as each."""
+"""Write a sweep's summary, capacities and figures.
+
+These are one job of the workflow, because the imports take about as long as each of them.
+"""
 
 import json
 import shutil
@@ -12,25 +15,29 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 from nnsweep.analysis import Findings
-from nnsweep.analysis.pieces import small_loaded
-from nnsweep.declarations import Scaling
+from nnsweep.analysis.chunks import load_small_variables
+from nnsweep.declarations import Scaling, Study
 from nnsweep.engine.code.shipping import Packed
 from nnsweep.engine.store import reuse
 from nnsweep.engine.store.dataset import dataset_of
 from nnsweep.engine.store.export import read_zarr, write_zarr
 from nnsweep.engine.sweep import Sweep
-from nnsweep.figures.draw import Attempt, draw, draw_request, partial_mark, reason
+from nnsweep.figures.chart import Chart
+from nnsweep.figures.draw import Attempt, draw, draw_request, error_message, partial_label
 from nnsweep.figures.kinds import Plot
-from nnsweep.figures.sheet import Sheet
 from nnsweep.figures.style import STYLE
 from nnsweep.pipeline.precision import present_stage
 from nnsweep.pipeline.tables import write_csv
 
 
+def read_findings(folder: Path, study: Study, scaling: Scaling | None = None) -> Findings:
+    return Findings(load_small_variables(read_zarr(folder / "replicas.zarr")), study, scaling)
+
+
 def analyse(folder: Path, packed: Packed, scaling: Scaling | None) -> None:
-    """`packed` holds the study, and the figures that the configuration asks for."""
+    """Analyse a finished sweep. `packed` holds its study and the figures of its configuration."""
     (study, requested), _ = packed.unpack()
-    findings = Findings(small_loaded(read_zarr(folder / "replicas.zarr")), study, scaling)
+    findings = read_findings(folder, study, scaling)
     try:
         _save(findings, requested, folder)
     except ValueError as error:
@@ -55,18 +62,18 @@ def _set_style() -> None:
 
 
 def analyse_partial(sweep: Sweep, folder: Path) -> str:
-    """The same from the store, into a folder of its own. Returns what there is to say."""
+    """Analyse an unfinished sweep from its store into `partial/`, and return a message."""
     generation = reuse.current(sweep, folder)
     stage = present_stage(sweep, generation)
     if not generation.costs(stage)[1].any():
         return "nothing is done yet"
     replicas = dataset_of(generation, stage)
-    if not partial_mark(replicas):
+    if not partial_label(replicas):
         return f"complete; `nnsweep run` draws it in {folder / 'figures'}"
     shutil.rmtree(folder / "partial", ignore_errors=True)
     (folder / "partial").mkdir()
     _save(Findings(replicas, sweep.study), sweep.figures, folder / "partial")
-    return f"{partial_mark(replicas)}, drawn in {folder / 'partial' / 'figures'}"
+    return f"{partial_label(replicas)}, drawn in {folder / 'partial' / 'figures'}"
 
 
 def _save(findings: Findings, requested: Mapping[str, Plot], folder: Path) -> None:
@@ -76,7 +83,7 @@ def _save(findings: Findings, requested: Mapping[str, Plot], folder: Path) -> No
         (folder / f"{name}.csv").unlink(missing_ok=True)
     if findings.capacity is not None:
         write_csv(folder / "capacity.csv", findings.capacity)
-    with suppress(ValueError):  # its figure fails too, and says why
+    with suppress(ValueError):  # the figure of the scaling reports the same error
         if findings.scaling is not None:
             write_csv(folder / "scaling.csv", findings.scaling)
     asked = (draw_request(name, plot, {"": findings}) for name, plot in requested.items())
@@ -84,7 +91,7 @@ def _save(findings: Findings, requested: Mapping[str, Plot], folder: Path) -> No
 
 
 def save_figures(attempts: Iterable[Attempt], folder: Path) -> None:
-    """Each as PNG, PDF and CSV. `figures.json` gets its caption, or why it cannot be drawn."""
+    """Save each figure as PNG, PDF and CSV, and list its caption or its error in `figures.json`."""
     _set_style()
     folder.mkdir(exist_ok=True)
     listed = {}
@@ -92,24 +99,27 @@ def save_figures(attempts: Iterable[Attempt], folder: Path) -> None:
         name, error = attempt.name, attempt.error
         paths = [folder / f"{name}.{suffix}" for suffix in ("png", "pdf", "csv")]
         try:
-            if attempt.sheet:
-                _write(attempt.sheet, *paths)
-        except (ValueError, OverflowError) as late:  # labels are parsed only now
+            if attempt.chart:
+                _write(attempt.chart, *paths)
+        except (ValueError, OverflowError) as late:  # Matplotlib parses labels only now
             error = late
-        listed[name] = {"caption": attempt.caption, "problem": reason(error) if error else ""}
+        listed[name] = {
+            "caption": attempt.caption,
+            "problem": error_message(error) if error else "",
+        }
         if error:
-            print(f"{folder / name} cannot be drawn: {reason(error)}", file=sys.stderr)
+            print(f"{folder / name} cannot be drawn: {error_message(error)}", file=sys.stderr)
             for path in paths:
                 path.unlink(missing_ok=True)
     (folder / "figures.json").write_text(json.dumps(listed))
 
 
-def _write(sheet: Sheet, png: Path, pdf: Path, csv: Path) -> None:
-    figure = sheet.figure
+def _write(chart: Chart, png: Path, pdf: Path, csv: Path) -> None:
+    figure = chart.figure
     plt.close(figure)
-    # savefig would render once more for the layout, in each format.
+    # The layout is fixed once here. Otherwise each savefig would render twice to find it.
     figure.get_layout_engine().execute(figure)
     figure.set_layout_engine(None)
     figure.savefig(png, dpi=200)
     figure.savefig(pdf, dpi=300, metadata={"CreationDate": None})
-    write_csv(csv, sheet.data())
+    write_csv(csv, chart.data())

@@ -1,4 +1,4 @@
-"""A table of capacities as rows for people to read."""
+"""Turn a dataset of capacities into rows, for the report and for LaTeX."""
 
 import math
 from dataclasses import dataclass, replace
@@ -12,13 +12,15 @@ from nnsweep.pipeline.tables import as_frame
 
 @dataclass(frozen=True)
 class Estimate:
+    """One row of a table of capacities."""
+
     name: str
-    """Such as alpha_c."""
+    """The name of the capacity, such as alpha_c."""
     point: dict[str, Any]
     value: float
     interval: tuple[float, float]
     range: tuple[float, float]
-    """The same with the exponent in doubt; NaN if it is not."""
+    """The interval that allows for an unknown exponent, or NaN if there is none."""
     theory: float
     note: str
 
@@ -32,15 +34,15 @@ class Estimate:
 
     @property
     def deviation(self) -> float:
-        """From theory, in standard errors that follow from the range if there is one."""
+        """The distance from theory in standard errors, including the systematic one."""
         low, high = self.interval if math.isnan(self.range[0]) else self.range
-        arm = self.value - low if self.theory < self.value else high - self.value
-        comparable = self.is_limit and 0 < arm < math.inf  # theory is for infinite size
-        return Z * (self.value - self.theory) / arm if comparable else math.nan
+        error = self.value - low if self.theory < self.value else high - self.value
+        comparable = self.is_limit and 0 < error < math.inf  # theory is for infinite size
+        return Z * (self.value - self.theory) / error if comparable else math.nan
 
 
 def estimates(capacity: xr.Dataset) -> list[Estimate]:
-    """Every row."""
+    """Return a row for every point and size of what `nn.capacity` returned."""
     names = [str(each) for each in getattr(capacity, "data_vars", ()) if str(each).endswith("_c")]
     if not names or "note" not in capacity:
         raise ValueError("expected what nn.capacity returned")
@@ -63,9 +65,9 @@ def estimates(capacity: xr.Dataset) -> list[Estimate]:
 
 
 def best_estimates(rows: list[Estimate], size: str) -> list[Estimate]:
-    """For each curve its limit or, failing that, its largest size with a value.
+    """For each curve, return its limit or, failing that, its largest size with a value.
 
-    A finite size that stands in for a limit that failed says why it did.
+    If the extrapolation failed, the reason is added to the note of that size.
     """
     curves: dict[tuple, list[Estimate]] = {}
     for row in rows:

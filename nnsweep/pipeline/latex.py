@@ -9,7 +9,7 @@ from nnsweep.pipeline.outline import short
 
 ESCAPES = str.maketrans(
     {each: f"\\{each}" for each in "#$%&_{}"}
-    | {each: f"{{{each}}}" for each in "[*"}  # at the start of a row, `\\` would take these
+    | {each: f"{{{each}}}" for each in "[*"}  # after `\\`, these would be read as its options
     | {"\\": r"\textbackslash{}", "^": r"\textasciicircum{}", "~": r"\textasciitilde{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "\n": " "}
 )
@@ -19,7 +19,7 @@ GREEK = (
 
 
 def tabular(rows: list[Estimate]) -> str:
-    """The rows of one sweep. A column in which none has a value is left out."""
+    """Return the table for one sweep. A column in which no row has a value is left out."""
     axes, name = rows[0].point, rows[0].name.removesuffix("_c")
     columns = [(_symbol(axis), [_value(row.point[axis]) for row in rows]) for axis in axes]
     measured: dict[str, list[tuple[float, ...]]] = {
@@ -55,15 +55,15 @@ def _value(value: object) -> str:
 
 
 def _letter(letter: str) -> str:
-    """LaTeX reads accented letters as they are, but no Greek ones."""
+    """Replace a Greek letter by its command, since LaTeX does not read Greek directly."""
     name = unicodedata.name(letter, "").removeprefix("GREEK SMALL LETTER ").lower()
     name = name.replace("lamda", "lambda")
     return _symbol(name) if name in GREEK.split() else letter
 
 
 def _numbers(values: tuple[float, ...], row: Estimate) -> str:
-    """Rounded to two digits of the interval's half-width."""
-    arm = (row.interval[1] - row.interval[0]) / 2
-    decimals = max(0, 1 - math.floor(math.log10(arm))) if 0 < arm < math.inf else 4
+    """Format a value or an interval, rounded to two digits of the interval's half-width."""
+    half_width = (row.interval[1] - row.interval[0]) / 2
+    decimals = max(0, 1 - math.floor(math.log10(half_width))) if 0 < half_width < math.inf else 4
     texts = [f"${value:.{decimals}f}$".replace("inf", r"\infty") for value in values]
     return "--" if math.isnan(values[0]) else " to ".join(texts)

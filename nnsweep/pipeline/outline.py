@@ -1,4 +1,4 @@
-"""What a sweep was asked to do, in the words of the report."""
+"""Describe the parameters and the model of a sweep, for the report."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ TITLES = {"observables": "measured with"}
 
 
 def outline(sweep: Sweep) -> dict[str, str]:
-    """Its axes, each part of its model with the options that it took, and the papers to cite."""
+    """List the sweep's axes, each part of its model with its options, and the papers to cite."""
     grid, precision = sweep.grid, sweep.precision
     found = {"experiment": sweep.experiment.name}
     found |= {name: _listed(values) for name, values in grid.axes.items()}
@@ -32,6 +32,7 @@ def outline(sweep: Sweep) -> dict[str, str]:
 
 
 def short(value: object) -> str:
+    """Format a value, without the rounding noise of a float."""
     return f"{value:.12g}" if isinstance(value, float) else str(value)
 
 

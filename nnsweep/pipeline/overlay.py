@@ -2,19 +2,16 @@
 
 from pathlib import Path
 
-from nnsweep.analysis import Findings
-from nnsweep.analysis.pieces import small_loaded
 from nnsweep.engine.code.shipping import Packed
-from nnsweep.engine.store.export import read_zarr
 from nnsweep.figures.draw import draw_request
-from nnsweep.pipeline.analyse import save_figures
+from nnsweep.pipeline.analyse import read_findings, save_figures
 
 
 def overlay(output: Path, packed: Packed) -> None:
-    """`packed` holds each sweep's study, and the figures."""
+    """Draw them into `<output>/figures`. `packed` holds each sweep's study, and the figures."""
     (studies, figures), _ = packed.unpack()
     sweeps = {
-        name: Findings(small_loaded(read_zarr(output / name / "replicas.zarr")), studies[name])
+        name: read_findings(output / name, studies[name])
         for name in {name for plot in figures.values() for name in plot.sweeps}
     }
     attempts = (

@@ -1,7 +1,9 @@
-"""A sweep that finds its transition, and spends replicas there until the capacity is precise.
+"""A sweep that finds its transition, and adds replicas there until the capacity is precise enough.
 
-It goes in stages. Each depends only on results that earlier stages asked for, whatever else the
-store holds, so a run is reproducible, and resumes by going through its stages again.
+A pilot search with few replicas first brackets the transition. Each later stage puts two loads
+around the current estimate, and gives them more replicas. A stage depends only on the results that
+earlier stages asked for, whatever else the store holds. So a run is reproducible, and it resumes by
+going through its stages again.
 """
 
 import math
@@ -23,12 +25,12 @@ from nnsweep.engine.store.dataset import dataset_of
 from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.sweep import MAX_RESULTS, Sweep, can_run
 
-SCOUTS, FEWEST_REPLICAS = 32, 100
-ROUNDS = 10  # of the search: a factor of 4 outwards or inwards in each
-FARTHEST = 64  # load that a search without bounds goes out to
-GROWTH = 8  # so that the stages before the last cost little
-REACH = 1.8  # of the next two loads, in arms of the present interval: 3.5 standard errors
-TOO_WIDE = 5  # times the pair that the present interval calls for
+PILOT_REPLICAS, FEWEST_REPLICAS = 32, 100
+PILOT_ROUNDS = 10  # each round widens or narrows the search by a factor of 4
+MAX_LOAD = 64  # a search without bounds stops here
+GROWTH = 8  # the replicas grow by this factor, so that the stages before the last cost little
+SPACING = 1.8  # the next loads lie this many half-widths (3.5 standard errors) from the estimate
+TOO_WIDE = 5  # two loads are replaced if they are this many times further apart than necessary
 
 
 @dataclass
@@ -36,27 +38,33 @@ class Curve:
     """One point of the other axes, and the loads that are tried there."""
 
     point: Point
-    scouted: dict[float, float] = field(default_factory=dict)
-    """The falling fraction at each load."""
+    pilot: dict[float, float] = field(default_factory=dict)
+    """The fraction that the pilot search found at each load, mirrored if the transition rises."""
     loads: list[float] = field(default_factory=list)
-    """Those that get all the replicas."""
-    replicas: int = SCOUTS
+    """The two loads of the current stage, which get all the replicas."""
+    replicas: int = PILOT_REPLICAS
 
     def encloses(self, low: float, high: float) -> bool:
         return bool(self.loads) and self.loads[0] <= low and high <= self.loads[-1]
 
     def wanted(self) -> dict[float, int]:
-        """Scouts near one half are left out: their noise would move the estimate."""
+        """Return the number of replicas that each load should have.
+
+        Pilot loads with a fraction near one half are left out, since their noise would move the
+        estimate.
+        """
         if not self.loads:
-            return dict.fromkeys(self.scouted, SCOUTS)
-        scouts = sorted(self.scouted.items())
-        below = [x for x, share in scouts if x < self.loads[0] and share > 0.9]
-        above = [x for x, share in scouts if x > self.loads[-1] and share < 0.1]
-        outer = dict.fromkeys(below[-2:] + above[:2], SCOUTS)
+            return dict.fromkeys(self.pilot, PILOT_REPLICAS)
+        pilot = sorted(self.pilot.items())
+        below = [x for x, fraction in pilot if x < self.loads[0] and fraction > 0.9]
+        above = [x for x, fraction in pilot if x > self.loads[-1] and fraction < 0.1]
+        outer = dict.fromkeys(below[-2:] + above[:2], PILOT_REPLICAS)
         return outer | dict.fromkeys(self.loads, self.replicas)
 
 
-class Pursuit:
+class AdaptiveSearch:
+    """Plans the stages of a precision run, and has `compute` return the dataset of each."""
+
     def __init__(self, plan: Sweep, compute: Callable[[Sweep], xr.Dataset]) -> None:
         assert plan.precision
         self.plan, self.goal, self.compute = plan, plan.precision, compute
@@ -70,9 +78,10 @@ class Pursuit:
         self.start = min(given), max(given)
 
     def run(self) -> xr.Dataset:
-        replicas = self._search()
+        """Go through all stages, and return the dataset of the last."""
+        replicas = self._pilot_search()
         transition, widths = self._transition(replicas), dict[tuple, float]()
-        groups: dict[tuple, list[Curve]] = {}  # the sizes that make one limit
+        groups: dict[tuple, list[Curve]] = {}  # the sizes of a group are extrapolated together
         for curve in self.curves:
             alone = not transition.extrapolate
             key = tuple(
@@ -89,49 +98,57 @@ class Pursuit:
                 return replicas
             replicas = self._compute()
 
-    def _search(self) -> xr.Dataset:
-        """Bracket each transition with a few replicas."""
+    def _pilot_search(self) -> xr.Dataset:
+        """Bracket the transition of each curve, with a few replicas at each load."""
         for curve in self.curves:
-            self._scout(curve, self.start)
-        for rounds_left in reversed(range(ROUNDS)):
+            self._add_pilot_loads(curve, self.start)
+        for rounds_left in reversed(range(PILOT_ROUNDS)):
             replicas = self._compute()
             transition = self._transition(replicas)
             fractions = replicas[transition.observable].astype(float).mean("replica")
             for curve in self.curves:
-                shares = self._at(fractions, curve).sel({self.control: list(curve.scouted)}).values
-                falling = 1 - shares if transition.rising else shares
-                curve.scouted = dict(zip(curve.scouted, falling, strict=True))
-            more = rounds_left and [self._scout(each, self._next(each)) for each in self.curves]
+                observed = self._at(fractions, curve).sel({self.control: list(curve.pilot)}).values
+                falling = 1 - observed if transition.rising else observed
+                curve.pilot = dict(zip(curve.pilot, falling, strict=True))
+            more = rounds_left and [
+                self._add_pilot_loads(each, self._next_pilot_loads(each)) for each in self.curves
+            ]
             if not more or not any(more):
                 break
         return replicas
 
-    def _next(self, curve: Curve) -> list[float]:
-        loads, shares = sorted(curve.scouted), sorted(curve.scouted.values(), reverse=True)
-        k = sum(share > 0.5 for share in shares)
+    def _next_pilot_loads(self, curve: Curve) -> list[float]:
+        """Return loads further out until one half is bracketed, and then loads in between."""
+        loads, observed = sorted(curve.pilot), sorted(curve.pilot.values(), reverse=True)
+        k = sum(fraction > 0.5 for fraction in observed)
         if k in (0, len(loads)):
             return [] if self.goal.bounded else self._outwards(curve, loads[-1 if k else 0], k > 0)
-        resolved = shares[k - 1] < 1 and shares[k] > 0 and shares[k - 1] - shares[k] < 0.7
+        resolved = observed[k - 1] < 1 and observed[k] > 0 and observed[k - 1] - observed[k] < 0.7
         return [] if resolved else np.linspace(loads[k - 1], loads[k], 5)[1:-1].tolist()
 
     def _outwards(self, curve: Curve, last: float, up: bool) -> list[float]:
-        """In shorter strides where the longer ones cannot be run."""
+        """Return two loads beyond the last, in smaller steps if the larger ones cannot be run."""
         for factor in (2, 1.25):
-            loads = [min(last * factor ** (k if up else -k), FARTHEST) for k in (1, 2)]
-            if self._snapped(curve, loads[0]) is not None:
+            loads = [min(last * factor ** (k if up else -k), MAX_LOAD) for k in (1, 2)]
+            if self._realised(curve, loads[0]) is not None:
                 return loads
         return []
 
-    def _scout(self, curve: Curve, loads: Any) -> bool:
-        snapped = (self._snapped(curve, load) for load in loads)
-        new = {load for load in snapped if load is not None and load not in curve.scouted}
-        curve.scouted |= dict.fromkeys(sorted(new), math.nan)
+    def _add_pilot_loads(self, curve: Curve, loads: Any) -> bool:
+        """Add loads to the pilot search, and return whether any of them is new."""
+        snapped = (self._realised(curve, load) for load in loads)
+        new = {load for load in snapped if load is not None and load not in curve.pilot}
+        curve.pilot |= dict.fromkeys(sorted(new), math.nan)
         return bool(new)
 
     def _refine(
         self, group: list[Curve], table: xr.Dataset, transition: Transition, before: float
     ) -> float:
-        """Plan the group's next stage. Returns its present half-width, or 0 if it is finished."""
+        """Plan the next stage for the sizes that make up one estimate.
+
+        Return the current half-width of its interval, or 0 if no further stage is needed or would
+        help. `before` is the half-width after the previous stage.
+        """
         ends = table[[transition.name + end for end in ("_low", "", "_high")]].to_dataarray("(end)")
         intervals = [(curve, self._at(ends, curve).values) for curve in group]
         intervals = [(curve, each) for curve, each in intervals if not np.isnan(each[1])]
@@ -147,38 +164,50 @@ class Pursuit:
         pairs = [
             self._pair(curve, centre, centre - a, b - centre) for curve, (a, centre, b) in intervals
         ]
-        astray = [
+        misplaced = [
             not curve.encloses(a, b) or np.ptp(curve.loads) > TOO_WIDE * np.ptp(pair)
             for (curve, (a, _, b)), pair in zip(intervals, pairs, strict=True)
         ]
-        precise = width <= self.goal.half_width and not any(astray)
+        precise = width <= self.goal.half_width and not any(misplaced)
         budget = min(self.goal.budget, MAX_RESULTS // (6 * len(self.curves) ** 2))
         if precise or n >= budget or (n > GROWTH * FEWEST_REPLICAS and width == before < math.inf):
             return 0
 
+        # The width falls as 1/√replicas. If far more are needed, an intermediate stage comes first.
         needed = 1.1 * n * (width / self.goal.half_width) ** 2 if math.isfinite(width) else 2 * n
-        aim = needed if needed <= 1.5 * GROWTH * n else max(3 * n, min(GROWTH * n, needed / GROWTH))
-        for (curve, _), pair, must_move in zip(intervals, pairs, astray, strict=True):
-            if must_move or aim > 2 * n:
+        target = (
+            needed if needed <= 1.5 * GROWTH * n else max(3 * n, min(GROWTH * n, needed / GROWTH))
+        )
+        for (curve, _), pair, must_move in zip(intervals, pairs, misplaced, strict=True):
+            if must_move or target > 2 * n:
                 curve.loads = pair
-            curve.replicas = min(math.ceil(max(aim, 1.1 * n, FEWEST_REPLICAS)), budget)
+            curve.replicas = min(math.ceil(max(target, 1.1 * n, FEWEST_REPLICAS)), budget)
         return width or math.inf
 
     def _pair(self, curve: Curve, centre: float, left: float, right: float) -> list[float]:
-        """Two loads that surely enclose the transition, too close for its bend to matter."""
+        """Return two loads that enclose the transition, so close that the curve is straight.
+
+        `left` and `right` are the distances from the estimate to the ends of its interval.
+        """
         span, pair = np.ptp(list(curve.wanted())), []
-        for side, arm in ((-1, left), (1, right)):
-            reach = max(REACH * arm, 0.9 * self.goal.half_width) if math.isfinite(arm) else span / 2
+        for side, error in ((-1, left), (1, right)):
+            distance = (
+                max(SPACING * error, 0.9 * self.goal.half_width)
+                if math.isfinite(error)
+                else span / 2
+            )
             tried = (
-                self._snapped(curve, np.clip(centre + side * reach * 1.2**k, *self.bounds))
+                self._realised(curve, np.clip(centre + side * distance * 1.2**k, *self.bounds))
                 for k in range(60)
             )
-            outside = (x for x in tried if x is not None and side * (x - centre) >= min(arm, reach))
+            outside = (
+                x for x in tried if x is not None and side * (x - centre) >= min(error, distance)
+            )
             pair.append(next(outside, side * max(side * x for x in curve.wanted())))
         return pair
 
-    def _snapped(self, curve: Curve, load: float) -> float | None:
-        """The value that the control would really take; None if it cannot be run."""
+    def _realised(self, curve: Curve, load: float) -> float | None:
+        """Return the value that the control would really take, or None if it cannot be run."""
         study = self.plan.study
         point = curve.point | {self.control: round(load) if self.goal.whole else float(load)}
         if realise := study.realised.get(self.control):
@@ -206,11 +235,16 @@ class Pursuit:
 
 
 class _Unfinished(Exception):
+    """Stops the replay of a run at the first stage that the store does not hold in full."""
+
     pass
 
 
 def present_stage(plan: Sweep, generation: Generation) -> Sweep:
-    """What a run would work on now, or has ended with. Without a precision, the plan itself."""
+    """Return the stage that a run would work on now, or has ended with.
+
+    A sweep without a precision has only one stage, which is the plan itself.
+    """
     stages = [plan]
 
     def from_the_store(stage: Sweep) -> xr.Dataset:
@@ -220,15 +254,17 @@ def present_stage(plan: Sweep, generation: Generation) -> Sweep:
         return dataset_of(generation, stage)
 
     if plan.precision:
-        with suppress(_Unfinished, ExperimentError):  # the run itself reports the latter
-            Pursuit(plan, from_the_store).run()
+        with suppress(_Unfinished, ExperimentError):  # the run itself reports such an error
+            AdaptiveSearch(plan, from_the_store).run()
     return stages[-1]
 
 
 def complete(plan: Sweep, runner: Runner, scratch: Path | None = None) -> xr.Dataset:
-    """Any sweep's dataset: on its grid, or where its precision leads."""
+    """Run a sweep, on its grid or to its precision, and return its dataset."""
     with runner:
         if plan.precision:
-            return Pursuit(plan, lambda stage: dataset_of(runner.complete(stage), stage)).run()
+            return AdaptiveSearch(
+                plan, lambda stage: dataset_of(runner.complete(stage), stage)
+            ).run()
         generation = runner.complete(plan)
-    return dataset_of(generation, plan, scratch)  # once the workers are free
+    return dataset_of(generation, plan, scratch)  # the workers have been released by now

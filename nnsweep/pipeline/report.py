@@ -1,4 +1,4 @@
-"""The self-contained report, and the tables of capacities as text and as LaTeX."""
+"""Write the self-contained report, and the tables of capacities as text and as LaTeX."""
 
 import base64
 import io
@@ -24,7 +24,7 @@ from nnsweep.pipeline.latex import tabular
 from nnsweep.pipeline.outline import short
 
 HEADINGS = ("point", "measured", "95 % interval", "theory", "off by", "note")
-MAX_HEADLINES = 20  # of one sweep
+MAX_HEADLINES = 20  # the most rows that one sweep gets in the first table
 MAX_ANNOUNCED = 3
 NOTE_COLUMNS = 44
 THUMBNAIL_PIXELS = 400, 300
@@ -32,6 +32,8 @@ THUMBNAIL_PIXELS = 400, 300
 
 @dataclass(frozen=True)
 class Section:
+    """Everything that the report shows of one sweep."""
+
     name: str
     about: dict[str, Any]
     figures: list[dict[str, str]]
@@ -41,7 +43,10 @@ class Section:
 
     @property
     def headlines(self) -> list[tuple[str, ...]]:
-        """The cells of each curve's best estimate, and one row for those that have none."""
+        """The rows for the first table: each curve's best estimate.
+
+        Curves that have no estimate for the same reason share one row.
+        """
         known = [row for row in self.best if row.known]
         missing = [row for row in self.best if not row.known]
         rows = [_cells(row) for row in known[:MAX_HEADLINES]]
@@ -69,13 +74,13 @@ def report(output: Path, outlines: dict[str, dict[str, str]], has_overlays: bool
 
 
 def report_so_far(output: Path, outlines: dict[str, dict[str, str]], unfinished: list[str]) -> None:
-    """The page alone, with the sweeps that are finished."""
+    """Write only the page, with the sweeps that have finished so far."""
     sections = [_section(output / name, outline) for name, outline in outlines.items()]
     _write_page(output, sections, [], unfinished)
 
 
 def announcement(folder: Path, outline: dict[str, str]) -> str:
-    """A few lines on a sweep that has just been drawn."""
+    """Return the few lines that a run prints when a sweep has been drawn."""
     section = _section(folder, outline)
     rows = [row for row in section.best if row.known]
     place = f"figures in {folder / 'figures'}" if section.figures else f"see {folder}"
@@ -112,7 +117,7 @@ def _as_text(sections: list[Section]) -> str:
 
 
 def _section(folder: Path, outline: dict[str, str]) -> Section:
-    """It is kept, since the page is written again after each sweep."""
+    """Return a sweep's section from a cache, since the page is rewritten after each sweep."""
     drawn = (folder / "figures" / "figures.json").stat().st_mtime_ns
     if (folder, drawn) not in _sections:
         _sections[folder, drawn] = _read_section(folder, outline)
@@ -128,7 +133,7 @@ def _read_section(folder: Path, outline: dict[str, str]) -> Section:
         **{term: text for term, text in outline.items() if term != "cite"},
         "replicas": f"{fewest:,} to " * (fewest < most) + f"{most:,} at each point",
         "gave up": f"{int(summary['gave_up'].sum()):,} of {int(count.sum()):,}",
-        **_unsettled(summary),
+        **_not_equilibrated(summary),
         "cost": _cost(Generation(folder / "store" / summary.attrs["generation"]).seconds()),
         **{term: text for term, text in outline.items() if term == "cite"},
         "seed": summary.attrs["seed"],
@@ -170,7 +175,8 @@ def _encoded(png: bytes) -> str:
     return "data:image/png;base64," + base64.b64encode(png).decode()
 
 
-def _unsettled(summary: xr.Dataset) -> dict[str, str]:
+def _not_equilibrated(summary: xr.Dataset) -> dict[str, str]:
+    """Count the replicas that have not equilibrated, if there are any."""
     count = ((1 - summary.get("equilibrated", 1)) * summary["replicas"]).sum().item()
     return (
         {"not equilibrated": f"{count:,.0f} of {int(summary['replicas'].sum()):,}"} if count else {}
@@ -182,7 +188,8 @@ def _cost(seconds: float) -> str:
 
 
 def _cells(row: Estimate) -> tuple[str, ...]:
-    doubt = (
+    """Format an estimate as one cell for each of the HEADINGS."""
+    systematic = (
         ""
         if math.isnan(row.range[0])
         else _number("{:.4f} to {:.4f} with the systematic error", *row.range)
@@ -193,7 +200,7 @@ def _cells(row: Estimate) -> tuple[str, ...]:
         _number("{:.4f} to {:.4f}", *row.interval),
         _number("{:.4f}", row.theory),
         _number("{:+.1f} s.e.", row.deviation),
-        "; ".join(filter(None, [doubt, row.note])),
+        "; ".join(filter(None, [systematic, row.note])),
     )
 
 

@@ -1,4 +1,4 @@
-"""Datasets as flat tables."""
+"""Convert datasets to flat tables, and write them as CSV."""
 
 from pathlib import Path
 
@@ -9,7 +9,7 @@ FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def as_frame(dataset: xr.Dataset) -> pd.DataFrame:
-    """A row for each point: its axes, the fixed parameters, then every single-number variable."""
+    """Return a row for each point, with its axes, fixed parameters and scalar variables."""
     arrays = [name for name in dataset.sizes if name not in dataset.coords]
     dataset = dataset.drop_dims(arrays)
     axes = list(next(iter(dataset.data_vars.values())).dims)

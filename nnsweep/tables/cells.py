@@ -1,4 +1,4 @@
-"""What the text of a cell stands for: a number, a missing value, or itself."""
+"""Read the text of a cell as a number or as a missing value."""
 
 import math
 import re
@@ -19,21 +19,24 @@ def is_missing(cell: str) -> bool:
     return MISSING.fullmatch(cell) is not None
 
 
-def readings(cell: str) -> dict[str, float]:
-    """The cell's value under each decimal mark that makes it a number; 1,234 has two."""
+def possible_values(cell: str) -> dict[str, float]:
+    """Return the cell's value for each decimal mark under which it is a number.
+
+    For example, "1,234" is 1234 with a decimal point, and 1.234 with a decimal comma.
+    """
     cell = cell.replace("−", "-")
     values = {m: float(cell.translate(PLAIN[m])) for m in NUMBER if NUMBER[m].fullmatch(cell)}
     return {mark: value for mark, value in values.items() if math.isfinite(value)}
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The marks that some cell cannot do without."""
-    return {mark for found in map(readings, cells) if len(found) == 1 for mark in found}
+    """Return the decimal marks that are certain, because some cell is a number only with them."""
+    return {mark for found in map(possible_values, cells) if len(found) == 1 for mark in found}
 
 
 def to_number(cell: str, marks: set[str]) -> float:
-    """The cell's value in a table with these decimal marks, or NaN for text."""
-    found = readings(cell)
+    """Return the cell's value in a table with these decimal marks, or NaN if it is text."""
+    found = possible_values(cell)
     if len(set(found.values())) < 2:
         return next(iter(found.values()), math.nan)
     if len(marks) == 1:

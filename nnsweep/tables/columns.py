@@ -1,4 +1,4 @@
-"""What a column holds: numbers, categories, class labels, or nothing to learn from."""
+"""Decide whether a column holds numbers, categories, class labels, or nothing to learn from."""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ import pandas as pd
 from nnsweep.tables.cells import is_missing, to_number
 
 UNKNOWN = "?"
-FEW = 10  # so many different whole numbers may be codes; more are a measurement
+FEW = 10  # up to this many distinct whole numbers may be codes, and more are a measurement
 MAX_CLASSES, MAX_SCATTERED_CLASSES = 1000, 20
-UNIQUE_SHARE = 0.9  # below 1, since a copied row repeats its identifier
+UNIQUE_SHARE = 0.9  # less than 1, because a duplicated row repeats its identifier
 # These are missing values only among numbers; elsewhere they are categories.
 DASH = r"[-–—.*]+"
 NO_NUMBER = r"(?i)none|missing|unknown|na|n\.?d\.?"
@@ -26,13 +26,17 @@ SERIAL_NAME = (
 
 
 class Unusable(Exception):
-    """The column is no feature; the message says why."""
+    """The column cannot be a feature. The message says why."""
 
 
 def as_feature(
     cells: pd.Series, marks: set[str], declared: Sequence[str] | None, first: bool
 ) -> pd.Series:
-    """The column as float64 or as categories. `declared` is not None for known categories."""
+    """Convert a column to float64 or to categories, or raise `Unusable`.
+
+    `declared` lists the categories if the file declares them. `first` says whether this is the
+    first column, where an identifier is most likely.
+    """
     present = _present(cells, declared)
     if present.empty:
         raise Unusable("it is empty")
@@ -54,7 +58,7 @@ def as_feature(
 
 
 def as_labels(cells: pd.Series, marks: set[str], declared: Sequence[str] | None) -> pd.Series:
-    """The class of each row that has one."""
+    """Return the class of each row that has one."""
     labels = _present(cells, declared)
     numbers = _numbers(labels, marks) if declared is None else None
     if numbers is not None:
@@ -74,6 +78,7 @@ def as_labels(cells: pd.Series, marks: set[str], declared: Sequence[str] | None)
 
 
 def _present(cells: pd.Series, declared: Sequence[str] | None) -> pd.Series:
+    """Drop the missing values, unless the file declares their text as a category."""
     absent = {cell for cell in cells.unique() if is_missing(cell)} - set(declared or ())
     return cells[~cells.isin(absent)]
 
@@ -83,7 +88,7 @@ def _all_match(cells: pd.Series, pattern: str) -> bool:
 
 
 def _numbers(cells: pd.Series, marks: set[str]) -> pd.Series | None:
-    """The cells as numbers, or None if they are categories."""
+    """Return the cells as numbers, or None if they are categories."""
 
     def fault(cell: str, cause: object) -> ValueError:
         place = f"{cells.index.name} {(cells == cell).idxmax()}, column {cells.name!r}"
@@ -100,7 +105,7 @@ def _numbers(cells: pd.Series, marks: set[str]) -> pd.Series | None:
     if numbers.nunique() <= words.nunique():
         return None
     if len(words) and numbers.nunique() <= FEW and _are_whole(numbers):
-        return None  # such as 1, 2, 3, more
+        return None  # these are categories, such as 1, 2, 3 and "more"
     for word in words.unique():
         if not re.fullmatch(NO_NUMBER, word):
             raise fault(word, f"{word!r} stands among numbers; correct it or ignore the column")
@@ -108,7 +113,7 @@ def _numbers(cells: pd.Series, marks: set[str]) -> pd.Series | None:
 
 
 def _without_unit(cells: list[str]) -> list[str]:
-    """5 cm and $5 are numbers if the whole column is in that unit."""
+    """Strip the unit from cells such as "5 cm" or "$5", if the whole column has the same one."""
     parts = [match for cell in cells if (match := WITH_UNIT.fullmatch(cell))]
     if len(parts) == len(cells) and len({(part[1], part[3]) for part in parts}) == 1:
         return [part[2] for part in parts]
@@ -116,11 +121,11 @@ def _without_unit(cells: list[str]) -> list[str]:
 
 
 def _one_spelling(cells: pd.Series) -> pd.Series:
-    """Values that differ only in letter case or a final period take their commonest spelling."""
+    """Give values that differ only in letter case or a final period their commonest spelling."""
     counts = cells.value_counts().sort_index().sort_values(kind="stable")
     keys = {cell: cell.casefold().removesuffix(".") for cell in counts.index}
     spelling = {key: cell for cell, key in keys.items()}
-    if len(spelling) < 2:  # AA, Aa, aa: the case is all that there is
+    if len(spelling) < 2:  # values such as AA, Aa and aa differ in nothing but their case
         return cells
     return cells.map({cell: spelling[key] for cell, key in keys.items()})
 
@@ -130,6 +135,7 @@ def _are_whole(numbers: pd.Series) -> bool:
 
 
 def _is_continuous(numbers: pd.Series | None) -> bool:
+    """Whether the numbers look like a measurement, and not like codes for classes."""
     if numbers is None:
         return False
     count = numbers.nunique()
@@ -139,6 +145,7 @@ def _is_continuous(numbers: pd.Series | None) -> bool:
 
 
 def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None, first: bool) -> str | None:
+    """Return the reason to take the column for an identifier of the rows, or None."""
     if numbers is not None and not _are_whole(numbers):
         return None
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", str(cells.name))
@@ -146,11 +153,11 @@ def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None, first: bool)
     unique = cells.nunique() >= max(3, UNIQUE_SHARE * len(cells))
     if re.fullmatch(ID_NAME, name) or (unique and name and re.fullmatch(SERIAL_NAME, name)):
         return "it is named like an identifier"
-    if re.fullmatch(PERSON_NAME, name) and cells.nunique() > FEW:  # each may have several rows
+    if re.fullmatch(PERSON_NAME, name) and cells.nunique() > FEW:  # a person may have many rows
         return "it is named like an identifier"
     if unique and numbers is None:
         return "its text is different in each row"
-    if unique and numbers is not None and _are_running(np.unique(numbers.dropna())):
+    if unique and numbers is not None and _are_row_numbers(np.unique(numbers.dropna())):
         return "it numbers the rows"
     serials = numbers is not None and len(numbers) >= 3 * FEW and numbers.median() >= 1000
     if serials and (np.diff(np.asarray(numbers)) > 0).all():
@@ -161,16 +168,19 @@ def _why_an_identifier(cells: pd.Series, numbers: pd.Series | None, first: bool)
 
 
 def _are_sample_numbers(numbers: pd.Series) -> bool:
-    """Prices tend to be round, and a column with a name, such as an income, must be larger."""
+    """Whether the numbers are large and mostly not round, which sets them apart from prices.
+
+    A column with a name might be an income, so its numbers must be ten times as large.
+    """
     least = 10**4 if re.fullmatch(r"column \d+", str(numbers.name)) else 10**5
     return len(numbers) >= FEW and numbers.median() >= least and (numbers % 10 > 0).mean() > 0.5
 
 
-def _are_running(values: np.ndarray) -> bool:
-    """Whether sorted, different whole numbers count rows, of which some may be gone."""
+def _are_row_numbers(values: np.ndarray) -> bool:
+    """Whether sorted, distinct whole numbers look like row numbers, perhaps with gaps."""
     count, span = len(values), values[-1] - values[0] + 1
     if count < FEW:
         return span == count or (0 <= values[0] <= 2 and span <= 1.5 * count)
-    # A measurement this crowded would repeat itself about count²/(2 span) times.
+    # Random values in this span would coincide about count²/(2·span) times, but these never do.
     crowded = count**2 / (2 * span) > FEW and 0 <= values[0] <= 5 * span / count
     return crowded or np.median(np.diff(values)) == 1

@@ -1,4 +1,4 @@
-"""From a file to a rectangle of text."""
+"""Read a file into a table of text cells, detecting its encoding and its delimiter."""
 
 import csv
 import io
@@ -12,7 +12,7 @@ import chardet
 import clevercsv
 import pandas as pd
 
-from nnsweep.tables.cells import readings
+from nnsweep.tables.cells import possible_values
 from nnsweep.tables.layout import Rows, Sheet, lay_out, unique_names
 
 MAX_BYTES = 50_000_000
@@ -53,6 +53,7 @@ def check_limit(count: int, limit: int, what: str) -> None:
 
 
 def split_rows(lines: list[str], delimiter: str, quote: str = '"') -> Rows:
+    """Split the lines into cells, and return the rows that are not empty by their line numbers."""
     reader = csv.reader(
         (line + "\n" for line in lines),
         delimiter=delimiter,
@@ -73,7 +74,7 @@ def split_rows(lines: list[str], delimiter: str, quote: str = '"') -> Rows:
 
 
 def _dialect(lines: list[str]) -> tuple[str, str]:
-    """The delimiter and the quote."""
+    """Detect the delimiter and the quote character."""
     top = list(islice(filter(None, lines), SAMPLE_LINES))
     stated = STATED_DELIMITER.match(lines[0])
     candidates = stated[1] if stated else _beside_decimal_commas(top) or DELIMITERS
@@ -85,19 +86,22 @@ def _dialect(lines: list[str]) -> tuple[str, str]:
 
 
 def _beside_decimal_commas(lines: list[str]) -> str | None:
-    """The delimiter that cuts the rows to one length and leaves each comma inside a number."""
+    """If the commas are decimal marks, return the real delimiter.
+
+    That is one which gives all rows the same length, and leaves every comma inside a number.
+    """
     lines = [line[:SAMPLE_CHARACTERS] for line in lines if re.search(r"\S,\S", line)]
     for delimiter in DELIMITERS.replace(",", ""):
         rows = [next(csv.reader([x], delimiter=delimiter, skipinitialspace=True)) for x in lines]
         widths = set(map(len, rows))
         with_commas = (cell.strip(" %$€£") for row in rows for cell in row if "," in cell)
-        if len(widths) == 1 and widths != {1} and all(map(readings, with_commas)):
+        if len(widths) == 1 and widths != {1} and all(map(possible_values, with_commas)):
             return delimiter
     return None
 
 
 def _read_arff(lines: list[str]) -> Sheet:
-    # Counted first, since sparse rows are filled out to the full width.
+    # The size is checked before parsing, because that expands sparse rows to the full width.
     width = sum(line.lstrip().lower().startswith("@attribute") for line in lines)
     check_limit(width, MAX_COLUMNS, "columns")
     check_limit(width * len(lines), MAX_BYTES, "cells")

@@ -28,19 +28,20 @@ class Fold(NamedTuple):
 def partition(
     labels: NDArray, count: int, rng: np.random.Generator
 ) -> list[tuple[NDArray, NDArray]]:
-    """The training rows and the test rows of each fold. A class may be of any size."""
+    """Return the training rows and the test rows of each fold. A class may be of any size."""
     # scikit-learn stratifies only if some class has a row for every fold.
     splitter = StratifiedKFold if np.bincount(labels).max() >= count else KFold
     folds = splitter(min(count, len(labels)), shuffle=True, random_state=rng.integers(2**32))
-    with warnings.catch_warnings(action="ignore", category=UserWarning):  # small classes
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # about small classes
         return list(folds.split(labels, labels))
 
 
 def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator) -> Iterator[Fold]:
-    """Numbers are standardised, and a missing one is their mean. A category becomes an indicator.
+    """Yield each fold, with its features encoded as numbers.
 
-    Of two categories, and under `dummy` of any number, the first gets none. Neither does a
-    category that the training rows lack.
+    Numbers are standardised, and a missing one is replaced by the mean. Each category becomes an
+    indicator, unless the training rows lack it. The first category is dropped if there are only
+    two, and always under the `dummy` encoding.
     """
     is_number = (table.features.dtypes == "float64").to_numpy()
     columns = [
@@ -53,7 +54,7 @@ def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator
         (OneHotEncoder(drop=drop, handle_unknown="ignore", sparse_output=False), ~is_number),
     )
     for train, test in partition(labels, count, rng):
-        with warnings.catch_warnings(action="ignore", category=UserWarning):  # unseen categories
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # about new categories
             learned, held_out = encoder.fit_transform(cells[train]), encoder.transform(cells[test])
         yield Fold(learned, labels[train], held_out, labels[test])
 
@@ -61,6 +62,7 @@ def split(table: Table, count: int, encoding: Encoding, rng: np.random.Generator
 def cross_validate(
     estimator: Any, folds: Iterable[Fold], rng: np.random.Generator
 ) -> dict[str, float]:
+    """Fit the estimator on each fold, and return its error rates on training and test rows."""
     on_training, on_tests = [], []
     for fold in folds:
         estimator.set_params(random_state=int(rng.integers(2**32)))

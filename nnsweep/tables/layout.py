@@ -1,4 +1,4 @@
-"""Where the table lies among a file's rows: title, header, body and footnotes."""
+"""Find the header and the body of a table among a file's rows, and skip titles and footnotes."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -8,7 +8,7 @@ from statistics import median_high, mode
 import numpy as np
 import pandas as pd
 
-from nnsweep.tables.cells import is_missing, readings
+from nnsweep.tables.cells import is_missing, possible_values
 
 Rows = dict[int, list[str]]
 """The cells of each row that is not empty, by line number."""
@@ -20,8 +20,10 @@ SAMPLE_ROWS = 200
 
 @dataclass(frozen=True)
 class Sheet:
+    """A table as it stands in a file, before any cell is interpreted."""
+
     cells: pd.DataFrame
-    """Text under unique names. The index tells where in the file a row stands."""
+    """The text of the cells, under unique column names. The index locates each row in the file."""
     declared: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """The columns known to hold categories, with their order if one is given."""
     notes: Sequence[str] = ()
@@ -36,13 +38,13 @@ def lay_out(rows: Rows, expect_header: bool) -> Sheet:
     if not body:
         raise ValueError("a table needs at least two different rows")
     usual = mode(map(len, body.values()))
-    width = min(usual, max(map(extent, rows.values())))
+    width = min(usual, max(map(filled_length, rows.values())))
     # R's write.table gives its row names no cell in the header.
     short = len(first) == width - 1 and are_row_names([row[0] for row in body.values()])
     if short:
         first = rows[top] = ["", *first]
     for line, row in rows.items():
-        if len(row) < width or extent(row) > width:
+        if len(row) < width or filled_length(row) > width:
             raise ValueError(f"line {line} has {len(row)} cells, but most rows have {usual}")
 
     names = [""] * width
@@ -67,32 +69,37 @@ def unique_names(names: Sequence[str]) -> list[str]:
 
 
 def _without_captions(rows: Rows) -> tuple[Rows, list[str]]:
-    """Titles fill at most half of a usual row, and footnotes one cell."""
+    """Drop titles, which fill at most half of a usual row, and footnotes, which fill one cell."""
     filled = {line: sum(map(bool, row)) for line, row in rows.items()}
     usual = median_high(filled.values())
-    if median_high(map(extent, rows.values())) < 2:
+    if median_high(map(filled_length, rows.values())) < 2:
         raise ValueError(
             "most lines are one cell, but a table needs a label and a feature. "
             "If whole lines stand in quotes, remove the quotes"
         )
-    top = min(line for line in rows if filled[line] > usual / 2 and extent(rows[line]) > 1)
+    top = min(line for line in rows if filled[line] > usual / 2 and filled_length(rows[line]) > 1)
     end = max(line for line in rows if filled[line] > 1 or not rows[line][0])
     kept = {line: row for line, row in rows.items() if top <= line <= end}
     return kept, [f"Line {line} is skipped as a caption." for line in rows if line not in kept]
 
 
-def extent(row: list[str]) -> int:
+def filled_length(row: list[str]) -> int:
+    """Return the length of a row without the empty cells at its end."""
     return next(i for i in range(len(row), 0, -1) if row[i - 1])
 
 
 def are_row_names(cells: list[str]) -> bool:
-    measured = any(readings(cell) and not cell.isdigit() for cell in cells)
+    """Whether the cells are all different, and none of them looks like a measurement."""
+    measured = any(possible_values(cell) and not cell.isdigit() for cell in cells)
     return len(set(cells)) == len(cells) and not measured
 
 
 def _is_header(line: int, first: list[str], body: list[list[str]], expected: bool) -> bool:
-    """Each cell of the first row votes, by whether it is like the cells below it."""
-    # Years and positions, in even steps, name columns too.
+    """Decide by a vote of its cells whether the first row is a header.
+
+    A cell that resembles those below it votes for data, and one that does not votes for a header.
+    """
+    # Numbers in even steps, such as years, may be the names of columns too.
     steps = np.diff([float(cell) for cell in first if cell.isdecimal()])
     numbered = expected and len(set(steps)) == 1 and steps[0] > 0
     name = value = 0
@@ -101,8 +108,8 @@ def _is_header(line: int, first: list[str], body: list[list[str]], expected: boo
         sample = [text for text in below[:SAMPLE_ROWS] if not is_missing(text)]
         if is_missing(first[i]) or not sample:
             continue
-        numeric = sum(bool(readings(text)) for text in sample) > len(sample) / 2
-        if numeric and readings(cell):
+        numeric = sum(bool(possible_values(text)) for text in sample) > len(sample) / 2
+        if numeric and possible_values(cell):
             value += not (numbered and cell.isdecimal())
         elif cell in below:
             value += 1

@@ -1,4 +1,4 @@
-"""From a table's name or path to its features and labels."""
+"""Read a table, given by its name or its path, into features and labels."""
 
 import os
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ REPOSITORY = "UCI Machine Learning Repository, CC BY 4.0"
 
 
 def locate(source: str | os.PathLike[str]) -> Path:
-    """The file of a named table, downloaded if need be, or of a path."""
+    """Return the file of a path or of a named table, which is downloaded if necessary."""
     if entry := _entry(source):
         return fetch(entry)
     path = Path(source).expanduser()
@@ -30,10 +30,35 @@ def read_table(
     label: str | int | None = None,
     ignore: Sequence[str | int] = (),
 ) -> Table:
-    """Read a named table, or a CSV, TSV, .data or ARFF file.
+    """Read a table for classification, and split it into features and labels.
 
-    `label` and `ignore` give columns by name, or by number counted from 1. The label defaults
-    to a named table's own, and to a file's last column.
+    The header, the delimiter and the type of each column are detected, and columns that only
+    identify the rows are left out. See docs/tables.md.
+
+    Parameters
+    ----------
+    source : str or path
+        The name of a known table, such as "wine", or a CSV, TSV, .data or ARFF file.
+    label : str or int, optional
+        The column that holds the classes, by name or by number counted from 1. The default is a
+        known table's own label, or a file's last column.
+    ignore : list of str or int, optional
+        The columns to leave out, given in the same way.
+
+    Returns
+    -------
+    Table
+        Its `features` are a pandas DataFrame, and its `labels` an array of text. Its method
+        `describe` says how each column was understood.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> wine = nn.read_table("wine")
+    >>> wine.features.shape
+    (178, 13)
+    >>> print(wine.describe().splitlines()[1])
+    3 classes: class_0 (59), class_1 (71), class_2 (48)
     """
     if isinstance(source, str) and source in BUNDLED:
         if label is not None or ignore:

@@ -82,7 +82,11 @@ CATALOGUE = {
 
 
 def fetch(entry: Entry) -> Path:
-    """The checked file: from the folder in NNSWEEP_DATA if that is set, else from the cache."""
+    """Return the table's file after checking its SHA-256.
+
+    It is taken from the folder in NNSWEEP_DATA if that is set, and otherwise downloaded to the
+    cache.
+    """
     import pooch  # slow to import
 
     url = f"{BASE_URL}/{entry.address}"
