@@ -96,11 +96,11 @@ class ModelBuilder:
                 options = self.parts[choice].options
                 found += [(choice[0], self.model.slots[choice[0]].default)]
                 found += [(name, options.get(name)) for name in names]
-            self._defaults[key] = agreed(pair for pair in found if pair[0] in point)
+            self._defaults[key] = common_defaults(pair for pair in found if pair[0] in point)
         return self._defaults[key]
 
 
-def agreed(defaults: Iterable[tuple[str, Any]]) -> dict[str, Value | None]:
+def common_defaults(defaults: Iterable[tuple[str, Any]]) -> dict[str, Value | None]:
     """Merge pairs of a name and a default.
 
     A name gets None if its defaults differ, or if the default is not a value that a grid can hold.

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from nnsweep.declarations import Experiment, Point, Value
-from nnsweep.declarations.builder import ModelBuilder, agreed
+from nnsweep.declarations.builder import ModelBuilder, common_defaults
 from nnsweep.declarations.values import convert, is_named
 from nnsweep.engine.grid import Grid, axis_values, canonical, is_axis
 
@@ -75,7 +75,7 @@ def shown_defaults(models: ModelBuilder, grid: Grid) -> Point:
         slot = models.model.slots[key]
         usual = slot.without_code(slot.default, own=False).parameters
         found += [(key, slot.default), *(pair for pair in part.options.items() if pair[0] in usual)]
-    known = agreed(found).items()
+    known = common_defaults(found).items()
     return {name: each for name, each in known if each is not None and name not in grid.values}
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from nnsweep.declarations import Study
-from nnsweep.declarations.builder import agreed
+from nnsweep.declarations.builder import common_defaults
 from nnsweep.declarations.parts import FunctionPart, Part
 from nnsweep.engine.code.bytecode import Listing
 from nnsweep.engine.code.environment import named_variables, variables_to_send
@@ -106,7 +106,7 @@ def _of_experiment(sweep: "Sweep", own: Fingerprint | None) -> Origin:
     if model := experiment.model:
         unchosen = [slot.base() for slot in model.slots.values() if slot.default is None]
         facts += [(type(each).__name__, each.revision) for each in unchosen if each.revision > 1]
-        defaults = agreed(
+        defaults = common_defaults(
             [(name, each.default) for name, each in model.parameters().items()]
             + [(name, slot.default) for name, slot in model.slots.items()]
             + [pair for each in unchosen for pair in each.options.items()]
@@ -116,7 +116,7 @@ def _of_experiment(sweep: "Sweep", own: Fingerprint | None) -> Origin:
 
 
 def _of_part(part: Part, own: Fingerprint | None, file: Path | None) -> Origin:
-    defaults = agreed(part.options.items())
+    defaults = common_defaults(part.options.items())
     if own:
         takes_any = isinstance(part, FunctionPart) and part.takes_any
         version = short_hash([own.digest, part.revision])

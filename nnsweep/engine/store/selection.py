@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from nnsweep.declarations.builder import agreed
+from nnsweep.declarations.builder import common_defaults
 from nnsweep.engine.grid import Grid, axis_values, canonical, is_axis
 from nnsweep.engine.store.generation import Generation, sweep_entries
 from nnsweep.engine.store.parts import Header
@@ -100,7 +100,7 @@ def _coordinates(key: str, provenance: Provenance, names: list[str]) -> Coordina
     defaults = [provenance[name].defaults for name in labels_at(key, provenance)]
     pairs = [pair for each in defaults for pair in (each or {}).items()]
     found = dict.fromkeys(names if None in defaults or not defaults else dict(pairs))
-    found |= agreed(pair for pair in pairs if pair[1] is not None) | json.loads(key)
+    found |= common_defaults(pair for pair in pairs if pair[1] is not None) | json.loads(key)
     return {name: found[name] for name in names if name in found}
 
 
