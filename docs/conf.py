@@ -30,7 +30,9 @@ myst_heading_anchors = 4
 default_role = "code"
 autodoc_typehints = "none"
 autodoc_member_order = "alphabetical"
-autodoc_default_options = {"exclude-members": "set_score_request"}  # scikit-learn adds it
+autodoc_default_options = {  # these are for scikit-learn and for nnsweep's own use
+    "exclude-members": "set_score_request, along, of_counts, of_sum, on_top_of"
+}
 napoleon_use_rtype = False
 napoleon_use_ivar = True
 toc_object_entries_show_parents = "hide"

@@ -2,6 +2,7 @@
 
 import doctest
 import importlib
+import inspect
 import os
 import re
 
@@ -66,6 +67,23 @@ def test_the_generated_pages_are_up_to_date():
 def test_the_api_reference_lists_every_public_name():
     listed = re.findall(r"(?m)^   (\w+)$", (ROOT / "docs/api.md").read_text(encoding="utf-8"))
     assert sorted([*listed, "theory"]) == sorted(nn.__all__)
+
+
+def public_names():
+    every = {name: getattr(nn, name) for name in nn.__all__} | vars(nn.theory)
+    return {name: each for name, each in every.items() if callable(each) and name[0] != "_"}
+
+
+@pytest.mark.parametrize("name", public_names())
+def test_a_public_name_has_its_parameters_its_result_and_an_example(name):
+    public = public_names()[name]
+    sections = dict(re.findall(r"(?ms)^(\w+)\n-+\n(.*?)(?=^\w+\n-+\n|\Z)", inspect.getdoc(public)))
+    assert ">>> " in sections["Examples"]
+    assert inspect.isclass(public) or sections["Returns"]
+    if public not in (nn.ExperimentError, nn.Network, nn.Neuron, nn.Replica):  # nnsweep makes these
+        headings = re.findall(r"(?m)^\S[^:\n]*", sections["Parameters"])
+        described = set(re.findall(r"\w+", " ".join(headings)))
+        assert described == set(inspect.signature(public).parameters)
 
 
 def test_links_lead_somewhere():
