@@ -42,7 +42,9 @@ def test_a_page_prints_what_it_shows(page, tmp_path):
 def test_a_docstring_prints_what_it_shows(module, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-    failed, tried = doctest.testmod(importlib.import_module(module), optionflags=flags)
+    as_a_user = {"__name__": "__main__"}  # or else an example's function would count as built in
+    imported = importlib.import_module(module)
+    failed, tried = doctest.testmod(imported, optionflags=flags, extraglobs=as_a_user)
     assert tried and not failed
 
 
@@ -62,6 +64,13 @@ def test_the_generated_pages_are_up_to_date():
         page.name for page, text in generate.pages().items() if page.read_text("utf-8") != text
     ]
     assert not stale, "run: python -m docs.generate"
+
+
+def test_the_gallery_shows_every_model():
+    shown = re.findall(
+        r"<!-- config/models.yaml: (\w+)", (ROOT / "docs/gallery.md").read_text("utf-8")
+    )
+    assert sorted(shown) == sorted(load_config(ROOT / "config/models.yaml").sweeps)
 
 
 def test_the_api_reference_lists_every_public_name():

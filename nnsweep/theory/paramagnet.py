@@ -16,26 +16,98 @@ GLASS_GROUND_ENERGY = -0.7632
 
 @elementwise
 def glass_energy(temperature: float) -> float:
-    """−1/(2T), for the Sherrington-Kirkpatrick glass at T ≥ 1."""
+    """The energy per spin of the Sherrington-Kirkpatrick glass, above its transition.
+
+    Parameters
+    ----------
+    temperature : float or array
+        The temperature T.
+
+    Returns
+    -------
+    float or array
+        −1/(2T), or NaN below T = 1.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.glass_energy(2), 4)
+    -0.25
+    """
     return -1 / (2 * temperature) if temperature >= 1 else math.nan
 
 
 @elementwise
 def glass_free_energy(temperature: float) -> float:
-    """−T ln 2 − 1/(4T), for the Sherrington-Kirkpatrick glass at T ≥ 1."""
+    """The free energy per spin of the Sherrington-Kirkpatrick glass, above its transition.
+
+    Parameters
+    ----------
+    temperature : float or array
+        The temperature T.
+
+    Returns
+    -------
+    float or array
+        −T ln 2 − 1/(4T), or NaN below T = 1.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.glass_free_energy(2), 4)
+    -1.5113
+    """
     return glass_energy(temperature) / 2 - temperature * math.log(2)
 
 
 @elementwise
 def hopfield_energy(alpha: float, temperature: float) -> float:
-    """−α/(2(T − 1)), for Hebb's network above T_g."""
+    """The energy per spin of the Hebb network, above its glass temperature.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    temperature : float or array
+        The temperature T.
+
+    Returns
+    -------
+    float or array
+        −α/(2(T − 1)), or NaN up to T_g = 1 + √α.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_energy(0.1, 2), 4)
+    -0.05
+    """
     is_hot = temperature > hopfield_glass_temperature(alpha)
     return -alpha / (2 * (temperature - 1)) if is_hot else math.nan
 
 
 @elementwise
 def hopfield_free_energy(alpha: float, temperature: float) -> float:
-    """−T ln 2 + (α/2)(1 + T ln(1 − 1/T)), for Hebb's network above T_g."""
+    """The free energy per spin of the Hebb network, above its glass temperature.
+
+    Parameters
+    ----------
+    alpha : float or array
+        The load p/N.
+    temperature : float or array
+        The temperature T.
+
+    Returns
+    -------
+    float or array
+        −T ln 2 + (α/2)(1 + T ln(1 − 1/T)), or NaN up to T_g = 1 + √α.
+
+    Examples
+    --------
+    >>> import nnsweep as nn
+    >>> round(nn.theory.hopfield_free_energy(0.1, 2), 4)
+    -1.4056
+    """
     if not temperature > hopfield_glass_temperature(alpha):
         return math.nan
     return alpha / 2 * (1 + temperature * math.log1p(-1 / temperature)) - temperature * math.log(2)
