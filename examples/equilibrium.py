@@ -41,7 +41,7 @@ def draw(table, name, **look):
 
 # T_g is where the scaled ⟨q²⟩ of the two largest sizes cross.
 for k, folder in enumerate(sorted(results.glob("freezing_*"))):
-    crossings = nn.scaling(nn.load(folder), "scaled_q2", "temperature")
+    crossings = nn.scaling(nn.load(folder), observable="scaled_q2", control="temperature")
     draw(crossings.isel(N=-1), "crossing", fmt="oC0", label=None if k else "measured $T_g$")
 
 half_weight = nn.capacity(nn.load(results / "first_order").sel(threshold=0.8))

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from nnsweep.dynamics.chains.base import Chains, Couplings, copy_state, sweep
+from nnsweep.dynamics.chains.base import Chains, Couplings, copy_states, sweep
 from nnsweep.dynamics.chains.checks import MAX_ENTRIES, as_couplings
 from nnsweep.dynamics.schedules import Schedule, default_schedule, temperatures_of
 from nnsweep.dynamics.spins import Seed, as_spins, random_patterns
@@ -151,8 +151,7 @@ def _cool(
         for read in range(energies.shape[1]):
             energies[step + 1, read] = energies[step, read]
         sweep(chains, temperatures[step], factors, metropolis, energies[step + 1], rng)
-    for read in range(len(states)):
-        copy_state(chains, read, states[read])
+    copy_states(chains, np.arange(len(states)), states)
 
 
 def _schedule_for(couplings: Couplings, clamped: Mapping[int, int]) -> Schedule:

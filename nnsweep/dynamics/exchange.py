@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from nnsweep.dynamics.chains.base import Chains, Couplings, copy_state, sweep
+from nnsweep.dynamics.chains.base import Chains, Couplings, copy_states, sweep
 from nnsweep.dynamics.equilibrium import BLOCKS
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import inner, kernel
@@ -93,7 +93,7 @@ def sample_ladder(
                 counter[:] = 0
         steps = np.arange(first, end)
         is_sampled = (steps >= unmeasured) & ((sweeps - 1 - steps) % interval == 0)
-        E = np.empty((is_sampled.sum(), COPIES, rungs))
+        E = np.empty((is_sampled.sum(), len(states)))
         seen = np.empty((*E.shape, N), np.int8)
         present = np.zeros(padded(len(states)))
         present[: len(states)] = couplings.energies(states) / couplings.unit
@@ -105,7 +105,7 @@ def sample_ladder(
         rows = seen.reshape(-1, N)
         if E.min() < lowest:
             lowest, lowest_state = E.min(), rows[E.argmin()].copy()
-        packed = PackedSpins.of(rows)
+        E, packed = E.reshape(-1, COPIES, rungs), PackedSpins.of(rows)
         words = packed.words.view(np.uint64).reshape(*E.shape, -1)
         products.append(N - 2 * np.bitwise_count(words[:, 0] ^ words[:, 1]).sum(-1, np.int32))
         energies.append(couplings.unit * E)
@@ -142,37 +142,36 @@ def _run(
     rng: np.random.Generator,
 ) -> None:
     """Make one sweep for each entry of `is_sampled`. The first of them has the number `first`."""
-    temperatures, sample = np.zeros(len(energies), np.float32), 0
+    temperatures, order, sample = np.zeros(len(energies), np.float32), ladder.chains.ravel(), 0
     for step in range(len(is_sampled)):
-        for (_, rung), chain in np.ndenumerate(ladder.chains):
-            temperatures[chain] = ladder.temperatures[rung]
+        for copy in range(COPIES):
+            for rung in range(len(ladder.temperatures)):
+                temperatures[ladder.chains[copy, rung]] = ladder.temperatures[rung]
         # With Metropolis's rule a spin without a field would flip in every sweep, not at random.
         sweep(chains, 1.0, temperatures, False, energies, rng)
-        for copy in range(COPIES):
-            _exchange(ladder, copy, (first + step) % 2, energies, rng)
+        _exchange(ladder, (first + step) % 2, energies, rng)
         if is_sampled[step]:
-            for (copy, rung), chain in np.ndenumerate(ladder.chains):
-                sampled_energies[sample, copy, rung] = energies[chain]
-                copy_state(chains, chain, sampled_states[sample, copy, rung])
+            for k in range(len(order)):
+                sampled_energies[sample, k] = energies[order[k]]
+            copy_states(chains, order, sampled_states[sample])
             sample += 1
-    for k in range(len(last_states)):
-        copy_state(chains, k, last_states[k])
+    copy_states(chains, np.arange(len(order)), last_states)
 
 
 @inner
-def _exchange(
-    ladder: Ladder, copy: int, parity: int, energies: NDArray, rng: np.random.Generator
-) -> None:
+def _exchange(ladder: Ladder, parity: int, energies: NDArray, rng: np.random.Generator) -> None:
     """Two chains swap their rungs with the chance min(1, exp(Δβ·ΔE))."""
-    T, chains, directions = ladder.temperatures, ladder.chains[copy], ladder.directions
-    for rung in range(parity, len(T) - 1, 2):
-        cold, hot = chains[rung], chains[rung + 1]
-        gain = (1 / T[rung] - 1 / T[rung + 1]) * (energies[cold] - energies[hot])
-        ladder.tried[rung] += 1
-        if rng.standard_exponential() > -gain:
-            chains[rung], chains[rung + 1] = hot, cold
-            ladder.accepted[rung] += 1
-    ladder.round_trips[copy] += directions[chains[0]] == FALLING
-    directions[chains[0]] = RISING
-    if directions[chains[-1]] == RISING:
-        directions[chains[-1]] = FALLING
+    T, chains, directions, round_trips, accepted, tried = ladder
+    for copy in range(COPIES):
+        for rung in range(parity, len(T) - 1, 2):
+            cold, hot = chains[copy, rung], chains[copy, rung + 1]
+            gain = (1 / T[rung] - 1 / T[rung + 1]) * (energies[cold] - energies[hot])
+            swap = rng.standard_exponential() > -gain
+            chains[copy, rung], chains[copy, rung + 1] = (hot, cold) if swap else (cold, hot)
+            accepted[rung] += swap
+            tried[rung] += 1
+        coldest, hottest = chains[copy, 0], chains[copy, -1]
+        round_trips[copy] += directions[coldest] == FALLING
+        directions[coldest] = RISING
+        if directions[hottest] == RISING:
+            directions[hottest] = FALLING

@@ -15,7 +15,7 @@ SECONDS_PER_CALL = 0.5  # Ctrl-C is heard only between calls
 HOTTEST = 1e30  # in the couplings' unit; single precision can still hold the thermal noise
 
 Chains = Any
-"""A named tuple of arrays, with the methods `sweep` and `copy_state` that are described below."""
+"""A named tuple of arrays, with the methods `sweep` and `copy_states` that are described below."""
 
 
 class Couplings:
@@ -86,5 +86,5 @@ sweep = _method("sweep")
 Chain k is at temperature·factors[k]. Its energy in energies[k] is brought up to date, unless that
 array is empty. Both arrays are padded to a multiple of 32 chains.
 """
-copy_state = _method("copy_state")
-"""`copy_state(chains, k, out)` writes the N spins of chain k to `out`."""
+copy_states = _method("copy_states")
+"""`copy_states(chains, order, out)` writes the N spins of chain order[k] to out[k]."""

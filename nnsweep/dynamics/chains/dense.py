@@ -74,10 +74,12 @@ class DenseChains(NamedTuple):
             energies[chain] = energy
 
     @inner
-    def copy_state(self, chain: int, out: NDArray) -> None:
-        spins = self.spins[chain].ravel()
-        for i in range(len(out)):
-            out[i] = 1 if spins[i] > 0 else -1
+    def copy_states(self, order: NDArray, out: NDArray) -> None:
+        spins = self.spins.reshape(len(self.spins), -1)
+        for k in range(len(out)):
+            chain = unsigned(order[k])
+            for i in range(out.shape[1]):
+                out[k, i] = 1 if spins[chain, i] > 0 else -1
 
 
 class DenseCouplings(Couplings):

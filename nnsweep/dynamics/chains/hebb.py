@@ -15,7 +15,7 @@ from nnsweep.dynamics.chains.packed import (
     GROUP,
     pack_chains,
     spins_of,
-    unpack_chain,
+    unpack_chains,
     updated,
 )
 from nnsweep.dynamics.network import Network
@@ -82,8 +82,8 @@ class HebbChains(NamedTuple):
                         out[k] -= np.float64(q[pattern, k]) ** 2 / 2
 
     @inner
-    def copy_state(self, chain: int, out: NDArray) -> None:
-        unpack_chain(self.words, chain, out)
+    def copy_states(self, order: NDArray, out: NDArray) -> None:
+        unpack_chains(self.words, order, out)
 
 
 class HebbCouplings(Couplings):

@@ -20,10 +20,11 @@ def pack_chains(states: NDArray[np.int8]) -> NDArray[np.uint32]:
 
 
 @inner
-def unpack_chain(words: NDArray, chain: int, out: NDArray) -> None:
-    row, bit = words[chain // GROUP], np.uint32(1 << chain % GROUP)
-    for i in range(len(out)):
-        out[i] = 1 if row[i] & bit else -1
+def unpack_chains(words: NDArray, order: NDArray, out: NDArray) -> None:
+    for k in range(len(out)):
+        group, bit = np.uint64(order[k] // GROUP), np.uint32(1 << order[k] % GROUP)
+        for i in range(out.shape[1]):
+            out[k, i] = 1 if words[group, i] & bit else -1
 
 
 @inner

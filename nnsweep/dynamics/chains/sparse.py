@@ -11,7 +11,7 @@ from nnsweep.dynamics.chains.packed import (
     GROUP,
     pack_chains,
     spins_of,
-    unpack_chain,
+    unpack_chains,
     updated,
 )
 from nnsweep.dynamics.sampling import draw_thresholds
@@ -62,8 +62,8 @@ class SparseChains(NamedTuple):
                         energies[GROUP * group + k] -= noise[0, k]
 
     @inner
-    def copy_state(self, chain: int, out: NDArray) -> None:
-        unpack_chain(self.words, chain, out)
+    def copy_states(self, order: NDArray, out: NDArray) -> None:
+        unpack_chains(self.words, order, out)
 
 
 class SparseCouplings(Couplings):
