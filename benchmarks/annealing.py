@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -81,9 +82,9 @@ def tempering(J: Any) -> Times:
 
 
 def sparse_rows() -> Iterator[Row]:
-    for N, sweeps in SWEEPS_BY_SIZE.items():
-        cases = [against_dwave(N, degree) for degree in (3, 10)]
-        yield row(f"sparse annealing, N = {N:,}, degree 3, 10, {sweeps} sweeps", cases)
+    for (N, sweeps), degree in product(SWEEPS_BY_SIZE.items(), (3, 10)):
+        work = f"sparse annealing, N = {N:,}, degree {degree}, {sweeps} sweeps"
+        yield row(work, [against_dwave(N, degree)])
 
 
 def dense_rows() -> Iterator[Row]:
