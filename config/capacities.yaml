@@ -50,7 +50,7 @@ sweeps:
     replicas: {1000: 80, 2000: 40, 4000: 20, 8000: 10}
     grid:
       N: [1000, 2000, 4000, 8000]
-      alpha: [0.295, 0.31, 0.325, 0.345]
+      alpha: [0.28, 0.295, 0.31, 0.325, 0.345, 0.37]
       connectivity: 0.2
       update: sequential
       stabilities: false
@@ -82,7 +82,7 @@ sweeps:
     grid:
       N: [100, 200, 400]
       alpha: [0.52, 0.55, 0.58, 0.61, 0.64]
-      rule: unlearning # the default sleep is the best one, as the next sweep checks
+      rule: unlearning # the default sleep is near the best one, as the next sweep shows
       cues: 0
     scaling: true
 
