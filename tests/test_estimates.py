@@ -78,6 +78,12 @@ def test_joined_sweeps_with_unequal_replicas_give_what_their_pieces_give(client)
     xr.testing.assert_equal(nn.capacity(shuffled), table)
 
 
+def test_joined_sizes_may_differ_in_a_fixed_option():
+    data = transition(lambda N: 2, LOADS)
+    marked = data.assign_coords(cues=10**4 // data.N)
+    xr.testing.assert_equal(nn.capacity(marked).drop_vars("cues"), nn.capacity(data))
+
+
 def test_a_size_that_two_joined_sweeps_share_does_not_count_twice():
     data = transition(lambda N: 2, LOADS)
     twice = xr.concat([data, data.sel(N=[400])], "N")

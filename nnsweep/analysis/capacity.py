@@ -124,7 +124,9 @@ def _table(rows: list[Limit], replicas: xr.Dataset, transition: Transition) -> x
     sizes = replicas[size].values
     grid = replicas.drop_dims([transition.control, "replica"]).coords
     table = xr.Dataset(coords=grid, attrs=replicas.attrs).drop_encoding()
-    table = table.assign_coords({size: [*sizes, np.inf] if transition.extrapolate else sizes})
+    table = table.assign_coords({size: sizes})
+    if transition.extrapolate:  # In joined sweeps, an option such as `cues` may differ by size.
+        table = table.reindex({size: [*sizes, np.inf]})
     dims = *layout.other_axes(replicas, transition.control, size), size
 
     def column(field: str) -> tuple[tuple[str, ...], NDArray]:
