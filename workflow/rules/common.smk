@@ -2,6 +2,8 @@ from nnsweep.engine.cluster.cleanup import remove_if_killed
 
 remove_if_killed(str(workflow.snakemake_tmp_dir))  # at once, since the imports below take a while
 
+from snakemake.utils import available_cpu_count
+
 from nnsweep.engine.cluster.systems import show_all_slurm_jobs
 from nnsweep.pipeline.snakefile import (
     any_of,
@@ -14,7 +16,8 @@ from nnsweep.pipeline.snakefile import (
 from nnsweep.pipeline.stages import Stages
 
 RUN = prepare(workflow)
-CORES = workflow.local_cores if RUN.cluster.kind == "snakemake" else workflow.cores
+LOCAL_CORES = workflow.resource_settings.local_cores or available_cpu_count()
+CORES = LOCAL_CORES if RUN.cluster.kind == "snakemake" else workflow.cores
 STAGES = Stages(RUN, CORES)
 SWEEPS = list(RUN.sweeps)
 if RUN.cluster.kind == "snakemake":
