@@ -226,7 +226,8 @@ def test_the_capacity_is_the_zero_of_the_extrapolated_stability(client):
     assert nn.capacity(replicas, "stored").alpha_c_theory.notnull().all()
 
     replicas["converged"][0, 0, 0] = False
-    assert np.isposinf(nn.capacity(replicas).alpha_c_high).all()
+    is_open = np.isposinf(nn.capacity(replicas).alpha_c_high)
+    assert is_open.values.tolist() == [True, False, True], "N = 10 and the limit, but not N = 20"
 
 
 def test_belief_propagation_has_a_threshold_and_no_capacity(client):

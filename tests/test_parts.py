@@ -532,7 +532,7 @@ def test_a_point_in_a_grid_equals_the_point_alone(
     if "connectivity" in grid and grid["connectivity"] != 1:  # these refuse some diluted links
         refusing = ["dense", "unlearning"] if "directed" in grid.get("links", ()) else ["dense"]
         grid["rule"] = [each for each in grid["rule"] if each not in refusing]
-        grid = usable(experiment, grid)
+    grid = usable(experiment, grid)
     if "alpha" in grid and seed % 2:
         grid["p"] = np.round(np.multiply(grid.pop("alpha"), 10)).astype(int).tolist()
     whole = nn.sweep(experiment, grid, 2, seed, client=client)
