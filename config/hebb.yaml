@@ -1,5 +1,5 @@
-# The Hebb capacity at sizes up to N = 512,000. docs/physics.md has the results.
-# The transition narrows as N grows, so each size has its own loads, one on either side of it.
+# The Hebb capacity at sizes up to N = 256,000. docs/physics.md has the results.
+# The transition narrows as N grows, so each size has its own loads, on either side of it.
 # `python examples/hebb_limit.py` then joins the sizes and extrapolates them.
 seed: 1
 output: results-hebb
@@ -40,4 +40,4 @@ sweeps:
   N256000:
     experiment: retrieval
     replicas: 10
-    grid: {<<: *recall, N: 256000, alpha: [0.1404, 0.1422], cues: 8}
+    grid: {<<: *recall, N: 256000, alpha: [0.1404, 0.1422, 0.1434], cues: 8}

@@ -26,16 +26,6 @@ sweeps:
       kappa: [0.0, 0.5, 1.0]
       rule: optimal
 
-  hebb:
-    experiment: retrieval
-    replicas: 16
-    grid:
-      N: [4000, 8000, 16000, 32000]
-      alpha: [0.14, 0.143, 0.146, 0.149, 0.152, 0.157]
-      update: sequential
-      cues: 8
-      stabilities: false
-
   phases:
     experiment: retrieval
     replicas: 12

@@ -88,7 +88,7 @@ def test_faults_name_the_file_the_key_and_what_is_allowed(tmp_path, old, new, me
 def test_the_published_schema_is_current_and_fits_the_shipped_files():
     published = json.loads((ROOT / "workflow/schemas/config.schema.json").read_text())
     assert published == json.loads(schema()), "run `make schema`"
-    for name in ("config.yaml", "paper.yaml", "equilibrium.yaml"):
+    for name in ("config.yaml", "paper.yaml", "equilibrium.yaml", "hebb.yaml"):
         assert load_config(ROOT / "config" / name).sweeps
         jsonschema.validate(YAML(typ="safe").load(ROOT / "config" / name), published)
     with pytest.raises(jsonschema.ValidationError):
