@@ -18,7 +18,7 @@ sweeps:
   freezing_005: &freezing
     experiment: equilibrium
     replicas: {120: 400, 360: 400, 1080: 200}
-    scaling: {observable: scaled_q2, control: temperature}
+    scaling: {observable: scaled_q2, control: temperature, size_power: 0}
     grid:
       N: [120, 360, 1080]
       alpha: 0.05

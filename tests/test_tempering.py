@@ -317,3 +317,18 @@ def test_a_bad_grid_names_its_cause(client, change, cause):
 def test_a_precision_run_cannot_add_temperatures():
     with pytest.raises(ValueError, match="all values of temperature"):
         nn.sweep("equilibrium", dict(N=20, alpha=0.1, temperature=[0.3, 1]), precision=0.01)
+
+
+@pytest.mark.parametrize(
+    ("grid", "expected"),
+    [
+        (dict(temperature=[0.8, 1.2]), True),
+        (dict(temperature=[1.2, 1.4]), False),
+        (dict(temperature=[1.2, 1.4], m=0.9), True),
+    ],
+)
+def test_a_ladder_around_the_freezing_temperature_does_not_look_for_retrieval(
+    client, grid, expected
+):
+    found = nn.sweep("equilibrium", dict(N=20, alpha=0.1, sweeps=100) | grid, 2, client=client)
+    assert ("retrieved" in nn.plot_all(found)) == expected

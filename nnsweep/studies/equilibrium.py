@@ -15,6 +15,7 @@ from nnsweep.figures.kinds import (
     Map,
 )
 from nnsweep.models.rules.glass import Glass
+from nnsweep.models.rules.hebb import Hebb
 from nnsweep.models.tempering import overlap_edges
 from nnsweep.studies import common
 from nnsweep.studies.retrieval import PHASE_LINES
@@ -97,7 +98,7 @@ def thermodynamics(sweep: SweepOutline) -> Study:
         *(heating(y, text) for y, text in DIAGNOSTICS.items()),
     ]
     diluted = any(c < 1 for c in sweep.values.get("connectivity", ()))
-    only_glasses = all(isinstance(rule, Glass) for rule in sweep.parts("rule").values())
+    has_retrieval = _may_retrieve(sweep)
     first_order = Transition(
         "retrieved",
         "temperature",
@@ -107,9 +108,9 @@ def thermodynamics(sweep: SweepOutline) -> Study:
         extrapolate=sweep.load == "alpha",
     )
     return Study(
-        transition=None if only_glasses else first_order,
+        transition=first_order if has_retrieval else None,
         theory={name: sweep.theory(name) for name in THERMODYNAMICS if sweep.has_theory},
-        figures=figures if only_glasses else [*_of_retrieval(sweep, series), *figures],
+        figures=[*_of_retrieval(sweep, series), *figures] if has_retrieval else figures,
         covers=(
             *(*THERMODYNAMICS, *OF_OVERLAP, *DIAGNOSTICS, *NOT_DRAWN),
             *("q_density", "lowest_energy", "retrieved"),
@@ -118,6 +119,13 @@ def thermodynamics(sweep: SweepOutline) -> Study:
         labels=common.LABELS | LABELS | ({"alpha": r"load $\alpha = p/(cN)$"} if diluted else {}),
         realised={"alpha": common.real_load} if "alpha" in sweep.values and not diluted else {},
     )
+
+
+def _may_retrieve(sweep: SweepOutline) -> bool:
+    """A glass has no retrieval states, and Hopfield's model has none from T = 1 upwards."""
+    rules = {type(rule) for rule in sweep.parts("rule").values()} - {Glass}
+    is_hopfield = rules == {Hebb} and sweep.has_theory and not any(sweep.values.get("m", ()))
+    return min(sweep.values["temperature"]) < 1 if is_hopfield else bool(rules)
 
 
 def _of_retrieval(sweep: SweepOutline, series: tuple[str, ...]) -> list[Drawing]:
