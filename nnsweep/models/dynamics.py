@@ -185,7 +185,8 @@ class Dynamics(Part):
 
     def spin_updates(self, N: int) -> float:
         """Roughly how many spins a run updates."""
-        return min(self.sweeps, math.inf if self.temperature else 30) * self.cues * N
+        until_settled = 30 if self.stop_below is None else 10
+        return min(self.sweeps, math.inf if self.temperature else until_settled) * self.cues * N
 
     def theory_holds(self, quantity: str, named: Collection[str]) -> bool:
         if type(self) not in (Parallel, Sequential):
@@ -216,6 +217,10 @@ class Sequential(Dynamics):
     @property
     def _shortcuts(self) -> dict[str, bool]:
         return {"skip_stable": self.skip_stable}
+
+    def spin_updates(self, N: int) -> float:
+        share = 0.25 if self.skip_stable and not self.temperature else 1
+        return share * super().spin_updates(N)
 
 
 DYNAMICS = by_name(Parallel(), Sequential())
