@@ -89,6 +89,16 @@ def test_a_grid_that_misses_the_transition_gives_no_number(loads, advice):
     assert all("does not bracket" in note and advice in note for note in found.note.values)
 
 
+def test_a_peak_within_the_noise_asks_for_replicas_and_not_for_smaller_loads():
+    def window(rng, replica, alpha):
+        return {"stored": replica.number < {2: 4, 3: 7, 4: 1}.get(alpha, 0)}
+
+    found = nn.capacity(nn.sweep(window, {"alpha": list(range(1, 22))}, replicas=10))
+    assert found.alpha_c.isnull().all()
+    assert "near alpha = 3 and returns" in found.note.item()
+    assert "add replicas" in found.note.item()
+
+
 def test_a_jump_between_two_loads_is_known_no_better_than_the_grid():
     found = nn.capacity(transition(lambda N: 1.9, [0, 1, 2, 3], width=0.01)).sel(N=100)
     assert (found.alpha_c_low, found.alpha_c_high) == (1, 2)

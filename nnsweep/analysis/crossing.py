@@ -46,8 +46,7 @@ def find_crossing(curve: Curve, level: float, control: str, rising: bool = False
         curve, level = curve.mirrored(level)
     segments = falling_segments(curve, level)
     if not segments:
-        why = _why_none(curve, level, control)
-        return Crossing(note=f"the grid does not bracket the transition: {why}")
+        return Crossing(note=_why_none(curve, level, control))
     if len(segments) > 1:
         sought, back = ("rises", "falls") if rising else ("falls", "rises")
         places, between = _listed(curve, level), _listed(*curve.mirrored(level))
@@ -145,6 +144,15 @@ def _listed(curve: Curve, level: float) -> str:
 
 
 def _why_none(curve: Curve, level: float, control: str) -> str:
+    if len(curve.x) > 2 and max(curve.y[0], curve.y[-1]) < level < curve.y.max():
+        return (
+            f"it passes the level near {control} = {curve.x[curve.y.argmax()]:.4g} and returns, "
+            "but by no more than its noise; add replicas"
+        )
+    return f"the grid does not bracket the transition: {_why_outside(curve, level, control)}"
+
+
+def _why_outside(curve: Curve, level: float, control: str) -> str:
     if len(curve.x) < 2:
         return f"fewer than two values of {control} have data"
     if curve.y[0] < level < curve.y[-1]:

@@ -35,7 +35,7 @@ class Unlearning(Rule):
     needs_two_way_links = True
 
     sleep: Annotated[float, Ge(0), Le(1e6)] | None = None
-    """The total amount that is unlearned. If it is unset, it is 0.9(p − 1)/N."""
+    """The total amount that is unlearned. If unset, max(a − 0.03, 0.8a) with a = (p − 1)/N."""
     rate: Annotated[float, Ge(1e-4), Le(1)] = 0.01
     """The amount that one dream unlearns."""
 
