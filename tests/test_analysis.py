@@ -99,6 +99,15 @@ def test_a_peak_within_the_noise_asks_for_replicas_and_not_for_smaller_loads():
     assert "add replicas" in found.note.item()
 
 
+def test_a_rise_within_the_noise_does_not_lower_the_capacity():
+    def window(rng, replica, alpha):
+        return {"stored": replica.number < {1: 3, 2: 4, 3: 10, 4: 10, 5: 8, 6: 2}.get(alpha, 0)}
+
+    found = nn.capacity(nn.sweep(window, {"alpha": list(range(1, 11))}, replicas=10))
+    assert found.alpha_c.item() == pytest.approx(5.5)
+    assert found.alpha_c_low < 5.5 < found.alpha_c_high
+
+
 def test_a_jump_between_two_loads_is_known_no_better_than_the_grid():
     found = nn.capacity(transition(lambda N: 1.9, [0, 1, 2, 3], width=0.01)).sel(N=100)
     assert (found.alpha_c_low, found.alpha_c_high) == (1, 2)

@@ -54,16 +54,15 @@ def find_crossing(curve: Curve, level: float, control: str, rising: bool = False
         return Crossing(note=f"{note}, and {back} at {between}" if between else note)
 
     (segment,) = segments
-    estimate = _crossing_positions(segment, segment.y[None], level).item()
+    inner = _without_stray_ends(segment, level)
+    estimate = _crossing_positions(inner, inner.y[None], level).item()
     replicas = int(curve.replicas[np.argmin(abs(curve.x - estimate))])
     if segment.replicas.min() < FEWEST_REPLICAS:
         return Crossing(estimate, note=TOO_FEW, replicas=replicas)
-    lower = _crossing_positions(segment, segment.lower, level, side=-1)
-    upper = (
-        _crossing_positions(segment, segment.upper, level, side=+1)
-        if curve.interpolation == "probit"
-        else lower
-    )
+    lower, upper = _bounds(inner, level)
+    if inner is not segment:  # The ends may be mere noise, so the interval allows for that too.
+        with_ends = _bounds(segment, level)
+        lower, upper = np.minimum(lower, with_ends[0]), np.maximum(upper, with_ends[1])
     note = "" if np.isfinite(interval(lower, upper)).all() else OFF_THE_GRID
     if (curve.lower != curve.upper).any():
         note = "replicas that gave up widen the interval"
@@ -101,6 +100,25 @@ def falling_segments(curve: Curve, level: float) -> list[Curve]:
         return [curve] if curve.y[0] > level > curve.y[-1] else []
     parts = [curve.part(slice(a, b + 1)) for a, b in pairwise([0, *points, len(curve.x) - 1])]
     return [each for each in parts[first > 0 :: 2] if each.y.max() > level > each.y.min()]
+
+
+def _without_stray_ends(segment: Curve, level: float) -> Curve:
+    """Drop the points before the first one above the level, and after the last one below it.
+
+    They may belong to a true rise that is too weak to count as a turn. Sorted into the fall, they
+    would shift its crossing.
+    """
+    start, end = np.flatnonzero(segment.y >= level)[0], np.flatnonzero(segment.y <= level)[-1]
+    is_whole = start == 0 and end == len(segment.x) - 1
+    return segment if is_whole or end <= start else segment.part(slice(start, end + 1))
+
+
+def _bounds(segment: Curve, level: float) -> tuple[NDArray, NDArray]:
+    """Return the lowest and the highest position of the crossing in each resample."""
+    lower = _crossing_positions(segment, segment.lower, level, side=-1)
+    if segment.interpolation != "probit":
+        return lower, lower
+    return lower, _crossing_positions(segment, segment.upper, level, side=+1)
 
 
 def _crossing_positions(segment: Curve, rows: NDArray, level: float, side: int = 0) -> NDArray:
