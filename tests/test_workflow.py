@@ -172,3 +172,11 @@ def test_list_shows_parameters_rules_and_sweeps():
 def test_importing_loads_no_heavy_library():
     code = "import sys, nnsweep, nnsweep.cli; print({'numpy', 'snakemake'} & set(sys.modules))"
     assert call([sys.executable, "-c", code], ROOT) == "set()\n"
+
+
+def test_a_traceback_from_a_worker_shows_the_users_file_and_line(tmp_path):
+    write(tmp_path / "model.py", "def mine(rng, N=3):\n    return {'x': N / 0}\n")
+    write(tmp_path / "mine.yaml", "sweeps: {s: {experiment: 'model.py:mine', replicas: 1}}")
+    printed = call([*NNSWEEP, "run", "mine.yaml"], tmp_path, succeeds=False)
+    assert 'model.py", line 2, in mine' in printed
+    assert "return {'x': N / 0}" in printed

@@ -1,6 +1,7 @@
 """How an experiment travels to the workers."""
 
 import functools
+import marshal
 import os
 import pickle
 import socket
@@ -11,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -116,6 +117,8 @@ class _Pickler(cloudpickle.Pickler):
     def reducer_override(self, item: Any) -> Any:
         if isinstance(item, GENERATORS):
             self.generators.append(item)
+        if isinstance(item, CodeType):  # cloudpickle would drop the file name that tracebacks show
+            return marshal.loads, (marshal.dumps(item),)
         # Pickle would send a ufunc or a cached function by its name in the user's script, which
         # workers do not have.
         if isinstance(item, np.ufunc) and (library := _library_with(item)):
