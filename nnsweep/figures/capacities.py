@@ -71,7 +71,7 @@ def _draw_sizes(
         marks.line(
             panel, [0, 0], ends, style.join_labels("range", props["label"]), color=colour, **band
         )
-        marks.in_legend(panel, "range for any exponent", **band)
+        marks.in_legend(panel, "range for other exponents", **band)
     marks.points(panel, powers, curve, name, linestyle="none" if has_limit else ":", **props)
     if np.isfinite(predicted := curve[f"{name}_theory"].values[0]):
         marks.markers(

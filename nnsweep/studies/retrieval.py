@@ -42,6 +42,7 @@ LABELS = {
     "cue": "cue overlap $m_0$",
     "cue_c": "critical overlap $m_c$",
     "Delta": r"stability $\Delta$",
+    "error_fraction": "fraction of stabilities in error",
     "feature_load": "features per neuron",
     "feature_overlap": "overlap with a feature",
     "firing_threshold": r"firing threshold $\theta$",
