@@ -1,4 +1,4 @@
-# The Hebb capacity at sizes up to N = 256,000. docs/physics.md has the results.
+# The Hebb capacity at sizes up to N = 512,000. docs/physics.md has the results.
 # The transition narrows as N grows, so each size has its own loads, on either side of it.
 # `python examples/hebb_limit.py` then joins the sizes and extrapolates them.
 seed: 1
@@ -41,3 +41,8 @@ sweeps:
     experiment: retrieval
     replicas: 10
     grid: {<<: *recall, N: 256000, alpha: [0.1404, 0.1422, 0.1434], cues: 8}
+
+  N512000: # A worker needs 10 GB, so a machine with 16 GB starts only one.
+    experiment: retrieval
+    replicas: 12
+    grid: {<<: *recall, N: 512000, alpha: [0.141, 0.1422], cues: 8}
