@@ -21,8 +21,10 @@ seeds = st.integers(0, 10**6)
 def by_sklearn(inputs, outputs, penalty):
     """Each pattern and its mirror image, since scikit-learn needs both classes."""
     X = np.r_[inputs, -inputs] / np.sqrt(inputs.shape[1])
-    model = LogisticRegression(C=0.5 / penalty, fit_intercept=False, solver="newton-cholesky")
-    return model.set_params(tol=1e-12).fit(X, np.r_[outputs, -outputs]).coef_[0]
+    model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    # Weights set the penalty, because its parameter has different names in different versions.
+    weights = np.full(len(X), 0.5 / penalty)
+    return model.fit(X, np.r_[outputs, -outputs], weights).coef_[0]
 
 
 @pytest.mark.parametrize("kind", KINDS)
