@@ -19,6 +19,7 @@ from distributed import Client, LocalCluster, Nanny, Status
 from nnsweep.engine.cluster import orphans
 from nnsweep.engine.cluster.cleanup import temporary_folder
 from nnsweep.engine.cluster.forkserver import as_plain_main, restoring_environment, start_forkserver
+from nnsweep.engine.cluster.tls import clear_errors_on_close
 
 LOOPBACK = "127.0.0.1"
 CLOSING_SECONDS = 30
@@ -63,6 +64,7 @@ def local_client(
 @contextmanager
 def own_cluster(dashboard: int | None, **options: Any) -> Iterator[Client]:
     """Start a `LocalCluster` with these options, yield its client, and close both afterwards."""
+    clear_errors_on_close()
     with temporary_folder(prefix="nnsweep-") as scratch, ExitStack() as started:
         routes: dict[str, Any] = {} if dashboard else {"distributed.scheduler.http.routes": []}
         # If a signal interrupted the start, the start would go on in Dask's thread, and we would
