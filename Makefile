@@ -39,7 +39,7 @@ soak: .venv/tools ## a long sweep on a Slurm that misbehaves; needs root
 schema: .venv/ready ## after a change to nnsweep/pipeline/config.py
 	$(BIN)/python -c "from nnsweep.pipeline.config import schema; print(schema())" > workflow/schemas/config.schema.json
 
-PIN := $(BIN)/uv pip compile pyproject.toml --universal --python-version 3.11 --no-header --no-annotate --quiet
+PIN := $(BIN)/uv pip compile pyproject.toml --upgrade --universal --python-version 3.15 --no-header --no-annotate --quiet
 pins: ## after a change to the dependencies
 	$(PIN) --extra dev --extra docs --output-file requirements-dev.txt
 	$(PIN) --constraint requirements-dev.txt --output-file requirements.txt
@@ -49,7 +49,7 @@ INSTALL := $(BIN)/pip install --quiet --no-deps --no-compile
 COMPILE := $(BIN)/python -m compileall -qq -j 0 -x '/tests/' nnsweep .venv/lib || true
 
 .venv/ready: requirements.txt pyproject.toml ## only what a run needs
-	@$(PYTHON) -c "import sys; sys.version_info >= (3, 11) or sys.exit('nnsweep needs Python 3.11 or newer, as in: make run PYTHON=python3.12')"
+	@$(PYTHON) -c "import sys; sys.version_info >= (3, 15) or sys.exit('nnsweep needs Python 3.15 or newer, as in: make run PYTHON=python3.15')"
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --requirement requirements.txt
 	$(INSTALL) -e .

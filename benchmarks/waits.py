@@ -59,7 +59,9 @@ def rows() -> Iterator[Row]:
         for name, config in (("the tutorial's sweep", tutorial), ("the default run", default)):
             caches = [Path(scratch, f"{config.stem}-{k}") for k in range(2)]
             for state in ("nothing compiled", "compiled"):
-                (ours, first), (theirs, before) = map(run, sources, caches, [config] * 2)
+                (ours, first), (theirs, before) = map(
+                    run, sources, caches, [config] * 2, strict=True
+                )
                 also = f"first figure after {show(first)}, against {show(before)}"
                 yield beside(f"{name}, {state}", ours, theirs, also)
         pairs = zip(sources, caches, strict=True)

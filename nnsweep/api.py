@@ -37,7 +37,7 @@ def sweep(
     seed: int = 1,
     store: str | PathLike[str] | None = None,
     cores: int | None = None,
-    client: "Client | None" = None,
+    client: Client | None = None,
     cluster: Mapping[str, Any] | None = None,
     precision: float | None = None,
     budget: int | None = None,

@@ -254,7 +254,7 @@ def classify(
         )
 
 
-def _load(file: Path) -> "Config":
+def _load(file: Path) -> Config:
     from nnsweep.pipeline.config import ConfigError, load_config
 
     try:

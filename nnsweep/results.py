@@ -185,7 +185,7 @@ def plot_scaling(
     experiment: Reference | None = None,
     study: AnyStudy = None,
     **options: Any,
-) -> "Figure":
+) -> Figure:
     """Draw the curves of all sizes, their extrapolation and their collapse.
 
     Parameters
@@ -233,8 +233,8 @@ def plot(
     theory: Formula | str | bool | None = None,
     xscale: str | None = None,
     yscale: str | None = None,
-    ax: "Axes | Sequence[Axes] | None" = None,
-) -> "Figure":
+    ax: Axes | Sequence[Axes] | None = None,
+) -> Figure:
     """Draw one of a study's figures, or any other that the keywords describe; see docs/figures.md.
 
     Parameters
@@ -320,7 +320,7 @@ def plot(
 
 def plot_all(
     replicas: xr.Dataset, experiment: Reference | None = None, study: AnyStudy = None
-) -> dict[str, "Figure"]:
+) -> dict[str, Figure]:
     """Draw every figure of the sweep's study. One that fails is logged and left out.
 
     Parameters
@@ -355,7 +355,7 @@ def plot_all(
     return figures
 
 
-def _figure(attempt: "Attempt") -> "Figure":
+def _figure(attempt: Attempt) -> Figure:
     """Return the figure, or raise the error that prevented it."""
     if not attempt.chart:
         assert attempt.error

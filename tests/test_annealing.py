@@ -267,6 +267,6 @@ def test_bad_input_names_its_cause(options, cause):
 def test_the_quick_exponential_and_logarithm_have_single_precision():
     both = numba.njit(lambda x, y: (quick_exp(x), quick_log(y)))
     x, y = np.linspace(-43, 0, 9999, dtype="f"), np.geomspace(1e-8, 1e8, 9999).astype("f")
-    found = np.array(list(map(both, x, y)))
+    found = np.array(list(map(both, x, y, strict=True)))
     assert_allclose(found[:, 0], np.exp(x.astype(float)), rtol=3e-6)
     assert_allclose(found[:, 1], np.log(y.astype(float)), rtol=1e-6)

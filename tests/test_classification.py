@@ -50,7 +50,7 @@ def test_identifiers_with_gaps_or_repeats_are_no_features(tmp_path):
         rng.random(60),
         np.arange(60) // 30,
     )
-    lines = ["ticket,Subject,size,y", *map("{},S{},{},{}".format, *columns)]
+    lines = ["ticket,Subject,size,y", *map("{},S{},{},{}".format, *columns, strict=True)]
     assert list(nn.read_table(write(tmp_path / "t.csv", "\n".join(lines))).features) == ["size"]
 
 

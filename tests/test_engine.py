@@ -218,6 +218,7 @@ def test_a_task_that_overruns_hands_back_its_work(client, monkeypatch):
 
 def test_a_log_gets_plain_lines(client, monkeypatch, capsys, caplog):
     monkeypatch.setattr("nnsweep.engine.progress.LINE_SECONDS", 0)
+    monkeypatch.setattr("nnsweep.engine.progress.is_compiling", lambda: False)  # other tests may
     with caplog.at_level(logging.INFO, "nnsweep"):
         nn.sweep(draw, {"N": 1}, 3, client=client)
     printed = capsys.readouterr().err

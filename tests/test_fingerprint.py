@@ -286,6 +286,26 @@ def test_workers_and_the_store_see_a_module_as_it_is_in_memory(tmp_path):
     assert printed.split()[:2] == ["2", "3"]
 
 
+@pytest.mark.parametrize(
+    ("imports", "use"),
+    [("lazy import settings", "settings.beta()"), ("lazy from settings import beta", "beta()")],
+)
+def test_lazy_imports_count_and_reach_the_workers(tmp_path, imports, use):
+    script = f"""
+        import nnsweep as nn
+        {imports}
+        def mine(rng):
+            return {{"x": {use}}}
+        print(nn.sweep(mine, {{}}, 2, store="store", cores=2).x.max().item())
+    """
+    command = [sys.executable, write(tmp_path / "script.py", script)]
+    for value in (2, 30):
+        write(tmp_path / "settings.py", f"lazy import math\ndef beta(): return math.ceil({value})")
+        printed = call(command, tmp_path)
+        assert str(value) in printed.splitlines()
+    assert "beta" in printed, "it names what has changed"
+
+
 def test_two_folders_may_hold_helpers_of_one_name(tmp_path):
     for name, value in (("a", 1), ("b", 2)):
         write(tmp_path / name / "helper.py", f"VALUE = {value}")

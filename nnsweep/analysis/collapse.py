@@ -77,7 +77,7 @@ class Model:
         linear = self.degree + 1 + self.order + self.decaying_terms
         return len(self.x) - linear - 3 - (self.power is None)
 
-    def subset(self, mask: NDArray) -> "Model":
+    def subset(self, mask: NDArray) -> Model:
         """Return the model of a subset of the points, with a degree that they can determine."""
         arrays = {name: getattr(self, name)[..., mask] for name in ("x", "sizes", "rows", "errors")}
         return replace(self, **arrays, degree=max(1, min(FIRST_DEGREE, mask.sum() // 2 - 2)))
@@ -108,14 +108,14 @@ class Model:
         decaying = self.sizes[:, None] ** -inverse_nu * u[:, None] ** np.arange(self.decaying_terms)
         return np.c_[common, decaying, distance[:, None] ** np.arange(1, self.order + 1)]
 
-    def fit(self, start: NDArray) -> "Fit":
+    def fit(self, start: NDArray) -> Fit:
         span = np.ptp(self.x)
         limits = [(start[0] - span, start[0] + span), INVERSE_NU, (-1, 1), POWER]
         bounds, scale = np.transpose(limits[: len(start)]), [span, 1, 1, 1][: len(start)]
         found = scipy.optimize.least_squares(self.residuals, start, bounds=bounds, x_scale=scale)
         return Fit(self, found.x, found.fun, found.jac)
 
-    def best_fit(self) -> "Fit":
+    def best_fit(self) -> Fit:
         """Fit the model, and choose the degree of its polynomial.
 
         χ² has local minima, so the search starts from a coarse grid, with a low degree and no

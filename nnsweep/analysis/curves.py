@@ -36,7 +36,7 @@ class Curve:
     @classmethod
     def from_rows(
         cls, x: NDArray, rows: NDArray, replicas: int, interpolation: Interpolation
-    ) -> "Curve":
+    ) -> Curve:
         """Build a curve from an array that has the measured means first, and then the resamples."""
         y, resamples = rows[0], rows[1:]
         half_width = ndtri(1 - _tail(len(x))) * resamples.std(axis=0)
@@ -62,11 +62,11 @@ class Curve:
     def rows_at(self, x: NDArray) -> NDArray:
         return self.interpolated(self.rows, x)
 
-    def part(self, points: slice) -> "Curve":
+    def part(self, points: slice) -> Curve:
         arrays = {name: each for name, each in vars(self).items() if name != "interpolation"}
         return replace(self, **{name: each[..., points] for name, each in arrays.items()})
 
-    def mirrored(self, level: float) -> tuple["Curve", float]:
+    def mirrored(self, level: float) -> tuple[Curve, float]:
         """Turn the curve and a level upside down, so that what rose now falls."""
         top = 1 if self.interpolation == "probit" else 0  # a fraction must stay between 0 and 1
         sources = {"y": "y", "low": "high", "high": "low", "lower": "upper", "upper": "lower"}

@@ -31,7 +31,7 @@ def find_peak(curve: Curve) -> Peak:
     top, share = tops[0], (curve.y - curve.y.min()) / (curve.y[tops[0]] - curve.y.min())
     lower = np.flatnonzero(share < TOP)
     left = min(lower[lower < top].max(initial=0), max(top - 2, 0))
-    right = max(lower[lower > top].min(initial=len(share) - 1), top + 2)
+    right = max(int(lower[lower > top].min(initial=len(share) - 1)), top + 2)
     near = curve.part(slice(left, right + 1))
 
     x, fine = (near.x - near.x[0]) / np.ptp(near.x), np.linspace(0, 1, FINE_POINTS)

@@ -100,7 +100,7 @@ class BoltzmannClassifier(ClassifierMixin, BaseEstimator):
         self.samples = samples
         self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> "BoltzmannClassifier":
+    def fit(self, X: ArrayLike, y: ArrayLike) -> BoltzmannClassifier:
         """Train a new machine on a table.
 
         Parameters

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol
 
 from nnsweep.declarations.study import Study
 from nnsweep.declarations.values import Formula, parameters_of
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
     from nnsweep.declarations.parts import Model
 
 Measurement = Callable[..., Mapping[str, Any]]
-Result = TypeVar("Result")
 
 
 class ExperimentError(RuntimeError):
@@ -42,7 +41,7 @@ class ExperimentError(RuntimeError):
 class Seed(Protocol):
     """The seed of one replica's disorder. Unlike a generator, using it does not change it."""
 
-    def generator(self, purpose: str = "") -> "Generator":
+    def generator(self, purpose: str = "") -> Generator:
         """Return a new generator. Each purpose has its own stream; the default equals `rng`."""
 
 
@@ -78,10 +77,10 @@ class Replica(Protocol):
         """The seed to pass to `shared` in place of `rng`, which would change as it is used."""
 
     @property
-    def noise(self) -> "Generator":
+    def noise(self) -> Generator:
         """A second generator, which differs at every point. Use it for thermal noise and cues."""
 
-    def shared(
+    def shared[Result](
         self, function: Callable[..., Result], *arguments: Any, keep_all: bool = True
     ) -> Result:
         """Call a function once for all the points with the same disorder and the same arguments.
@@ -108,7 +107,7 @@ class Experiment:
     """A function `measure(rng, **point)` that returns named observables, and how to run it."""
 
     measure: Measurement
-    model: "type[Model] | None" = None
+    model: type[Model] | None = None
     """If this is set, each point describes such a model, which also decides the disorder.
 
     `measure`, `check`, `cost` and `memory` then receive `model` in place of the point.
@@ -208,7 +207,7 @@ def experiment(**declarations: Any) -> Callable[[Measurement], Experiment]:
     return lambda measure: Experiment(measure, study=study, **declarations)
 
 
-def revision(number: int | Callable[[], object]) -> Callable[[Result], Result]:
+def revision[Item](number: int | Callable[[], object]) -> Callable[[Item], Item]:
     """Set the revision of one of nnsweep's public functions, which is 1 unless it is marked.
 
     Raising it makes the results of a user's experiment that calls the function be computed again.

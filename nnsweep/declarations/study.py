@@ -140,7 +140,7 @@ class Study:
 
     transition: Transition | None = None
     theory: Mapping[str, Formula] = field(default_factory=dict)
-    figures: Sequence["Drawing"] = ()
+    figures: Sequence[Drawing] = ()
     labels: Mapping[str, str] = field(default_factory=dict)
     realised: Mapping[str, Formula] = field(default_factory=dict)
     medians: Sequence[str] = ()
@@ -150,7 +150,7 @@ class Study:
     fractions: Sequence[str] = ()
     optional_figures: bool = False
 
-    def on_top_of(self, base: "Study") -> "Study":
+    def on_top_of(self, base: Study) -> Study:
         """Return this study, with whatever it leaves out taken from `base`."""
         return Study(
             self.transition or base.transition,

@@ -37,7 +37,7 @@ class HebbMemory:
         # The sums include the self-coupling p·s, so a spin flips if s·sum < p.
         self._ties = np.zeros(N) - p
 
-    def skipping_stable_spins(self) -> "HebbMemory":
+    def skipping_stable_spins(self) -> HebbMemory:
         """The same memory, for sweeps at T = 0 that may skip spins with a strong field."""
         memory = copy(self) if self._packed_sweeps else self
         memory._skip_stable = True

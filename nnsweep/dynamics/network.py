@@ -52,7 +52,7 @@ class Network:
     @classmethod
     def from_couplings(
         cls, J: Any, patterns: ArrayLike | PackedSpins, fields: ArrayLike | None = None
-    ) -> "Network":
+    ) -> Network:
         """A network with couplings of your own, in which neuron i feels h = (J s + fields)_i.
 
         Parameters
@@ -133,7 +133,7 @@ class Network:
         strongest: Any = abs(J).max(axis=1)
         strongest = strongest.toarray().ravel() if scipy.sparse.issparse(J) else strongest
         fields = self._wanted(xi) * (xi @ J.T + self.fields)
-        return min(map(one_step_radius, strongest, fields.min(axis=0)))
+        return min(map(one_step_radius, strongest, fields.min(axis=0), strict=True))
 
     @property
     def symmetry(self) -> float:

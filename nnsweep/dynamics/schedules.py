@@ -69,7 +69,7 @@ def temperatures_of(schedule: Schedule) -> NDArray[np.float64]:
         stages = [stage.split("@")[::-1] for stage in schedule.replace(",", " ").split()]
     try:
         temperatures, sweeps = np.array(stages, dtype=float).reshape(len(stages), 2).T  # type: ignore[arg-type]
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(
             "a schedule is a list of (temperature, sweeps), or text such as '2@20 4@10' for "
             f"2 sweeps at 20 and 4 at 10; not {schedule!r:.100}"

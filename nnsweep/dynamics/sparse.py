@@ -40,7 +40,7 @@ class SparseMemory(MatrixMemory):
             self._norms = norms
 
     @classmethod
-    def of(cls, J: Any, fields: NDArray | None = None) -> "SparseMemory":
+    def of(cls, J: Any, fields: NDArray | None = None) -> SparseMemory:
         """From a copy of any sparse matrix."""
         weights = scipy.sparse.csr_array(J, dtype=float)
         weights = weights - scipy.sparse.diags_array(weights.diagonal())

@@ -177,7 +177,7 @@ def temper(
     energy, q2, q4 = E.mean(axis=0), np.mean(q**2, axis=0), np.mean((q**2) ** 2, axis=0)
     counts = [np.bincount((N + each) // 2, minlength=N + 1) for each in samples.products.T]
     overlaps = samples.pattern_overlaps
-    by_rung = dict(
+    by_rung: dict[str, NDArray] = dict(
         energy=energy,
         energy_error=standard_errors(samples.energies),
         specific_heat=(E.std(axis=0) / ladder) ** 2,
@@ -206,7 +206,7 @@ def temper(
 def as_temperatures(values: Any) -> NDArray[np.float64]:
     try:
         T = np.array(values, dtype=np.float64, ndmin=1)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise ValueError(f"temperatures must be a list of numbers, not {values!r:.100}") from None
     if T.ndim > 1 or not 1 <= len(T) <= MAX_TEMPERATURES:
         raise ValueError(

@@ -49,7 +49,7 @@ class Attempt:
     def left(self) -> int:
         return sum(batch.size for _, batch in self.task) - self.tried
 
-    def after_death(self, timeout: float, wall_time: float) -> "Attempt | Failure":
+    def after_death(self, timeout: float, wall_time: float) -> Attempt | Failure:
         """Return the next attempt, or a failure if one result is to blame for the death."""
         rest, seconds = rest_of(self.task, self.tried), time.monotonic() - self.heard_at
         if not self.step:

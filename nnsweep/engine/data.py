@@ -39,7 +39,7 @@ def find_files(
     return files
 
 
-def load(sweep: "Sweep") -> Loaded:
+def load(sweep: Sweep) -> Loaded:
     """Read the files of the model's parts, and call `Experiment.load` for each of its inputs."""
     for part in sweep.models.configured_parts if sweep.models else ():
         # The account is logged as a warning, so that a user of the Python interface sees it too.

@@ -49,12 +49,12 @@ class Grid:
         along = zip(self.axes.items(), np.unravel_index(place, self.shape), strict=True)
         return self.fixed | {name: values[k] for (name, values), k in along}
 
-    def only(self, names: Collection[str]) -> "Grid":
+    def only(self, names: Collection[str]) -> Grid:
         """Return the grid of only these parameters. The axes keep their order."""
         axes = {name: values for name, values in self.axes.items() if name in names}
         return Grid(axes, {name: value for name, value in self.fixed.items() if name in names})
 
-    def named_by(self, function: Callable[..., Any]) -> "Grid":
+    def named_by(self, function: Callable[..., Any]) -> Grid:
         """Return the grid of only those parameters that the function takes."""
         return self.only(arguments_for(function, self.values))
 

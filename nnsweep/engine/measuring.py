@@ -83,7 +83,7 @@ class Measurer:
         return self.models.choices(point) if self.models else ()
 
 
-def measure_here(sweep: "Sweep", replica: int) -> Mapping[str, Any]:
+def measure_here(sweep: Sweep, replica: int) -> Mapping[str, Any]:
     """Compute one result of a sweep that has a single point, in this process."""
     measurer = Measurer(sweep.experiment.measure, sweep.models, load(sweep))
     point = sweep.grid.fixed
@@ -111,7 +111,7 @@ class Payload:
         return Measurer(measure, models, loaded, [*generators, *more])
 
 
-def prepare(sweep: "Sweep", inputs: InputFiles) -> Payload:
+def prepare(sweep: Sweep, inputs: InputFiles) -> Payload:
     """Pack the code of the sweep's snapshot, and the experiment's data, for the workers.
 
     The data are read only now, so their files must not have changed since the snapshot.

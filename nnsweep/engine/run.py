@@ -43,7 +43,7 @@ class Runner:
         folder: Path,
         name: str,
         cores: int | None = None,
-        where: "Cluster | Client | None" = None,
+        where: Cluster | Client | None = None,
         stop: Event | None = None,
         keep_seconds: float = 0,
         progress: Progress | None = None,
@@ -129,7 +129,7 @@ class Runner:
         most = max(
             *(needed(each.point) for each in samples), (needs(sweep) * ~done.all(axis=1)).max()
         )
-        self.workers.start(sweep, self._useful_workers(sweep, max(1, (~done).sum())), most)
+        self.workers.start(sweep, self._useful_workers(sweep, max(1, int((~done).sum()))), most)
         return spot_check.check(generation, sweep, samples, compute)
 
     def _stale_after_check(self, generation: Generation, sweep: Sweep, stale: Changes) -> Changes:
@@ -159,7 +159,7 @@ class Runner:
                 other, generation, sweep, self._stale_after_check(other, sweep, stale)
             )
             before, done = done, generation.done(sweep)
-            if count := (done & ~before).sum():
+            if count := int((done & ~before).sum()):
                 log.info("%s: %s results of %s still hold", self.name, f"{count:,}", other.name)
         return done
 

@@ -192,7 +192,7 @@ def can_run(sweep: Sweep, point: Point) -> bool:
     """Whether a point off the sweep's grid would pass its checks."""
     try:
         _check_points(replace(sweep, grid=Grid({}, point)))
-    except (TypeError, ValueError):  # A stored point that lacks a parameter raises the TypeError.
+    except TypeError, ValueError:  # A stored point that lacks a parameter raises the TypeError.
         return False
     return True
 

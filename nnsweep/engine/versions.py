@@ -55,7 +55,7 @@ class Snapshot:
         ]
 
 
-def take_snapshot(sweep: "Sweep") -> Snapshot:
+def take_snapshot(sweep: Sweep) -> Snapshot:
     """Record the versions of a sweep's experiment, parts and files, and pack the user's code."""
     experiment, choices = sweep.experiment, sweep.choices
     own: dict[str, Any] = {label(*choice): each for choice, each in choices.own.items()}
@@ -94,7 +94,7 @@ def study_version(study: Study) -> str:
         return fingerprint(study).digest
 
 
-def _of_experiment(sweep: "Sweep", own: Fingerprint | None) -> Origin:
+def _of_experiment(sweep: Sweep, own: Fingerprint | None) -> Origin:
     """Return the experiment's origin.
 
     It also covers the parts that are there without being chosen, such as the observables.

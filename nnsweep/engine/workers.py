@@ -35,7 +35,7 @@ class Workers(ExitStack):
     """Starts a cluster on demand, and computes backlogs on it. Closing it releases the cluster."""
 
     def __init__(
-        self, name: str, cores: int, where: "Cluster | Client", stop: Event, keep_seconds: float
+        self, name: str, cores: int, where: Cluster | Client, stop: Event, keep_seconds: float
     ) -> None:
         """A cluster that we started stays for `keep_seconds` after the run, to serve the next."""
         super().__init__()
@@ -51,7 +51,7 @@ class Workers(ExitStack):
         """The bytes of memory that one worker has, as far as that is known before they start."""
         return self.where.worker_memory() if isinstance(self.where, Cluster) else math.inf
 
-    def start(self, sweep: Sweep, useful: int, needed: float) -> "Pool":
+    def start(self, sweep: Sweep, useful: int, needed: float) -> Pool:
         """Make sure that suitable workers are running, and return their pool.
 
         The work can keep `useful` workers busy, and each of them needs `needed` bytes of memory.

@@ -90,7 +90,7 @@ def classification(
 
 
 def _errors(
-    model: str, options: dict[str, Any], table: "Table", folds: int, encoding: Any, seed: Seed
+    model: str, options: dict[str, Any], table: Table, folds: int, encoding: Any, seed: Seed
 ) -> dict[str, Any]:
     from sklearn.neural_network import MLPClassifier  # these are slow to import
 
@@ -113,7 +113,7 @@ def check(model: str, hidden: int, links: Links, statistics: Statistics, schedul
         )
 
 
-def load(dataset: str | Path, label: str | int, ignore: str | int) -> "Table":
+def load(dataset: str | Path, label: str | int, ignore: str | int) -> Table:
     from nnsweep.tables.reading import read_table  # slow to import
 
     ignored = [name.strip() for name in str(ignore).split(",") if name.strip()]

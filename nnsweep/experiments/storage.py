@@ -31,7 +31,7 @@ def storage(model: NeuronModel, replica: Replica) -> dict[str, Any]:
 def measure(
     model: NeuronModel,
     replica: Replica,
-    sets: "Associations",
+    sets: Associations,
     observables: Callable[[Neuron | None], dict[str, Any]],
 ) -> dict[str, Any]:
     """Train the model's neuron on its set of associations, and return what is observed.

@@ -75,7 +75,7 @@ class Chart:
         view: View,
         share_x: bool = True,
         share_y: bool = True,
-    ) -> "Chart":
+    ) -> Chart:
         """Create a chart with a titled panel for each combination of the coordinates."""
         shape = tuple(map(len, coordinates.values()))
         wanted = math.prod(shape)
@@ -119,7 +119,7 @@ class Chart:
         self.panels.append(Panel(axes, point))
         return self.panels[-1]
 
-    def labelled(self, x_label: str, y_label: str) -> "Chart":
+    def labelled(self, x_label: str, y_label: str) -> Chart:
         """Label the axes and finish the chart. Of new panels, only the outer ones get labels."""
         columns = 0 if self._given else self.shape[1]
         for k, panel in enumerate(self.panels):
@@ -129,7 +129,7 @@ class Chart:
                 panel.axes.set_ylabel(y_label)
         return self.finished()
 
-    def finished(self) -> "Chart":
+    def finished(self) -> Chart:
         """Make the ticks readable, and add one legend for all panels."""
         every = [panel.axes for panel in self.panels]
         for axes in every:

@@ -30,7 +30,7 @@ class Layer:
     """The name of the sweep in the legend."""
 
     @classmethod
-    def of_summary(cls, findings: Findings, y: str) -> "Layer":
+    def of_summary(cls, findings: Findings, y: str) -> Layer:
         study, summary = findings.study, findings.summary
         if y not in summary.data_vars:
             slices.require_observable(findings, y)
@@ -44,7 +44,7 @@ class Layer:
         return cls(data.assign_coords(own), column, title, study.theory.get(y), study.realised)
 
     @classmethod
-    def of_capacity(cls, findings: Findings, table: xr.Dataset, transition: Transition) -> "Layer":
+    def of_capacity(cls, findings: Findings, table: xr.Dataset, transition: Transition) -> Layer:
         if table[transition.name].isnull().all():
             raise Unsuitable(f"there is no value of {transition.name}: {table.note.values.flat[0]}")
         title = style.label(transition.name, findings.study)

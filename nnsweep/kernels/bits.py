@@ -20,7 +20,7 @@ class PackedSpins:
     N: int
 
     @classmethod
-    def of(cls, spins: NDArray) -> "PackedSpins":
+    def of(cls, spins: NDArray) -> PackedSpins:
         rows, N = spins.shape
         words = np.empty((rows, -(-N // 64)), np.int64)
         _pack(np.asarray(spins, np.int8, "C"), words)
@@ -40,13 +40,13 @@ class PackedSpins:
         ups = int(np.bitwise_count(self.words.view(np.uint64)).sum())
         return 2 * ups / (len(self) * self.N) - 1
 
-    def products(self, other: "PackedSpins") -> NDArray[np.int32]:
+    def products(self, other: PackedSpins) -> NDArray[np.int32]:
         """Σ_i s_i t_i for each row s of these and each row t of the others."""
         products = np.empty((len(self), len(other)), np.int32)
         _multiply(self.words, other.words, self.N, products)
         return products
 
-    def transposed(self, padded_to: int = 64) -> "PackedSpins":
+    def transposed(self, padded_to: int = 64) -> PackedSpins:
         """The columns as rows, filled up with clear bits to a multiple of `padded_to` bits."""
         width = -(-len(self) // padded_to) * padded_to // 64
         allocate = np.zeros if padded_to == 64 else aligned_zeros

@@ -78,7 +78,7 @@ class KernelCache(NullCache):
         context.refresh()
         try:
             pickled = zlib.decompress(self.file(signature, context).read_bytes())
-        except (OSError, zlib.error):  # zlib has a checksum: a damaged file is compiled again
+        except OSError, zlib.error:  # zlib has a checksum: a damaged file is compiled again
             return None
         return CompileResult._rebuild(context, *pickle.loads(pickled))
 

@@ -32,7 +32,9 @@ def routine(library: str, name: str, flags: str) -> Any:
             return cgutils.alloca_once_value(builder, context.cast(builder, value, kind, fortran))
 
         pointers = [cgutils.alloca_once_value(builder, cgutils.int8_t(ord(f))) for f in flags]
-        pointers += map(pointer, signature.args[0], cgutils.unpack_tuple(builder, arguments[0]))
+        pointers += map(
+            pointer, signature.args[0], cgutils.unpack_tuple(builder, arguments[0]), strict=True
+        )
         kind = ir.FunctionType(ir.VoidType(), [each.type for each in pointers])
         builder.call(cgutils.get_or_insert_function(builder.module, kind, symbol), pointers)
         return builder.load(pointers[-1])

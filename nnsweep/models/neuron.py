@@ -50,15 +50,13 @@ class Neuron:
                 values.setflags(write=False)
 
     @classmethod
-    def along(cls, J: NDArray, fields: NDArray) -> "Neuron":
+    def along(cls, J: NDArray, fields: NDArray) -> Neuron:
         """The neuron with J normalised. The fields are divided last, so that zeros stay exact."""
         length = blas.dnrm2(J) or 1.0
         return cls(J * (math.sqrt(len(J)) / length), fields / length)
 
     @classmethod
-    def of_sum(
-        cls, weights: NDArray, inputs: NDArray, outputs: NDArray, m: float = 0.0
-    ) -> "Neuron":
+    def of_sum(cls, weights: NDArray, inputs: NDArray, outputs: NDArray, m: float = 0.0) -> Neuron:
         """The neuron whose couplings point along Σ weight·(input − m)."""
         J, stabilities = np.zeros(inputs.shape[1]), np.empty(len(inputs))
         _add_up(weights, inputs, outputs, m, J, stabilities)
@@ -67,7 +65,7 @@ class Neuron:
     @classmethod
     def of_counts(
         cls, counts: NDArray, inputs: NDArray, outputs: NDArray, converged: bool
-    ) -> "Neuron":
+    ) -> Neuron:
         """The neuron with J = Σ count·output·input, normalised."""
         J, stabilities, steps = np.zeros(inputs.shape[1]), np.empty(len(inputs)), int(counts.sum())
         length = _add_up(

@@ -101,7 +101,7 @@ def _from_matlab(path: Path, ignore: list[str]) -> tuple[NDArray, list[str]]:
         raise ValueError("MATLAB's format 7.3 is not read; save it with the option -v7") from None
     name = _choose({name: shape for name, shape in shapes.items() if name not in ignore})
     check_size(math.prod(shapes[name]))
-    values = loadmat(path, variable_names=[name])[name]
+    values = loadmat(path, variable_names=[name], spmatrix=False)[name]
     return values.toarray() if issparse(values) else values, [x for x in shapes if x != name]
 
 

@@ -30,7 +30,7 @@ def tabular(rows: list[Estimate]) -> str:
     }
     for k, (title, cells) in enumerate(measured.items()):
         if not k or not all(math.isnan(each[0]) for each in cells):
-            columns.append((title.replace("$$", ""), list(map(_numbers, cells, rows))))
+            columns.append((title.replace("$$", ""), list(map(_numbers, cells, rows, strict=True))))
     heading, *body = zip(*([title, *cells] for title, cells in columns), strict=True)
     lines = [r"\hline", _row(heading), r"\hline", *map(_row, body), r"\hline"]
     alignment = "l" * len(axes) + "c" * (len(columns) - len(axes))

@@ -40,7 +40,7 @@ class StageProcess:
                 if stop.is_set():
                     raise StageError
             result, fault = self._pipe.recv()
-        except (EOFError, OSError):
+        except EOFError, OSError:
             raise StageError(f"the process for {function} has died") from None
         if fault:
             raise StageError(fault)

@@ -31,9 +31,10 @@ class Table:
     def describe(self) -> str:
         """Describe the classes, how each column was understood, and what was left out."""
         classes, counts = np.unique(self.labels, return_counts=True)
+        sizes = map("{} ({})".format, classes, counts, strict=True)
         lines = [
             f"{self.name}: {len(self.labels)} rows, {self.features.shape[1]} features",
-            f"{len(classes)} classes: {format_list(map('{} ({})'.format, classes, counts))}",
+            f"{len(classes)} classes: {format_list(sizes)}",
             *self.notes,
         ]
         return "\n".join([*lines, f"Credit: {self.credit}"] if self.credit else lines)

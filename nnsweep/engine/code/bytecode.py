@@ -8,7 +8,7 @@ from collections.abc import Container, Iterator
 from types import CodeType
 from typing import Any
 
-LAYOUT_ONLY = ("NOP", "EXTENDED_ARG", "PUSH_NULL")
+LAYOUT_ONLY = ("NOP", "EXTENDED_ARG", "NOT_TAKEN", "PUSH_NULL")
 SIGNATURE_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS
 GLOBAL_OPCODES = ("LOAD_GLOBAL", "STORE_GLOBAL", "DELETE_GLOBAL")
 
@@ -38,14 +38,13 @@ class Listing:
         numbers = {name: k for k, name in enumerate((*arguments, *code.co_freevars))}
         self.names.update(code.co_names)
         for k, step in enumerate(steps):
-            name, value = step.opname.replace("LOAD_METHOD", "LOAD_ATTR"), step.argval
+            name, value = step.opname.replace("_BORROW", ""), step.argval
             if step.opcode in dis.hasconst:
                 yield f"{name} {self._constant(code.co_consts[step.arg])}"
-            elif step.opcode in (*dis.hasjrel, *dis.hasjabs):
+            elif step.opcode in dis.hasjump:
                 yield f"{name} {bisect_left(offsets, value)}"
             elif step.opcode in (*dis.haslocal, *dis.hasfree):
-                # From Python 3.13 on, two such instructions are fused if they stand on one line, so
-                # they are split again.
+                # Python fuses two such instructions that stand on one line, so we split them.
                 fused = isinstance(value, tuple)
                 pairs = zip(re.findall("(?:LOAD|STORE)_FAST", name), value, strict=False)
                 for each, variable in pairs if fused else [(name, value)]:

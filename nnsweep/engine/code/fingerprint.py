@@ -23,7 +23,7 @@ import numpy as np
 
 from nnsweep.declarations import Experiment
 from nnsweep.engine.code.bytecode import Listing
-from nnsweep.engine.code.modules import is_users, package_of
+from nnsweep.engine.code.modules import is_users, package_of, resolved
 
 GENERATORS = (np.random.Generator, np.random.RandomState, np.random.BitGenerator, random.Random)
 LRU_CACHE = type(functools.cache(int))
@@ -173,7 +173,7 @@ class _Hasher(cloudpickle.Pickler):
         if not self._is_users(namespace.get("__name__")):
             return [code.co_qualname, held]
         listing = Listing(code, {name for name in namespace if not name.startswith("__")})
-        used = {name: namespace[name] for name in listing.globals}
+        used = {name: resolved(namespace[name]) for name in listing.globals}
         self.found.names |= listing.names
         self.found.details[code.co_qualname] = short_hash((listing.text, _plain(held[-3])))
         self._note(used, code.co_filename)
@@ -219,7 +219,7 @@ class _Hasher(cloudpickle.Pickler):
             return [module.__name__]
         self.by_names = True
         used = {
-            name: each
+            name: resolved(each)
             for name, each in sorted(vars(module).items())
             if not name.startswith("__") and (name in names or names & BY_COMPUTED_NAME)
         }
@@ -237,7 +237,9 @@ class _Hasher(cloudpickle.Pickler):
 
 def _is_written(name: str, member: object) -> bool:
     """Whether a member of a class is the user's, and not Python's own bookkeeping."""
-    return inspect.isfunction(member) or not name.startswith(("__", "_abc_"))
+    if inspect.isfunction(member):
+        return member.__name__ != "__annotate__"
+    return not name.startswith(("__", "_abc_"))
 
 
 def _wrapped_by(item: Any) -> object:

@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
 from threading import RLock
+from types import LazyImportType
 
 PACKAGE = Path(__file__).parents[2]
 LIBRARIES = tuple(
@@ -46,6 +47,11 @@ def is_users(module: str | None) -> bool:
         return top not in sys.stdlib_module_names
     place = spec.origin or next(iter(spec.submodule_search_locations or ()), "")
     return (spec.origin is None or place.endswith(".py")) and not in_library(place)
+
+
+def resolved(value: object) -> object:
+    """Return what a lazy import stands for. Any other value is returned as it is."""
+    return value.resolve() if isinstance(value, LazyImportType) else value
 
 
 @contextmanager

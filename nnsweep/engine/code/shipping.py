@@ -2,6 +2,7 @@
 
 import functools
 import marshal
+import operator
 import os
 import pickle
 import socket
@@ -12,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from types import CodeType, ModuleType
+from types import CodeType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -119,6 +120,8 @@ class _Pickler(cloudpickle.Pickler):
             self.generators.append(item)
         if isinstance(item, CodeType):  # cloudpickle would drop the file name that tracebacks show
             return marshal.loads, (marshal.dumps(item),)
+        if isinstance(item, LazyImportType):  # Pickle cannot send it, so the import is done now.
+            return operator.getitem, ([item.resolve()], 0)
         # Pickle would send a ufunc or a cached function by its name in the user's script, which
         # workers do not have.
         if isinstance(item, np.ufunc) and (library := _library_with(item)):

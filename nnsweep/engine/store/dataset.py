@@ -42,7 +42,7 @@ class Column:
         return np.dtype(float) if self.has_gaps and not floats else self.stored_as
 
 
-def dataset_of(generation: Generation, sweep: "Sweep", scratch: Path | None = None) -> xr.Dataset:
+def dataset_of(generation: Generation, sweep: Sweep, scratch: Path | None = None) -> xr.Dataset:
     """Return the results of a sweep as a dataset; see `assemble`."""
     return assemble(generation, of_sweep(generation, sweep), scratch=scratch)
 

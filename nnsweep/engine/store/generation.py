@@ -71,7 +71,7 @@ class Generation:
         last = from_json(self.description().get("provenance", {}))
         return [last, *(each.provenance for each in self.headers())]
 
-    def files(self, sweep: "Sweep") -> dict[str, str]:
+    def files(self, sweep: Sweep) -> dict[str, str]:
         """Return the files that the user's code in this sweep has read, with their checksums."""
         origins = (pair for each in self.provenances() for pair in each.items())
         own = [
@@ -81,7 +81,7 @@ class Generation:
         ]
         return merge_checksums({pair for files in own for pair in files.items()})
 
-    def begin(self, sweep: "Sweep") -> None:
+    def begin(self, sweep: Sweep) -> None:
         """Record that `sweep` runs here, and keep a copy of the user's code."""
         self.folder.mkdir(parents=True, exist_ok=True)
         remove_stale_drafts(self.folder)
@@ -131,9 +131,7 @@ class Generation:
         """Call `read_part`. Return None if the part is damaged or was merged into another."""
         return self._checked(read_part, header.path, observables, rows)
 
-    def places(
-        self, sweep: "Sweep", stale: Collection[str] = ()
-    ) -> Iterator[tuple[Header, NDArray]]:
+    def places(self, sweep: Sweep, stale: Collection[str] = ()) -> Iterator[tuple[Header, NDArray]]:
         """Yield each part that has points of the sweep, with the grid index of each of its points.
 
         The index is −1 for a point that is not on the grid, or whose results are out of date.
@@ -146,7 +144,7 @@ class Generation:
                 others = disagreeing(header.provenance, sweep.snapshot.provenance)
                 yield header, np.where(header.free_of({*stale, *others}), places, -1)
 
-    def done(self, sweep: "Sweep", stale: Collection[str] = ()) -> NDArray[np.bool_]:
+    def done(self, sweep: Sweep, stale: Collection[str] = ()) -> NDArray[np.bool_]:
         """Return a mask of shape (points, replicas) of the results that need no computing.
 
         Such a result is stored here, or is not wanted, or is the same as that of an earlier point.
@@ -158,13 +156,13 @@ class Generation:
             stored[place[rows], header.replica[rows]] = True
         return sweep.grid.without_repeats(stored[sweep.grid.first_with_same_key] | sweep.unwanted)
 
-    def verify(self, sweep: "Sweep") -> None:
+    def verify(self, sweep: Sweep) -> None:
         """Check the parts that hold the sweep's points, and set the damaged ones aside."""
         for header, _ in self.places(sweep):
             if header.path not in self._intact and self._checked(is_intact, header.path):
                 self._intact.add(header.path)
 
-    def costs(self, sweep: "Sweep") -> tuple[NDArray, NDArray, int]:
+    def costs(self, sweep: Sweep) -> tuple[NDArray, NDArray, int]:
         """Return the seconds spent at each point, its number of results, and the peak memory."""
         (seconds, results), peak = np.zeros((2, sweep.grid.size + 1)), 0
         for header, places in self.places(sweep):
@@ -210,7 +208,7 @@ class Generation:
                 path.unlink(missing_ok=True)  # another process may have got there first
 
 
-def sweep_entries(sweep: "Sweep") -> dict[str, Any]:
+def sweep_entries(sweep: Sweep) -> dict[str, Any]:
     """Return the entries of `sweep.json` that say which results a sweep consists of."""
     shown = sweep.shown_grid
     return {

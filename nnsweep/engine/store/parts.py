@@ -101,7 +101,7 @@ def read_header(path: Path) -> Header | None:
                 layout[name] = tuple(zip(index.dims[name], form["shape"][1:], strict=True))
                 dtypes[name] = np.dtype(form["data_type"])
             size = sum(each.file_size for each in archive.infolist())
-    except (BadZipFile, EOFError, KeyError, NotImplementedError, ValueError, zlib.error):
+    except BadZipFile, EOFError, KeyError, NotImplementedError, ValueError, zlib.error:
         return None
     rows = index.keys, index.point, index.replica, index.seconds
     return Header(path, *rows, index.peak_bytes, index.provenance, layout, dtypes, size)

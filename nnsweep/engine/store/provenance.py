@@ -35,7 +35,7 @@ class Origin:
     trusted: bool = False
     """Whether the user has adopted these results in spite of a failed spot check."""
 
-    def with_files(self, files: Mapping[str, str]) -> "Origin":
+    def with_files(self, files: Mapping[str, str]) -> Origin:
         return replace(self, files=files, directory=str(Path.cwd()) if files else "")
 
     def located_files(self) -> dict[str, str]:

@@ -42,7 +42,7 @@ class Records:
             for name, values in self.observables.items()
         }
 
-    def take(self, rows: NDArray) -> "Records":
+    def take(self, rows: NDArray) -> Records:
         """Return only these rows. Each point keeps the share of its time that belongs to them."""
         kept, point, counts = np.unique(self.point[rows], return_inverse=True, return_counts=True)
         return replace(

@@ -21,7 +21,7 @@ Changes = dict[str, str]
 """The labels whose results are out of date, each with the reason."""
 
 
-def changes(generation: Generation, sweep: "Sweep") -> Changes:
+def changes(generation: Generation, sweep: Sweep) -> Changes:
     """Return the labels whose results in a generation are out of date for this sweep."""
     about = generation.description()
     if about["seed"] != sweep.seed:
@@ -39,21 +39,21 @@ def changes(generation: Generation, sweep: "Sweep") -> Changes:
     return found
 
 
-def related(sweep: "Sweep", folder: Path) -> Iterator[tuple[Generation, Changes]]:
+def related(sweep: Sweep, folder: Path) -> Iterator[tuple[Generation, Changes]]:
     """Yield each generation of the same experiment and seed with its changes, the latest first."""
     for generation in reversed(generations(folder)):
         if EXPERIMENT not in (found := changes(generation, sweep)):
             yield generation, found
 
 
-def current(sweep: "Sweep", folder: Path) -> Generation:
+def current(sweep: Sweep, folder: Path) -> Generation:
     """Return the generation that a run would extend if its spot check passes. It may be new."""
     unchanged = (generation for generation, found in related(sweep, folder) if not found)
     return next(unchanged, None) or new_generation(sweep, folder)
 
 
 def new_generation(
-    sweep: "Sweep", folder: Path, taken: Collection[Generation] | None = None
+    sweep: Sweep, folder: Path, taken: Collection[Generation] | None = None
 ) -> Generation:
     """Return a new generation, named by a hash of its versions.
 
@@ -67,7 +67,7 @@ def new_generation(
     )
 
 
-def done_anywhere(sweep: "Sweep", folder: Path) -> NDArray[np.bool_]:
+def done_anywhere(sweep: Sweep, folder: Path) -> NDArray[np.bool_]:
     """Return `Generation.done`, counting the valid results of every related generation."""
     done = sweep.grid.without_repeats(sweep.unwanted)
     for generation, stale in related(sweep, folder):
@@ -76,7 +76,7 @@ def done_anywhere(sweep: "Sweep", folder: Path) -> NDArray[np.bool_]:
 
 
 def copy_results(
-    source: Generation, target: Generation, sweep: "Sweep", stale: Collection[str]
+    source: Generation, target: Generation, sweep: Sweep, stale: Collection[str]
 ) -> None:
     """Copy the sweep's results that the target lacks, unless a stale label applies to them."""
     missing = ~target.done(sweep)
@@ -105,12 +105,12 @@ def copy_all(source: Generation, target: Generation, stale: Collection[str]) -> 
     return count
 
 
-def title(sweep: "Sweep", label: str) -> str:
+def title(sweep: Sweep, label: str) -> str:
     """Return the name by which messages call the experiment or the part with this label."""
     return sweep.experiment.name if label == EXPERIMENT else label.partition("=")[2]
 
 
-def _reason(generation: Generation, sweep: "Sweep", label: str, was: Origin) -> str:
+def _reason(generation: Generation, sweep: Sweep, label: str, was: Origin) -> str:
     now, name = sweep.snapshot.provenance[label], title(sweep, label)
     before = generation.description()["experiment"]
     if label == EXPERIMENT and before != name:

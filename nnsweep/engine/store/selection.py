@@ -32,7 +32,7 @@ class Selection:
     """For each point's key, its indices in the flattened grid, of which there may be several."""
 
 
-def of_sweep(generation: Generation, sweep: "Sweep") -> Selection:
+def of_sweep(generation: Generation, sweep: Sweep) -> Selection:
     """Select the results of one sweep."""
     places = defaultdict(list)
     for place, key in enumerate(sweep.grid.keys):
