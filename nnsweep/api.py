@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import xarray as xr
+lazy from distributed import Client
 
 from nnsweep.declarations import Experiment, Study
 from nnsweep.engine import adoption
@@ -23,9 +24,6 @@ from nnsweep.experiments import find_experiment
 from nnsweep.pipeline import planning
 from nnsweep.pipeline.precision import complete
 from nnsweep.results import Reference, own_studies
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 KEEP_SECONDS = 300  # local workers wait so long for the next sweep
 

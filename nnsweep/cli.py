@@ -1,4 +1,4 @@
-"""The `nnsweep` command. Each verb imports what it needs, so that `--help` is quick."""
+"""The `nnsweep` command. Its imports are lazy, so that `--help` is quick."""
 
 import atexit
 import gc
@@ -6,16 +6,27 @@ import json
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
+lazy import numpy as np
+lazy from dask.system import CPU_COUNT
 
 from nnsweep import __version__
 from nnsweep.engine.cluster.forkserver import start_forkserver, stop_forkserver
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
-
-if TYPE_CHECKING:
-    from nnsweep.pipeline.config import Config
+lazy from nnsweep.boltzmann.classifier import BoltzmannClassifier
+lazy from nnsweep.declarations import ExperimentError
+lazy from nnsweep.engine.store.merging import Conflict
+lazy from nnsweep.pipeline import housekeeping, listing
+lazy from nnsweep.pipeline.analyse import analyse_partial
+lazy from nnsweep.pipeline.config import Config, ConfigError, load_config
+lazy from nnsweep.pipeline.housekeeping import old_generations
+lazy from nnsweep.pipeline.launch import launch
+lazy from nnsweep.pipeline.snakefile import lock_output
+lazy from nnsweep.pipeline.status import status_lines
+lazy from nnsweep.tables.folds import cross_validate, split
+lazy from nnsweep.tables.reading import read_table
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -57,10 +68,7 @@ def run(
     atexit.register(stop_forkserver)
     config = _load(file)
 
-    from dask.system import CPU_COUNT  # unlike Snakemake's count, it knows a container's quota
-
-    from nnsweep.pipeline.launch import launch
-
+    # Unlike Snakemake's count, Dask's knows a container's quota.
     launch(file, config, CPU_COUNT if cores == "all" else int(cores), dry_run)
 
 
@@ -89,8 +97,6 @@ def list_(
     ] = None,
 ) -> None:
     """List the experiments and the parts of their models, or show one of them in full."""
-    from nnsweep.pipeline import listing
-
     if name and name.isidentifier() and not Path(name).is_file():
         try:
             return print(listing.in_full(name))
@@ -109,8 +115,6 @@ def list_(
 @app.command()
 def status(file: File = DEFAULT_CONFIG) -> None:
     """Show what is done, and what the rest should take, without disturbing a run."""
-    from nnsweep.pipeline.status import status_lines
-
     for line in status_lines(_load(file)):
         print(line, flush=True)
 
@@ -118,8 +122,6 @@ def status(file: File = DEFAULT_CONFIG) -> None:
 @app.command()
 def plot(file: File = DEFAULT_CONFIG) -> None:
     """Draw the unfinished sweeps from what they have so far, without disturbing a run."""
-    from nnsweep.pipeline.analyse import analyse_partial
-
     config = _load(file)
     for name, sweep in config.sweeps.items():
         print(f"{name}: {analyse_partial(sweep, config.output / name)}")
@@ -135,9 +137,6 @@ def merge(
     ] = None,
 ) -> None:
     """Add the results of another store to your own, unless they conflict."""
-    from nnsweep.engine.store.merging import Conflict
-    from nnsweep.pipeline import housekeeping
-
     try:
         for line in housekeeping.merge(source, target, ignore or ()):
             print(line, flush=True)
@@ -156,9 +155,6 @@ def clean(
     ] = None,
 ) -> None:
     """List the old generations with their sizes, and delete those that you name or confirm."""
-    from nnsweep.pipeline.housekeeping import old_generations
-    from nnsweep.pipeline.snakefile import lock_output
-
     config = _load(file)
     old = list(old_generations(config))
     named = []
@@ -189,9 +185,6 @@ def adopt(
     force: Annotated[bool, typer.Option("--force", help="Even if the check fails.")] = False,
 ) -> None:
     """Carry an earlier generation's results over, if a few of them are found to repeat."""
-    from nnsweep.declarations import ExperimentError
-    from nnsweep.pipeline import housekeeping
-
     config, refused = _load(file), False
     if sweep and sweep not in config.sweeps:
         sys.exit(f"{file} has no sweep {sweep}; it has {', '.join(config.sweeps)}")
@@ -226,12 +219,6 @@ def classify(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Cross-validate a Boltzmann machine on a table."""
-    import numpy as np
-
-    from nnsweep.boltzmann.classifier import BoltzmannClassifier
-    from nnsweep.tables.folds import cross_validate, split
-    from nnsweep.tables.reading import read_table
-
     try:
         found, rng = read_table(table, label, ignore or ()), np.random.default_rng(seed)
         print(found.describe(), file=sys.stderr if as_json else sys.stdout, flush=True)
@@ -255,8 +242,6 @@ def classify(
 
 
 def _load(file: Path) -> Config:
-    from nnsweep.pipeline.config import ConfigError, load_config
-
     try:
         return load_config(file)
     except ConfigError as error:

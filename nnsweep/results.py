@@ -4,9 +4,11 @@ import json
 import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import xarray as xr
+lazy from matplotlib.axes import Axes
+lazy from matplotlib.figure import Figure
 
 from nnsweep import analysis
 from nnsweep.declarations import Experiment, Formula, Measurement, Scaling, Study
@@ -16,12 +18,8 @@ from nnsweep.pipeline import planning
 from nnsweep.pipeline.capacities import estimates
 from nnsweep.pipeline.latex import tabular
 from nnsweep.studies import BUILT_IN_STUDIES, find_study
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
-    from matplotlib.figure import Figure
-
-    from nnsweep.figures.draw import Attempt
+lazy from nnsweep.figures.chart import View
+lazy from nnsweep.figures.draw import Attempt, draw, draw_request, error_message
 
 log = logging.getLogger("nnsweep")
 
@@ -210,8 +208,6 @@ def plot_scaling(
     >>> extrapolation.get_xlabel()
     '$N$$^{-1}$'
     """
-    from nnsweep.figures.draw import draw  # Matplotlib is slow to import
-
     findings = _read_along(replicas, experiment, study, options.get("control"))
     findings = replace(findings, scaling_options=Scaling(**options))
     return _figure(list(draw(findings, "scaling"))[-1])
@@ -282,13 +278,6 @@ def plot(
     'bias $m$'
     >>> phase_diagram = nn.plot(replicas, x="m", y="alpha", kind="map")
     """
-    from nnsweep.figures.chart import View
-    from nnsweep.figures.draw import (  # Matplotlib is slow to import
-        draw,
-        draw_request,
-        error_message,
-    )
-
     given = dict(x=x, y=y, z=z, kind=kind, series=series, panels=panels, select=select)
     keywords = {key: each for key, each in (given | {"theory": theory}).items() if each is not None}
     asked = planning.load_plot(Plot(**keywords, xscale=xscale, yscale=yscale))  # type: ignore[arg-type]
@@ -342,8 +331,6 @@ def plot_all(
     >>> list(nn.plot_all(replicas))
     ['stored', 'stability', 'phase_diagram']
     """
-    from nnsweep.figures.draw import draw, error_message  # Matplotlib is slow to import
-
     figures = {}
     for attempt in draw(_read_along(replicas, experiment, study)):
         if attempt.chart:

@@ -160,13 +160,13 @@ def test_all_cores_are_those_of_a_containers_quota(lab, start):
         cd "$OLDPWD" && exec "$@"
     """
     show_cores = f"""if True:
-        import os, nnsweep.engine.run, nnsweep.pipeline.launch
+        import os, nnsweep.pipeline.launch, nnsweep.pipeline.stages
 
         def show(_file_or_folder, _config_or_name, cores, *_):
             print("cores:", cores, flush=True)
             os._exit(0)
 
-        nnsweep.pipeline.launch.launch = nnsweep.engine.run.Runner = show
+        nnsweep.pipeline.launch.launch = nnsweep.pipeline.stages.Runner = show
         {start}
     """
     lab.configure()

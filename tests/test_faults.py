@@ -138,7 +138,7 @@ def test_a_signal_in_the_middle_of(lab, client, step, number):
 
 def test_the_last_worker_dies_with_a_result_that_is_not_yet_fetched(monkeypatch):
     """The run must go on polling its pool, which is what replaces workers or gives up."""
-    monkeypatch.setattr(pool, "Pool", partial(pool.Pool, patience=1))
+    monkeypatch.setattr("nnsweep.engine.workers.Pool", partial(pool.Pool, patience=1))
     with ThreadPoolExecutor() as threads, local_client(1, processes=False) as client:
         (worker,) = client.cluster.workers.values()
 

@@ -306,6 +306,18 @@ def test_lazy_imports_count_and_reach_the_workers(tmp_path, imports, use):
     assert "beta" in printed, "it names what has changed"
 
 
+def test_annotations_may_name_what_only_type_checkers_import(client):
+    source = """if True:
+        def rule(patterns: Spins, gain: float = 1) -> Matrix:
+            return gain * patterns.T @ patterns
+        def seen(network: Network) -> Values:
+            return {"largest": network.couplings.max()}
+        mine = {"rule": rule, "observe": seen}
+    """
+    found = nn.sweep("retrieval", run_as_main(source, "") | {"N": 9, "p": 1}, 1, client=client)
+    assert found.overlap == 1 and found.largest > 0
+
+
 def test_two_folders_may_hold_helpers_of_one_name(tmp_path):
     for name, value in (("a", 1), ("b", 2)):
         write(tmp_path / name / "helper.py", f"VALUE = {value}")

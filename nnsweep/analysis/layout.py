@@ -1,6 +1,5 @@
 """The structure of a dataset of replicas: its parameters, its observables and its gaps."""
 
-import inspect
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import xarray as xr
 
 from nnsweep.analysis.chunks import in_chunks
 from nnsweep.declarations import Formula, Study, Transition, arguments_for
+from nnsweep.declarations.values import signature_of
 
 
 def axes(dataset: xr.Dataset) -> list[str]:
@@ -147,7 +147,7 @@ def evaluate(formula: Formula, values: dict[str, xr.DataArray]) -> xr.DataArray:
     """Evaluate a formula on the grid of those parameters that its signature names."""
     named = arguments_for(formula, values)
     try:
-        inspect.signature(formula).bind(**named)
+        signature_of(formula).bind(**named)
     except TypeError as error:
         raise ValueError(
             f"a formula needs a parameter that the dataset lacks ({error}); it has "

@@ -3,15 +3,13 @@
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
+
+lazy from numpy.random import Generator
 
 from nnsweep.declarations.study import Study
 from nnsweep.declarations.values import Formula, parameters_of
-
-if TYPE_CHECKING:
-    from numpy.random import Generator
-
-    from nnsweep.declarations.parts import Model
+lazy from nnsweep.declarations.parts import Model
 
 Measurement = Callable[..., Mapping[str, Any]]
 

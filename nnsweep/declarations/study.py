@@ -2,14 +2,11 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from pydantic import BaseModel, ConfigDict, NonNegativeFloat
 
 from nnsweep.declarations.values import Formula
-
-if TYPE_CHECKING:
-    from nnsweep.figures.kinds import Drawing
+lazy from nnsweep.figures.kinds import Drawing
 
 
 @dataclass(frozen=True)

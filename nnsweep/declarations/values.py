@@ -1,6 +1,7 @@
 """The types of parameter values, and helpers that match values to a function's signature."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Annotated, Any
@@ -21,12 +22,17 @@ Bias = Annotated[float, Gt(-1), Lt(1)]
 Overlap = Annotated[float, Ge(-1), Le(1)]
 
 
+def signature_of(function: Callable[..., Any]) -> inspect.Signature:
+    """Return a signature, even if an annotation has a name that only type checkers import."""
+    return inspect.signature(function, annotation_format=Format.FORWARDREF)
+
+
 def parameters_of(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Return a function's parameters by name, evaluating annotations that are strings."""
     try:
         return dict(inspect.signature(function, eval_str=True).parameters)
     except NameError:  # the name is imported only for type checkers
-        return dict(inspect.signature(function).parameters)
+        return dict(inspect.signature(function, annotation_format=Format.STRING).parameters)
 
 
 def is_named(parameter: inspect.Parameter) -> bool:
@@ -36,7 +42,7 @@ def is_named(parameter: inspect.Parameter) -> bool:
 
 def arguments_for(function: Callable[..., Any], values: Mapping[str, Any]) -> dict[str, Any]:
     """Return the values that the function has parameters for, or all of them if it has **kwargs."""
-    parameters = inspect.signature(function).parameters
+    parameters = signature_of(function).parameters
     if any(each.kind is each.VAR_KEYWORD for each in parameters.values()):
         return dict(values)
     return {name: values[name] for name in parameters if name in values}

@@ -4,13 +4,11 @@ import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnsweep.declarations import Experiment, ExperimentError, Point, Value
 from nnsweep.declarations.loading import find_file, places_searched
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 
 @dataclass(frozen=True)

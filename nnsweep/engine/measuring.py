@@ -1,27 +1,25 @@
 """An experiment with its parts and its data, ready to be called at any point of its grid."""
 
-import inspect
 import pickle
 from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 from uuid import uuid4
 
 from threadpoolctl import threadpool_limits
 
 from nnsweep.declarations import ExperimentError, Measurement, Point
 from nnsweep.declarations.builder import ModelBuilder
+from nnsweep.declarations.values import signature_of
 from nnsweep.engine.code.environment import set_variables
 from nnsweep.engine.code.opened import InputFiles, Opened, checksum, watching
 from nnsweep.engine.code.shipping import Packed, pack, pack_now, this_process
 from nnsweep.engine.data import Loaded, load
 from nnsweep.engine.replica import ReplicaAtPoint, SharedWork
 from nnsweep.engine.store.provenance import EXPERIMENT, label
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 MODELS_KEPT = 2**14
 
@@ -40,7 +38,7 @@ class Measurer:
 
     @cached_property
     def _wants_replica(self) -> bool:
-        return "replica" in inspect.signature(self.measure).parameters
+        return "replica" in signature_of(self.measure).parameters
 
     def __call__(self, key: str, point: Point, work: SharedWork) -> Mapping[str, Any]:
         if not self.generators or self._seeds_itself:

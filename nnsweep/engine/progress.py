@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
 
+lazy from rich import console, progress
+
 from nnsweep.kernels.cache_folder import is_compiling
 
 LINE_SECONDS = 10
@@ -92,8 +94,6 @@ class Progress(ExitStack):
 
 @contextmanager
 def _bar() -> Iterator[Callable[[str, str, float], None]]:
-    from rich import console, progress  # slow to import, and a batch job never needs it
-
     title = progress.TextColumn("{task.description}", markup=False)
     columns = title, progress.BarColumn(20), progress.TextColumn("{task.fields[state]}")
     options = {"console": console.Console(stderr=True), "redirect_stdout": sys.stdout.isatty()}

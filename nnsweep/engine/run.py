@@ -6,11 +6,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 import numpy as np
 from dask.system import CPU_COUNT
 from numpy.typing import NDArray
+lazy from distributed import Client
 
 from nnsweep.declarations import ExperimentError, Point
 from nnsweep.engine import spot_check
@@ -28,9 +29,6 @@ from nnsweep.engine.store.reuse import Changes
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.tasks import Batch
 from nnsweep.engine.workers import Workers
-
-if TYPE_CHECKING:
-    from distributed import Client
 
 log = logging.getLogger("nnsweep")
 

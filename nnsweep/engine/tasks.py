@@ -21,6 +21,8 @@ from nnsweep.engine.code.opened import Opened, watching
 from nnsweep.engine.measuring import Measurer, Payload
 from nnsweep.engine.outbox import Failure, Outbox
 from nnsweep.engine.replica import SharedWork
+lazy from nnsweep.engine.cluster.channel import JOB_START, TaskEnd
+lazy from nnsweep.engine.timeout import Timeout
 
 MESSAGE_BYTES = 2**23
 # Each step costs a message, so a task starts no further replica after this many steps.
@@ -68,8 +70,6 @@ def run_task(payload: bytes, pickled_request: bytes) -> bytes | str:
 
     The result is a pickled `Outcome`, or a text that says why this worker cannot run the task.
     """
-    from nnsweep.engine.cluster.channel import JOB_START, TaskEnd  # Dask is slow to import
-
     request: TaskRequest = pickle.loads(pickled_request)
     channel = TaskEnd(request.channel)
     outbox = Outbox(channel.send, Opened(), float(os.getenv(JOB_START, "nan")))
@@ -162,8 +162,6 @@ def _pieces(times: list[float], points: int) -> int:
 
 
 def _with_timeout(measurer: Measurer, seconds: float) -> Measure:
-    from nnsweep.engine.timeout import Timeout  # numba is slow to import
-
     return Timeout(measurer, seconds)
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from nnsweep.declarations import Study
 from nnsweep.declarations.builder import common_defaults
@@ -14,9 +14,7 @@ from nnsweep.engine.code.modules import temporary_imports
 from nnsweep.engine.code.opened import checksum
 from nnsweep.engine.code.shipping import Packed, pack
 from nnsweep.engine.store.provenance import EXPERIMENT, Origin, Provenance, label
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 
 @dataclass(frozen=True)

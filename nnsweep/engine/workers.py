@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from threading import Event, current_thread, main_thread
-from typing import TYPE_CHECKING
 
 from threadpoolctl import threadpool_limits
+lazy from distributed import Client
 
 from nnsweep.engine.backlog import Backlog
 from nnsweep.engine.cluster.settings import Cluster
@@ -22,11 +22,9 @@ from nnsweep.engine.progress import Report
 from nnsweep.engine.store.records import Records
 from nnsweep.engine.sweep import Sweep
 from nnsweep.engine.versions import Snapshot
-
-if TYPE_CHECKING:
-    from distributed import Client
-
-    from nnsweep.engine.cluster.pool import Pool
+lazy from nnsweep.engine.cluster import standby
+lazy from nnsweep.engine.cluster.pool import Pool
+lazy from nnsweep.engine.dispatch import Dispatcher
 
 log = logging.getLogger("nnsweep")
 
@@ -56,9 +54,6 @@ class Workers(ExitStack):
 
         The work can keep `useful` workers busy, and each of them needs `needed` bytes of memory.
         """
-        from nnsweep.engine.cluster import standby  # Dask is slow to import
-        from nnsweep.engine.cluster.pool import Pool
-
         if self._shipped is not sweep.snapshot:
             self._payload = pickle.dumps(prepare(sweep, self.inputs))
             self._shipped = sweep.snapshot
@@ -91,7 +86,6 @@ class Workers(ExitStack):
         self, sweep: Sweep, backlog: Backlog, keep: Callable[[Records], None], report: Report
     ) -> Failures:
         """Compute the backlog, and pass finished results to `keep`. Call `start` first."""
-        from nnsweep.engine.dispatch import Dispatcher
 
         def with_provenance(records: Records) -> None:
             now = {

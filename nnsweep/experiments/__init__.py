@@ -1,10 +1,10 @@
 """The built-in experiments, and how any experiment is found from its name."""
 
-import inspect
 from pathlib import Path
 
 from nnsweep.declarations import Experiment, Measurement
 from nnsweep.declarations.loading import look_up
+from nnsweep.declarations.values import signature_of
 from nnsweep.experiments.annealing import ANNEALING
 from nnsweep.experiments.classification import CLASSIFICATION
 from nnsweep.experiments.encoder import ENCODER
@@ -39,7 +39,7 @@ def find_experiment(reference: str | Measurement, folder: Path = Path()) -> Expe
     found = _named(reference, folder) if isinstance(reference, str) else reference
     if isinstance(found, Experiment):
         return found
-    if not callable(found) or not inspect.signature(found).parameters:
+    if not callable(found) or not signature_of(found).parameters:
         raise ValueError(f"{reference!r} is not a function of a random generator and parameters")
     return Experiment(found)
 

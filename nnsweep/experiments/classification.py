@@ -2,10 +2,11 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from annotated_types import Ge, Le
+lazy from sklearn.neural_network import MLPClassifier
 
 from nnsweep.boltzmann.machine import BoltzmannMachine
 from nnsweep.boltzmann.options import (
@@ -23,9 +24,10 @@ from nnsweep.boltzmann.options import (
 from nnsweep.declarations import Experiment, Replica, Seed
 from nnsweep.models.papers import ACKLEY
 from nnsweep.tables import NAMES
-
-if TYPE_CHECKING:
-    from nnsweep.tables.table import Table
+lazy from nnsweep.boltzmann.classifier import BoltzmannClassifier
+lazy from nnsweep.tables.folds import cross_validate, split
+lazy from nnsweep.tables.reading import read_table
+lazy from nnsweep.tables.table import Table
 
 MLP_EPOCHS = 1000  # With scikit-learn's default of 200, small tables have not converged.
 
@@ -92,11 +94,6 @@ def classification(
 def _errors(
     model: str, options: dict[str, Any], table: Table, folds: int, encoding: Any, seed: Seed
 ) -> dict[str, Any]:
-    from sklearn.neural_network import MLPClassifier  # these are slow to import
-
-    from nnsweep.boltzmann.classifier import BoltzmannClassifier
-    from nnsweep.tables.folds import cross_validate, split
-
     if model == "mlp":
         layers = [options["hidden"]] if options["hidden"] else []
         estimator = MLPClassifier(layers, max_iter=options["cycles"] or MLP_EPOCHS)
@@ -114,8 +111,6 @@ def check(model: str, hidden: int, links: Links, statistics: Statistics, schedul
 
 
 def load(dataset: str | Path, label: str | int, ignore: str | int) -> Table:
-    from nnsweep.tables.reading import read_table  # slow to import
-
     ignored = [name.strip() for name in str(ignore).split(",") if name.strip()]
     table = read_table(dataset, None if label == "" else label, ignored)
     if isinstance(dataset, Path):  # Only a warning is also shown to a caller in Python.

@@ -1,6 +1,5 @@
 """Turn the keywords of `nn.plot` into a figure, with defaults for those that are not given."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -9,6 +8,7 @@ import xarray as xr
 
 from nnsweep.analysis import Findings, layout, why_no_capacity
 from nnsweep.declarations import Transition
+from nnsweep.declarations.values import signature_of
 from nnsweep.figures import phases, slices, style
 from nnsweep.figures.chart import Chart, Unsuitable, View
 from nnsweep.figures.kinds import Guide, Plot
@@ -185,7 +185,7 @@ def _draw_boundary(
     along = y if transition and transition.control == x else x
     theory, argument = transition and plot.theory and transition.theory, along
     if callable(plot.theory):
-        named = {x, y} & set(inspect.signature(plot.theory).parameters)
+        named = {x, y} & set(signature_of(plot.theory).parameters)
         theory, argument = plot.theory, named.pop() if len(named) == 1 else along
     if theory:
         for panel in chart.panels:

@@ -1,6 +1,5 @@
 """The models: one neuron, and a network. Each is a size, a load and a choice of parts."""
 
-import inspect
 import math
 from collections.abc import Callable, Collection, Mapping
 from functools import cached_property, lru_cache
@@ -8,7 +7,7 @@ from typing import Any
 
 from nnsweep.declarations import parts
 from nnsweep.declarations.parts import Part, Slot, by_name
-from nnsweep.declarations.values import Formula, Point, Positive, Size
+from nnsweep.declarations.values import Formula, Point, Positive, Size, signature_of
 from nnsweep.models.dynamics import DYNAMICS, Dynamics, Parallel
 from nnsweep.models.hidden_patterns import Features, Prototypes
 from nnsweep.models.links import LINKS, Links, SymmetricLinks
@@ -274,7 +273,7 @@ class NetworkModel(TrainedModel):
 
 @lru_cache(maxsize=256)
 def _names(formula: Callable[..., float]) -> Mapping[str, Any]:
-    return inspect.signature(formula).parameters
+    return signature_of(formula).parameters
 
 
 @lru_cache(maxsize=2**16)

@@ -20,6 +20,7 @@ from nnsweep.dynamics.spins import (
     random_patterns,
 )
 from nnsweep.kernels.bits import PackedSpins
+lazy from nnsweep.pattern_files.reading import read_pictures
 
 MAX_ENTRIES = 5 * 10**8  # the size limit for the arrays of inputs, stabilities and cues
 
@@ -131,8 +132,6 @@ class FilePatterns(Patterns):
 
     @cached_property
     def _content(self) -> Any:
-        from nnsweep.pattern_files.reading import read_pictures  # slow to import
-
         return read_pictures(self.source, self.binarise, self.shape, self.ignore)
 
     @cached_property

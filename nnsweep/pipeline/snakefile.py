@@ -14,6 +14,7 @@ from nnsweep.engine.forecast import check_memory, needs
 from nnsweep.pipeline import DEFAULT_CONFIG, WORKFLOW_ROOT
 from nnsweep.pipeline.config import Config, ConfigError, load_config
 from nnsweep.pipeline.specs import renamed_hint, write_specs
+lazy from nnsweep.engine.store.reuse import done_anywhere
 
 # Asking Dask for the size of the memory takes a second, so a need below this is assumed to fit.
 SURELY_AVAILABLE_BYTES = 10**9
@@ -90,8 +91,6 @@ def _check_memory(config: Config) -> None:
         if (
             needed > SURELY_AVAILABLE_BYTES or config.cluster.memory
         ) and needed > config.cluster.worker_memory():
-            from nnsweep.engine.store.reuse import done_anywhere
-
             done = done_anywhere(sweep, config.output / name)
             try:
                 check_memory(sweep, done, config.cluster.worker_memory())

@@ -21,6 +21,7 @@ from typing import Any
 
 from snakemake.exceptions import WorkflowError
 from snakemake.utils import available_cpu_count
+lazy from dask.system import CPU_COUNT
 
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.forkserver import as_plain_main, start_forkserver
@@ -33,6 +34,10 @@ from nnsweep.pipeline.outline import outline
 from nnsweep.pipeline.precompile import samples
 from nnsweep.pipeline.processes import StageError, StageProcess, StageProcesses
 from nnsweep.pipeline.specs import INPUTS, check_spec
+lazy from nnsweep.engine.cluster.standby import close_idle
+lazy from nnsweep.engine.run import Runner
+lazy from nnsweep.engine.store.export import write_zarr
+lazy from nnsweep.pipeline.precision import complete
 
 KEPT = "Finished replicas are kept; the same command resumes."
 KEEP_SECONDS = 30  # the workers wait so long for the next sweep
@@ -90,12 +95,6 @@ class Stages(ExitStack):
     def simulate(self, name: str, cores: int) -> None:
         """The sweep → the store → replicas.zarr."""
         start_forkserver()
-        from dask.system import CPU_COUNT
-
-        from nnsweep.engine.cluster.standby import close_idle
-        from nnsweep.engine.run import Runner
-        from nnsweep.engine.store.export import write_zarr
-        from nnsweep.pipeline.precision import complete
 
         sweep, folder = self.config.sweeps[name], self.config.output / name
         if cores == available_cpu_count():  # Snakemake's `all` does not know a container's quota

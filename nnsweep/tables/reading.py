@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+lazy from sklearn import datasets
 
 from nnsweep.tables import BUNDLED, NAMES
 from nnsweep.tables.files import read_sheet
@@ -83,8 +84,6 @@ def read_table(
 
 
 def _bundled(name: str) -> Table:
-    from sklearn import datasets  # slow to import
-
     loader, credit = BUNDLED[name]
     found = getattr(datasets, loader)(as_frame=True)
     labels = np.asarray(found.target_names, dtype=str)[found.target]

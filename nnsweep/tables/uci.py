@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from platformdirs import user_cache_path
+lazy import pooch
 
 BASE_URL = "https://archive.ics.uci.edu/ml/machine-learning-databases"
 TIMEOUT_SECONDS = 5
@@ -87,8 +88,6 @@ def fetch(entry: Entry) -> Path:
     It is taken from the folder in NNSWEEP_DATA if that is set, and otherwise downloaded to the
     cache.
     """
-    import pooch  # slow to import
-
     url = f"{BASE_URL}/{entry.address}"
     folder = os.environ.get("NNSWEEP_DATA")
     path = Path(folder or user_cache_path("nnsweep")).expanduser() / Path(entry.address).name

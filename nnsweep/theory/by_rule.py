@@ -6,6 +6,7 @@ They are for unbiased patterns. Without a name they are those of the optimal rul
 from nnsweep.declarations.values import Formula
 from nnsweep.theory.numerics import elementwise, require_load
 from nnsweep.theory.recall import require_cue
+lazy from nnsweep.models.rules.table import NEURON_DEFAULT, RULES  # the rules import the theory
 
 
 @elementwise
@@ -99,8 +100,6 @@ def first_step_overlap(alpha: float, cue: float, rule: str = "") -> float:
 
 
 def _formula(rule: str, quantity: str) -> Formula:
-    from nnsweep.models.rules.table import NEURON_DEFAULT, RULES  # the rules import the theory
-
     known = {name: formula for name, each in RULES.items() if (formula := each.formula(quantity))}
     if (rule or NEURON_DEFAULT) not in known:
         raise ValueError(f"there is a formula for {', '.join(known)}, not {rule}")

@@ -13,6 +13,7 @@ from distributed import Client, Security
 from nnsweep.declarations import ExperimentError
 from nnsweep.engine.cluster.local import local_client
 from nnsweep.engine.cluster.settings import BATCH_SYSTEMS, Cluster
+lazy from nnsweep.engine.cluster.batch import batch_jobs
 
 PATIENCE = {"local": 60, "scheduler": 600, **dict.fromkeys(BATCH_SYSTEMS, 24 * 3600)}
 WARN_AFTER_SECONDS = 10
@@ -77,8 +78,6 @@ def open_pool(cluster: Cluster, local_workers: int) -> Iterator[Pool]:
         elif kind == "scheduler":
             pool = Pool(stack.enter_context(_connect(cluster)), patience)
         else:
-            from nnsweep.engine.cluster.batch import batch_jobs
-
             jobs = stack.enter_context(batch_jobs(cluster))
             pool = Pool(jobs.client, patience, jobs.scale, lambda: jobs.trouble, cluster.wall_time)
         if cluster.dashboard:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import BaseModel, ByteSize, ConfigDict, Field, FilePath, model_validator
+lazy from distributed.system import MEMORY_LIMIT
 
 from nnsweep.engine.cluster.directives import read_directives
 
@@ -129,8 +130,6 @@ class Cluster(BaseModel):
         """
         if self.kind == "local":
             # This limit takes into account that of a batch job in which we may be running.
-            from distributed.system import MEMORY_LIMIT
-
             return self.memory or MEMORY_LIMIT
         left_to_site = not self.memory and "memory" in read_directives(self.kind, self.directives)
         if self.kind == "scheduler" or left_to_site:

@@ -7,13 +7,14 @@ import os
 import pickle
 import socket
 import sys
+from annotationlib import Format, get_annotations
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from types import CodeType, LazyImportType, ModuleType
+from types import CodeType, FunctionType, LazyImportType, ModuleType
 from typing import Any
 
 import cloudpickle
@@ -122,6 +123,8 @@ class _Pickler(cloudpickle.Pickler):
             return marshal.loads, (marshal.dumps(item),)
         if isinstance(item, LazyImportType):  # Pickle cannot send it, so the import is done now.
             return operator.getitem, ([item.resolve()], 0)
+        if isinstance(item, FunctionType) and is_users(item.__module__):
+            _settle_annotations(item)
         # Pickle would send a ufunc or a cached function by its name in the user's script, which
         # workers do not have.
         if isinstance(item, np.ufunc) and (library := _library_with(item)):
@@ -136,6 +139,14 @@ class _Pickler(cloudpickle.Pickler):
             options = item.locals, item.targetoptions
             return _jitted, (type(item), item.py_func, options, fixed_signatures(item))
         return super().reducer_override(item)
+
+
+def _settle_annotations(function: FunctionType) -> None:
+    """cloudpickle evaluates annotations, so those that only type checkers can read become text."""
+    try:
+        get_annotations(function)
+    except NameError:
+        function.__annotations__ = get_annotations(function, format=Format.STRING)
 
 
 def _library_with(ufunc: np.ufunc) -> ModuleType | None:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -18,9 +18,7 @@ from nnsweep.engine.store.generation import Generation
 from nnsweep.engine.store.parts import Header
 from nnsweep.engine.store.provenance import from_json
 from nnsweep.engine.store.selection import Selection, of_sweep, usable
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 ATTRIBUTES = ("experiment", "built_in", "seed", "generation", "format")
 IN_MEMORY_BYTES = 2**26

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+lazy import dask.array
 
 CHUNK_BYTES = 2**22
 SLICE_BYTES = 2**25  # A summary reads this much at a time, along an observable's longest dimension.
@@ -32,8 +33,6 @@ class DiskArray:
 
     def lazily(self, own_from: int) -> Any:
         """Return a Dask array. The dimensions from `own_from` on are the observable's own."""
-        import dask.array  # slow to import
-
         wanted: list[Any] = ["auto"] * self.ndim
         if own := self.shape[own_from:]:
             wanted[own_from + own.index(max(own))] = max(1, max(own) * SLICE_BYTES // self.nbytes)

@@ -15,7 +15,7 @@ from datetime import UTC, datetime
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -32,9 +32,7 @@ from nnsweep.engine.store.parts import (
 )
 from nnsweep.engine.store.provenance import Provenance, as_json, disagreeing, from_json
 from nnsweep.engine.store.records import Records, kind_of, merge_compatible
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 FORMAT = 2
 LIBRARIES = ("nnsweep", "numpy", "scipy", "numba", "dask", "distributed", "xarray", "zarr")

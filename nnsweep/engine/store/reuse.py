@@ -4,7 +4,6 @@ import itertools
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +12,7 @@ from nnsweep.engine.code.fingerprint import short_hash
 from nnsweep.engine.code.opened import MATCHES, changed_files
 from nnsweep.engine.store.generation import Generation, generations
 from nnsweep.engine.store.provenance import EXPERIMENT, Origin, disagreeing, labels_at
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 Changes = dict[str, str]
 """The labels whose results are out of date, each with the reason."""

@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
@@ -14,9 +14,7 @@ from nnsweep.engine.grid import Grid, axis_values, canonical, is_axis
 from nnsweep.engine.store.generation import Generation, sweep_entries
 from nnsweep.engine.store.parts import Header
 from nnsweep.engine.store.provenance import Provenance, disagreeing, from_json, labels_at
-
-if TYPE_CHECKING:
-    from nnsweep.engine.sweep import Sweep
+lazy from nnsweep.engine.sweep import Sweep
 
 Coordinates = dict[str, Any]
 """The value of each parameter that a stored point uses; None where it is not set."""
