@@ -1,11 +1,14 @@
 """Annealing, and fitting a classifier. The tables are downloaded, or read from NNSWEEP_DATA."""
 
+import json
+import subprocess
+import sys
 import warnings
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 import numpy as np
-import openjij
 from numpy.typing import NDArray
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import MLPClassifier
@@ -19,15 +22,19 @@ HOT, COLD, SWEEPS, READS = 2.0, 0.05, 1000, 16
 SPINS_TO_COMPARE = 2**14
 
 
+def by_openjij(J: NDArray, seeds: range) -> list[float]:
+    """Its mean energy, and the seconds for one seed."""
+    options = dict(beta_min=1 / HOT, beta_max=1 / COLD, num_sweeps=SWEEPS, num_reads=READS)
+    script = Path(__file__).with_name("openjij_peer.py")
+    command = [sys.executable, "-m", "uv", "run", "--quiet", str(script)]
+    given = json.dumps([J.tolist(), list(seeds), options])
+    return json.loads(subprocess.check_output(command, input=given, text=True))
+
+
 def annealing(N: int) -> dict[bool, tuple[Times, int]]:
     """For each of our rules: the times, and the sweeps that we need to end as low as OpenJij."""
     upper = np.triu(np.random.default_rng(N).normal(size=(N, N)), 1) / np.sqrt(N)
-    pairs = {(i, j): -upper[i, j] for i in range(N) for j in range(i + 1, N)}
-    J, model = upper + upper.T, openjij.BinaryQuadraticModel({}, pairs, 0.0, "SPIN", sparse=False)
-    options = dict(beta_min=1 / HOT, beta_max=1 / COLD, num_sweeps=SWEEPS, num_reads=READS)
-
-    def theirs(seed: int) -> NDArray:
-        return openjij.SASampler().sample(model, sparse=False, seed=seed, **options).energies
+    J = upper + upper.T
 
     def ours(metropolis: bool, sweeps: int, seed: int) -> NDArray:
         schedule = nn.geometric_schedule(HOT, COLD, sweeps)
@@ -35,13 +42,13 @@ def annealing(N: int) -> dict[bool, tuple[Times, int]]:
 
     # Energies fall slowly with the sweeps, so a line through many runs finds where they are equal.
     seeds, tried, found = range(1, 1 + SPINS_TO_COMPARE // N), [700, 1400, 2800], {}
-    target = np.mean([theirs(seed) for seed in seeds])
+    target, seconds = by_openjij(J, seeds)
     for metropolis in (False, True):
         means = [np.mean([ours(metropolis, each, seed) for seed in seeds]) for each in tried]
         slope, intercept = np.polyfit(np.log(tried), means, 1)
         sweeps = round(np.exp((target - intercept) / slope))
-        solvers = {"nnsweep": partial(ours, metropolis, sweeps, 1), "OpenJij": partial(theirs, 1)}
-        found[metropolis] = race(solvers)[0], sweeps
+        times, _ = race({"nnsweep": partial(ours, metropolis, sweeps, 1)})
+        found[metropolis] = {**times, "OpenJij": seconds}, sweeps
     return found
 
 

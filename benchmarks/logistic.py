@@ -21,7 +21,7 @@ Task = tuple[NDArray, NDArray]
 
 
 def by_sklearn(X: NDArray, y: NDArray, penalty: float, tol: float, **solver: object) -> NDArray:
-    options = dict(C=1 / penalty, fit_intercept=False, tol=tol, max_iter=10**4)
+    options = dict(alpha=penalty, fit_intercept=False, tol=tol, max_iter=10**4)
     return LogisticRegression(**options, **solver).fit(X, y).coef_[0]
 
 
