@@ -6,14 +6,18 @@ import os
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
+
+import numpy as np
+from numpy.typing import NDArray
 
 from benchmarks.timing import Row, show
 from nnsweep.pipeline import WORKFLOW_ROOT
 
 RELEASE = "e7d0167"
+STATES = ("nothing compiled", "compiled")
 GRID = {"N": [50, 100], "alpha": {"start": 0.3, "stop": 2.5, "step": 0.1}, "kappa": [0, 0.5, 1]}
 TUTORIAL = {"sweeps": {"margin": {"experiment": "storage", "replicas": 100, "grid": GRID}}}
 NOTEBOOK = """
@@ -40,6 +44,16 @@ def run(source: Path, cache: Path, config: Path) -> tuple[float, float]:
         return whole, min(each.stat().st_mtime for each in Path(folder).rglob("*.png")) - start
 
 
+def best_runs(sources: Sequence[Path], scratch: str, config: Path, rounds: int) -> NDArray:
+    """The best times, by state of the cache, source and kind. The sources take turns."""
+    times = []
+    for _ in range(rounds):
+        caches = [Path(mkdtemp(dir=scratch)) for _ in sources]
+        pairs = list(zip(sources, caches, strict=True))
+        times.append([[run(*pair, config) for pair in pairs] for _ in STATES])
+    return np.min(times, axis=0)
+
+
 def beside(work: str, ours: float, theirs: float, also: str = "") -> Row:
     return work, show(ours), f"0.1.0 {show(theirs)}", f"{theirs / ours:.1f}×", also
 
@@ -56,14 +70,12 @@ def rows() -> Iterator[Row]:
             compileall.compile_dir(source / "nnsweep", quiet=1)
 
         default = release / "config/config.yaml"
-        for name, config in (("the tutorial's sweep", tutorial), ("the default run", default)):
-            caches = [Path(scratch, f"{config.stem}-{k}") for k in range(2)]
-            for state in ("nothing compiled", "compiled"):
-                (ours, first), (theirs, before) = map(
-                    run, sources, caches, [config] * 2, strict=True
-                )
+        works = {"the tutorial's sweep": (tutorial, 5), "the default run": (default, 2)}
+        for name, (config, rounds) in works.items():
+            times = best_runs(sources, scratch, config, rounds)
+            for state, ((ours, first), (theirs, before)) in zip(STATES, times, strict=True):
                 also = f"first figure after {show(first)}, against {show(before)}"
                 yield beside(f"{name}, {state}", ours, theirs, also)
-        pairs = zip(sources, caches, strict=True)
+        pairs = [(source, Path(mkdtemp(dir=scratch))) for source in sources]
         calls = [float(python(source, cache, scratch, "-c", NOTEBOOK)) for source, cache in pairs]
         yield beside("a small `nn.sweep` that follows another", *calls)

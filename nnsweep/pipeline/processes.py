@@ -4,6 +4,7 @@ They stay for the whole run, since imports, fonts and theory would otherwise cos
 than its figures do. This module imports little, so that they need not load Snakemake.
 """
 
+import gc
 import multiprocessing
 import signal
 import sys
@@ -81,6 +82,7 @@ class StageProcesses:
 
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the workflow to stop its stages
+    gc.set_threshold(50_000)  # by default, searches for garbage take 5 % of the drawing time
     with suppress(EOFError, BrokenPipeError):  # the run has ended
         while True:
             name, arguments = pipe.recv()

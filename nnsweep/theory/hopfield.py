@@ -340,8 +340,13 @@ def glass_load(temperature: float) -> float:
 
 def half_overlap_load(temperature: float) -> float:
     """The line T_M up to T = 0.85. Above, the overlap falls below one half before that."""
+    if hopfield_overlap(0, temperature) <= 0.5:
+        return math.nan
 
-    def excess(alpha: float) -> float:
-        return hopfield_overlap(alpha, temperature) - 0.5
+    def excess(sigma: float) -> float:
+        return _retrieval(sigma, temperature).m - 0.5
 
-    return root(excess, 0, 0.14) if excess(0) > 0 else math.nan
+    last, capacity = _spinodal(temperature)
+    if excess(last) >= 0:
+        return capacity
+    return _retrieval(root(excess, _TINY, last), temperature).alpha
