@@ -15,7 +15,7 @@ from nnsweep.dynamics.sampling import shuffle
 from nnsweep.dynamics.spins import random_patterns
 from nnsweep.kernels.bits import PackedSpins
 from nnsweep.kernels.jit import inner, kernel
-from nnsweep.kernels.lanes import in_blocks, load, store
+from nnsweep.kernels.lanes import in_blocks, load, store, total, zeros
 from nnsweep.models.rules.masking import dilute, two_way_mask
 from nnsweep.models.rules.rule import Rule
 
@@ -89,19 +89,19 @@ def _dream(
     for k in range(len(states)):
         shuffle(order, uniform[k])
         _relax(W, states, k, order, h)
-        h[:] = 0
         following = min(k + 1, len(states) - 1)
         # One pass over W both unlearns this state and sums the fields of the next one.
         for i in range(N):
             W[i, i] = 1 if linked is None else 0  # subtracting s_i² then leaves 0
-            spin, next_spin = states[k, i], states[following, i]
+            spin, field = states[k, i], zeros(WIDTH)
             for j in range(0, len(h), WIDTH):
                 change = spin * load(states, (k, j), WIDTH)
                 if linked is not None:
                     change *= load(linked, (i, j), WIDTH)
                 row = load(W, (i, j), WIDTH) - change
                 store(W, (i, j), row)
-                store(h, (j,), load(h, (j,), WIDTH) + next_spin * row)
+                field += row * load(states, (following, j), WIDTH)
+            h[i] = total(field)
 
 
 @inner
