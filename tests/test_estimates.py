@@ -335,3 +335,10 @@ def test_two_declarations_on_one_function_each_keep_their_theory(client):
     )
     assert nn.summarize(first).x_theory.values.tolist() == [1, 2]
     assert nn.summarize(second).x_theory.values.tolist() == [-1, -2]
+
+
+def test_resamples_are_the_same_whether_they_are_computed_together_or_in_turn(monkeypatch):
+    data = transition(lambda N: 2 + 5 / N, LOADS)
+    together = nn.capacity(data)
+    monkeypatch.setattr("nnsweep.analysis.resampling.POINTS_AT_ONCE", 1)
+    xr.testing.assert_allclose(nn.capacity(data).drop_vars("note"), together.drop_vars("note"))

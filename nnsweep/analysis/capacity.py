@@ -90,7 +90,7 @@ def _of_means(replicas: xr.Dataset, study: Study, transition: Transition) -> lis
     for samples, doubtful in zip(every, by_size.reshape(-1, len(sizes)), strict=True):
         found = _at_each_size(samples, 0, transition, "spline")
         if transition.extrapolate:
-            curves = mean_curves(samples, RESAMPLES, "spline")
+            curves = list(mean_curves(samples, RESAMPLES, "spline"))
             found.append(limit_of_means(curves, sizes.astype(float), transition))
         pairs = zip(found, [*doubtful, doubtful.any()], strict=False)
         rows += [with_open_interval(row) if is_open else row for row, is_open in pairs]

@@ -111,16 +111,13 @@ def samples_by_size(
 
 def mean_curves(
     samples: list[Samples], resamples: int, interpolation: Interpolation
-) -> list[Curve]:
-    """Return the curve of each set of samples.
+) -> Iterator[Curve]:
+    """Yield the curve of each set of samples.
 
     All curves use the same resamples of the replicas, which keeps any correlation between sizes.
     """
     arrays = [each for sample in samples for each in sample[1:] if each is not None]
-    stacked = np.concatenate(arrays)
-    means = resampled_means(stacked, resamples) if len(stacked) else np.empty((resamples, 0))
-    parts = iter(np.split(means, np.cumsum([len(each) for each in arrays]), axis=1))
-    curves = []
+    parts = resampled_means(arrays, resamples)
     for x, values, upper_bound in samples:
         n, lower = (~np.isnan(values)).sum(axis=1), next(parts)
         y, low, high = _noise_band(values, n)
@@ -129,8 +126,7 @@ def mean_curves(
         upper = lower
         if upper_bound is not None:
             upper, high = next(parts), np.maximum(high, _noise_band(upper_bound, n)[2])
-        curves.append(Curve(x, y, n, low, high, lower, upper, interpolation))
-    return curves
+        yield Curve(x, y, n, low, high, lower, upper, interpolation)
 
 
 def _tail(points: int) -> float:

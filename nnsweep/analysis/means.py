@@ -59,7 +59,7 @@ def means_by_size(replicas: xr.Dataset, study: Study, transition: Transition) ->
     for samples in samples_by_size(
         replicas, study, control, size, layout.finite_values(replicas, name)
     ):
-        curves = mean_curves(samples, RESAMPLES, "spline")
+        curves = list(mean_curves(samples, RESAMPLES, "spline"))
         rows = [curve.rows_at(x) for curve in curves]
         rows.append(_extrapolated(curves, sizes, transition.exponent, x))
         found.append([[each[0], *np.quantile(each[1:], [TAIL, 1 - TAIL], axis=0)] for each in rows])

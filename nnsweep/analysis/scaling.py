@@ -70,7 +70,9 @@ def scaling(replicas: xr.Dataset, study: Study, asked: Scaling) -> xr.Dataset:
 
     sizes = replicas[size].values.astype(float)
     found = [
-        _analyse(mean_curves(samples, RESAMPLES, interpolation), sizes, asked, transition, fraction)
+        _analyse(
+            list(mean_curves(samples, RESAMPLES, interpolation)), sizes, asked, transition, fraction
+        )
         for samples in samples_by_size(replicas, study, control, size, values)
     ]
     table = xr.Dataset(coords=replicas.drop_dims([control, "replica"]).coords).drop_encoding()
