@@ -23,6 +23,13 @@ RANGES = {
     "Delta": (0, 5),
     "p": (100, 300),
     "N": (50, 100),
+    "connectivity": (0.2, 0.9),
+    "penalty": (0.1, 1),
+    "stability": (0.5, 2),
+    "symmetry": (0, 1),
+    "activity": (0.05, 0.2),
+    "firing_threshold": (0.3, 0.6),
+    "overlap": (0.1, 0.9),
 }
 CALLS = 10
 

@@ -28,6 +28,7 @@ def mine(rng, N, alpha):
     return {"stability": x, "stored": x + 0.5 > alpha, "steps": N}
 """
 SLEEP_SECONDS, REPLICAS_PER_WORKER = 1.0, 60
+WORKERS_PER_PROCESS = 100  # Each has two threads, and many more would only fight for Python's lock.
 
 
 def watched(folder: str, stop_at_first_part: bool) -> float:
@@ -93,15 +94,20 @@ def serve_workers(address: str, security: Security, count: int) -> None:
 def utilisation(workers: int) -> Row:
     """The share of their time that workers spend in the experiment, in the middle of the run."""
     with own_cluster(None, n_workers=0, host=LOOPBACK, security=True) as client:
-        where = client.scheduler.address, client.security, workers
-        process = get_context("spawn").Process(target=serve_workers, args=where)
-        process.start()
+        where = client.scheduler.address, client.security, WORKERS_PER_PROCESS
+        processes = [
+            get_context("spawn").Process(target=serve_workers, args=where)
+            for _ in range(workers // WORKERS_PER_PROCESS)
+        ]
+        for process in processes:
+            process.start()
         try:
             client.wait_for_workers(workers)
             replicas = workers * REPLICAS_PER_WORKER
             starts = nn.sweep(sleeper, {}, replicas, client=client).started.values
         finally:
-            process.kill()
+            for process in processes:
+                process.kill()
     ideal, (first, third) = REPLICAS_PER_WORKER * SLEEP_SECONDS, np.quantile(starts, [0.25, 0.75])
     steady, overall = ideal / 2 / (third - first), ideal / (np.ptp(starts) + SLEEP_SECONDS)
     also = f"{overall:.0%} with the start and the end"

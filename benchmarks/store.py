@@ -1,11 +1,12 @@
 """The store at its sizes: array observables of a gigabyte, and runs that have little to do."""
 
 import itertools
+import sys
 import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 
 import nnsweep as nn
 from benchmarks.commands import NNSWEEP, command, configure
@@ -35,9 +36,14 @@ def rows() -> Iterator[Row]:
             given = f"{folder}/mine.py:mine", {"a": next(points)}, replicas
             return seconds_for(partial(nn.sweep, *given, store=where, cores=2))
 
+        def in_script(where: Path) -> float:
+            call = f"nn.sweep('mine.py:mine', dict(a={next(points)}), 1, store={str(where)!r})"
+            return command([sys.executable, "-c", f"import nnsweep as nn; {call}"], folder)
+
         add(store, 3200)
         gigabytes = sum(path.stat().st_size for path in store.glob("store/*/*.zip")) / 1e9
-        times = [(add(store), add(Path(empty, str(k)))) for k in range(3)]
-        beside, by_itself = map(min, zip(*times, strict=True))
-        also = f"{beside / by_itself:.1f}× its time in an empty store"
-        yield alone(f"one more replica beside {gigabytes:.1f} GB", show(beside), also)
+        for how, timed in {"from a script": in_script, "with the workers running": add}.items():
+            times = [(timed(store), timed(Path(mkdtemp(dir=empty)))) for _ in range(3)]
+            beside, by_itself = map(min, zip(*times, strict=True))
+            also = f"{beside / by_itself:.1f}× its time in an empty store"
+            yield alone(f"one more replica beside {gigabytes:.1f} GB, {how}", show(beside), also)
