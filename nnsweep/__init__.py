@@ -31,7 +31,7 @@ lazy from nnsweep.results import (
 )
 lazy from nnsweep.tables.reading import read_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0.dev0"
 __all__ = [
     "BoltzmannClassifier",
     "BoltzmannMachine",
