@@ -3,6 +3,7 @@
 import io
 import json
 import math
+import multiprocessing
 import os
 import re
 import sys
@@ -21,6 +22,7 @@ from nnsweep.engine import progress
 from nnsweep.engine.cluster import standby
 from nnsweep.engine.store import export
 from nnsweep.kernels import cache
+from nnsweep.pipeline import processes
 from tests.helpers import NNSWEEP, alive, call, wait_until, write
 
 
@@ -137,3 +139,15 @@ def test_an_export_is_what_xarray_would_have_written(tmp_path_factory, values):
         group.to_zarr(theirs, group=name, zarr_format=2)
         xr.testing.assert_identical(export.read_zarr(ours, name), export.read_zarr(theirs, name))
     assert export.read_zarr(ours)["x y"].dtype == np.asarray(values).dtype
+
+
+def test_a_stage_ends_in_silence_if_the_run_has_gone_without_reading_its_answer():
+    ours, theirs = multiprocessing.Pipe()
+    stage = multiprocessing.get_context("spawn").Process(target=processes._serve, args=(theirs,))
+    with theirs:
+        stage.start()
+    with ours:
+        ours.send(("precompile.precompile", ([],)))
+        assert ours.poll(60)
+    stage.join(60)
+    assert stage.exitcode == 0

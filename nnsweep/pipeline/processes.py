@@ -83,7 +83,7 @@ class StageProcesses:
 def _serve(pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # it is for the workflow to stop its stages
     gc.set_threshold(50_000)  # by default, searches for garbage take 5 % of the drawing time
-    with suppress(EOFError, BrokenPipeError):  # the run has ended
+    with suppress(EOFError, ConnectionError):  # the run has ended
         while True:
             name, arguments = pipe.recv()
             module, _, function = name.partition(".")
