@@ -37,6 +37,7 @@ def resampled_means(arrays: Sequence[NDArray], count: int) -> Iterator[NDArray]:
 
 
 def _means_of_groups(groups: NDArray, frequency: NDArray, count: int) -> NDArray:
+    """The seed is fixed, so every call with the same frequencies draws the same resamples."""
     sums, present = np.nan_to_num(groups), 1.0 * ~np.isnan(groups)
     n, rng = frequency.sum(), np.random.default_rng(0)
     means = np.tile(frequency @ sums / (frequency @ present), (count, 1))
